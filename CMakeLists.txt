@@ -1,0 +1,79 @@
+cmake_minimum_required(VERSION 3.21)
+project(ndpad VERSION 0.1.0 LANGUAGES CXX)
+
+option(NDPAD_PYTHON "Build the Python extension" OFF)
+option(NDPAD_TESTS "Build the C++ tests and the benchmark's copy floor" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Highway.cmake)
+find_package(Threads REQUIRED)
+
+add_library(ndpad STATIC
+  src/api/array.cpp
+  src/api/pad.cpp
+  src/cpu/compute/lines.cpp
+  src/cpu/compute/median.cpp
+  src/cpu/compute/odd_reflection.cpp
+  src/cpu/compute/ramp.cpp
+  src/cpu/compute/reductions.cpp
+  src/cpu/compute/statistic.cpp
+  src/cpu/copy/kernels.cpp
+  src/cpu/copy/program.cpp
+  src/cpu/copy/schedule.cpp
+  src/cpu/copy/walker.cpp
+  src/cpu/executable.cpp
+  src/cpu/memory.cpp
+  src/cpu/platform.cpp
+  src/cpu/simd.cpp
+  src/cpu/threads.cpp
+  src/plan/copy_plan.cpp
+  src/plan/layout.cpp
+  src/plan/pad_plan.cpp
+  src/plan/runs.cpp
+  src/rules/modes.cpp
+  src/rules/numpy_dialect.cpp
+  src/rules/scalar.cpp
+  src/rules/shape.cpp)
+add_library(ndpad::ndpad ALIAS ndpad)
+target_compile_features(ndpad PUBLIC cxx_std_20)
+target_include_directories(ndpad PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(ndpad PRIVATE Threads::Threads)
+target_compile_definitions(ndpad PRIVATE NDPAD_VERSION="${PROJECT_VERSION}")
+# A fused multiply-add would change the last bit of a ramp. Without traps, selects vectorise.
+target_compile_options(ndpad PRIVATE -fno-fast-math -ffp-contract=off -fno-trapping-math)
+
+# For the targets of this project, which see the private headers too.
+function(ndpad_internal target)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_include_directories(${target} SYSTEM PRIVATE "${NDPAD_HIGHWAY_INCLUDE_DIR}")
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-psabi)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+endfunction()
+ndpad_internal(ndpad)
+
+if(NDPAD_PYTHON)
+  add_subdirectory(python)
+endif()
+
+if(NDPAD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+  add_subdirectory(bench)
+endif()
+
+if(NOT SKBUILD)
+  include(CMakePackageConfigHelpers)
+  set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ndpad")
+  write_basic_package_version_file(ndpad-config-version.cmake COMPATIBILITY SameMajorVersion)
+  install(TARGETS ndpad EXPORT ndpad-targets)
+  install(DIRECTORY include/ndpad TYPE INCLUDE)
+  install(EXPORT ndpad-targets NAMESPACE ndpad:: DESTINATION "${package_dir}")
+  install(FILES cmake/ndpad-config.cmake "${PROJECT_BINARY_DIR}/ndpad-config-version.cmake"
+          DESTINATION "${package_dir}")
+endif()

@@ -1,0 +1,12 @@
+// The whole public interface of ndpad.
+#pragma once
+
+#include "ndpad/array.hpp"
+#include "ndpad/dims.hpp"
+#include "ndpad/dtype.hpp"
+#include "ndpad/error.hpp"
+#include "ndpad/pad.hpp"
+#include "ndpad/runtime.hpp"
+#include "ndpad/scalar.hpp"
+#include "ndpad/spec.hpp"
+#include "ndpad/view.hpp"

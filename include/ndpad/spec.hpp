@@ -1,0 +1,84 @@
+// A request to pad: a width and a mode for each side of each axis.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "ndpad/dims.hpp"
+#include "ndpad/scalar.hpp"
+
+namespace ndpad {
+
+enum class Mode : std::uint8_t {
+  // Copying modes take any element type and keep every bit.
+  constant,
+  edge,
+  reflect,
+  symmetric,
+  wrap,
+  empty,
+  // Computing modes take numbers.
+  linear_ramp,
+  maximum,
+  minimum,
+  mean,
+  median,
+  reflect_odd,
+  symmetric_odd,
+};
+
+// A negative width crops, after the positive widths have been applied.
+struct Widths {
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+};
+
+inline constexpr std::int64_t whole_axis = std::numeric_limits<std::int64_t>::max();
+
+struct Side {
+  std::int64_t width = 0;
+  Mode mode = Mode::constant;
+  Scalar value{};                         // The fill of `constant`, or the end of `linear_ramp`.
+  std::int64_t stat_length = whole_axis;  // How many values next to the border a statistic reads.
+
+  friend bool operator==(const Side&, const Side&) = default;
+};
+
+struct AxisSpec {
+  Side before{};
+  Side after{};
+
+  friend bool operator==(const AxisSpec&, const AxisSpec&) = default;
+};
+
+// The type in which ramps are computed. NumPy uses either, by the form of its `end_values`.
+enum class RampPrecision : std::uint8_t {
+  wide,  // double, or long double for arrays of it
+  own,   // the array's own float or complex type
+};
+
+// Axes apply first to last, so the later axis owns the corners.
+struct Spec {
+  std::vector<AxisSpec> axes;
+  RampPrecision ramp_precision = RampPrecision::wide;
+
+  Spec() = default;
+  // One mode everywhere: Spec({{1, 1}, {0, 2}}, Mode::reflect).
+  Spec(const std::vector<Widths>& widths, Mode mode, const Scalar& value = {});
+
+  friend bool operator==(const Spec&, const Spec&) = default;
+};
+
+// Takes NumPy's names, and "replicate", "circular" and "zeros", in any letter case. "circular" is
+// refused for `widths` of mixed signs, where PyTorch means something else by it.
+Mode parse_mode(std::string_view name, Widths widths = {});
+
+// NumPy's name for it. The odd modes go by "reflect" and "symmetric".
+std::string_view to_string(Mode mode);
+
+// Throws if `spec` cannot apply to an array of this shape.
+Dims output_shape(const Dims& input_shape, const Spec& spec);
+
+}  // namespace ndpad

@@ -1,0 +1,28 @@
+// The computing modes. They write the borders of a pass in place.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "cpu/simd.hpp"
+#include "plan/pad_plan.hpp"
+
+namespace ndpad::cpu {
+
+struct BorderJob {
+  const PadPlan& plan;
+  const BorderPass& pass;
+  std::byte* output;
+  Isa isa;
+};
+
+void write_ramp(const BorderJob& job, const ComputedBorder& border);
+
+void write_odd_reflection(const BorderJob& job, const ComputedBorder& border);
+
+// Writes every statistical border of the pass, so that both sides can share one reading.
+void write_statistics(const BorderJob& job, std::span<std::byte> scratch);
+std::int64_t statistic_scratch_bytes(const BorderPass& pass, DType dtype);
+
+}  // namespace ndpad::cpu

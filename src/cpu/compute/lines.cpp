@@ -1,0 +1,59 @@
+#include "cpu/compute/lines.hpp"
+
+namespace ndpad::cpu {
+namespace {
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+// The fastest axis, unless it is too short to make a batch worth its overhead.
+std::size_t choose_lane_axis(const BorderPass& pass, std::int64_t element_size) {
+  const std::size_t last = pass.across.size() - 1;
+  const LineAxis fastest = pass.across[last];
+  const std::int64_t enough = fastest.stride == element_size ? 16 : 8;
+  const bool short_batch = fastest.size < enough && fastest.size * pass.along.size < 512;
+  return short_batch && last > 0 && pass.across[last - 1].size > fastest.size ? last - 1 : last;
+}
+
+}  // namespace
+
+Batches::Batches(const BorderPass& pass, std::int64_t element_size, std::int64_t cost)
+    : pass_(pass), lane_axis_(choose_lane_axis(pass, element_size)) {
+  std::int64_t lines = 1;
+  for (const LineAxis& axis : pass.across) lines *= axis.size;
+  const int workers = workers_for(lines * cost);
+  const LineAxis lanes = pass.across[lane_axis_];
+  const std::int64_t rows = lines / lanes.size;
+
+  // Lines side by side are read best in wide batches. Others are cut so that a batch stays cached.
+  const bool side_by_side = lanes.stride == element_size;
+  const std::int64_t fewest = side_by_side ? std::max<std::int64_t>(64 / element_size, 4) : 1;
+  const std::int64_t most =
+      side_by_side ? most_lines
+                   : std::clamp<std::int64_t>(16384 / (std::abs(lanes.stride) + 1), 16, most_lines);
+  const std::int64_t share = ceil_div(lanes.size, ceil_div(workers, rows));
+  per_row_ = ceil_div(lanes.size, std::clamp(share, fewest, most));
+  lanes_ = ceil_div(ceil_div(lanes.size, per_row_), fewest) * fewest;
+  per_row_ = ceil_div(lanes.size, lanes_);
+  count_ = rows * per_row_;
+  per_task_ = ceil_div(count_, std::int64_t{8} * workers);
+  const std::int64_t tasks = ceil_div(count_, per_task_);
+  load_ = {tasks, static_cast<int>(std::min<std::int64_t>(workers, tasks)), lines * cost};
+}
+
+Lines Batches::at(std::byte* output, std::int64_t batch) const {
+  Lines lines{output + pass_.offset, pass_.along.stride, 0, pass_.across[lane_axis_].stride};
+  for (std::size_t i = pass_.across.size(); i-- > 0;) {
+    const LineAxis axis = pass_.across[i];
+    const std::int64_t size = i == lane_axis_ ? per_row_ : axis.size;
+    std::int64_t index = batch % size;
+    batch /= size;
+    if (i == lane_axis_) {
+      index *= lanes_;
+      lines.count = std::min(lanes_, axis.size - index);
+    }
+    lines.first += index * axis.stride;
+  }
+  return lines;
+}
+
+}  // namespace ndpad::cpu

@@ -1,0 +1,73 @@
+#include <array>
+#include <atomic>
+
+#include "cpu/compute/borders.hpp"
+#include "cpu/compute/lines.hpp"
+#include "rules/formulas.hpp"
+
+namespace ndpad::cpu {
+namespace {
+
+// The time that a computed cell takes, in bytes that could be copied meanwhile.
+constexpr std::int64_t cell_cost = 16;
+
+// Cell i of `lines` is at distance `first + i * direction` from the rim.
+template <class T, class Work>
+void write_cells(Ramp<T, Work> ramp, const Work* slopes, Lines lines, std::int64_t cells,
+                 std::int64_t first, std::int64_t direction) {
+  constexpr std::int64_t piece = 256;
+  Uninitialized<Work, piece> along;
+  for (std::int64_t done = 0; done < cells; done += piece) {
+    const std::int64_t count = std::min(piece, cells - done);
+    for (std::int64_t i = 0; i < count; ++i) along[i] = ramp.along(first + (done + i) * direction);
+    std::byte* const target = lines.from(done).first;
+    for_each_cell<sizeof(T)>(lines, count, [&](auto line, auto cell, auto stride, auto step) {
+      store(target + line * stride + cell * step, ramp.value(along[cell], slopes[line]));
+    });
+  }
+}
+
+template <class T, class Work>
+void write(const BorderJob& job, const ComputedBorder& border) {
+  const BorderPass& pass = job.pass;
+  const std::int64_t edge = border.is_before ? 0 : pass.along.size - 1;
+  Ramp<T, Work> ramp{load<Work>(border.side.value.to(dtype_of<Work>()).bytes()), border.side.width};
+
+  std::atomic<bool> any_flat = false;
+  Batches(pass, sizeof(T), cell_cost).for_each(job.output, [&](Lines lines, int /*worker*/) {
+    if (any_flat.load(std::memory_order_relaxed)) return;
+    const std::byte* edges = lines.from(edge).first;
+    bool found = false;
+    for (std::int64_t line = 0; line < lines.count; ++line) {
+      found |= ramp.is_flat(load<T>(edges + line * lines.stride));
+    }
+    if (found) any_flat.store(true, std::memory_order_relaxed);
+  });
+  ramp.any_flat = any_flat.load();
+
+  const Batches batches(pass, sizeof(T), (border.count + 1) * cell_cost);
+  batches.for_each(job.output, [&](Lines lines, int /*worker*/) {
+    Uninitialized<Work, most_lines> slopes;
+    const std::byte* edges = lines.from(edge).first;
+    for (std::int64_t line = 0; line < lines.count; ++line) {
+      slopes[line] = ramp.slope(load<T>(edges + line * lines.stride));
+    }
+    for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
+      write_cells(ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
+                  border.is_before ? first : border.count - 1 - first, border.is_before ? 1 : -1);
+    });
+  });
+}
+
+}  // namespace
+
+void write_ramp(const BorderJob& job, const ComputedBorder& border) {
+  visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) {
+    if constexpr (!std::is_integral_v<T>) {
+      if (job.plan.ramp_precision == RampPrecision::own) return write<T, T>(job, border);
+    }
+    return write<T, Wide<T>>(job, border);
+  });
+}
+
+}  // namespace ndpad::cpu

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <array>
+
+#include "cpu/compute/borders.hpp"
+#include "cpu/compute/lines.hpp"
+#include "cpu/compute/median.hpp"
+#include "cpu/compute/reductions.hpp"
+#include "rules/modes.hpp"
+#include "rules/numbers.hpp"
+
+namespace ndpad::cpu {
+namespace {
+
+constexpr std::int64_t widest_number = sizeof(std::complex<long double>);
+
+std::int64_t cells_read(const BorderPass& pass, const ComputedBorder& border) {
+  return std::min(border.side.stat_length, pass.along.size);
+}
+
+Batches statistic_batches(const BorderPass& pass, std::int64_t size) {
+  std::int64_t cost = 0;
+  for (const ComputedBorder& border : pass.borders) {
+    if (!is_statistic(border.side.mode)) continue;
+    const std::int64_t weight = border.side.mode == Mode::median ? 16 : 1;
+    cost += (cells_read(pass, border) * weight + border.count) * size + 32;
+  }
+  return {pass, size, cost};
+}
+
+std::int64_t scratch_per_worker(const BorderPass& pass, std::int64_t size) {
+  std::int64_t bytes = 0;
+  for (const ComputedBorder& border : pass.borders) {
+    if (border.side.mode != Mode::median) continue;
+    bytes = std::max(bytes, median_scratch_bytes(cells_read(pass, border), size));
+  }
+  return bytes;
+}
+
+// Gives the first `cells` cells of each line that line's value.
+template <std::size_t size>
+void spread(Lines lines, std::int64_t cells, const std::byte* __restrict values) {
+  std::byte* const target = lines.first;
+  for_each_cell<size>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
+    std::memcpy(target + line * stride + cell * step, values + line * size, size);
+  });
+}
+
+class StatisticWriter {
+ public:
+  explicit StatisticWriter(const BorderJob& job) : job_(job) {
+    visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) {
+      spread_ = spread<sizeof(T)>;
+      if constexpr (!std::is_integral_v<T>) store(nan_.data(), quiet_nan<T>());
+    });
+    median_ = find_median(job.isa, job.plan.dtype);
+    for (const ComputedBorder& border : job.pass.borders) {
+      reductions_[border.is_before] = find_reduction(job.isa, job.plan.dtype, border.side.mode);
+    }
+  }
+
+  void write(Lines lines, std::byte* scratch) const {
+    const BorderPass& pass = job_.pass;
+    Uninitialized<std::byte, most_lines * widest_number> values;
+    std::optional<Mode> of_whole_lines;
+    for (const ComputedBorder& border : pass.borders) {
+      if (!is_statistic(border.side.mode)) continue;
+      const std::int64_t cells = cells_read(pass, border);
+      const bool whole = cells == pass.along.size;
+      if (!whole || of_whole_lines != border.side.mode) {
+        compute(border, lines.from(border.is_before ? 0 : pass.along.size - cells), cells,
+                &values[0], scratch);
+      }
+      if (whole) of_whole_lines = border.side.mode;
+      for_each_piece(border.count, lines.count * job_.plan.dtype.size, [&](auto first, auto count) {
+        spread_(lines.from(border_start(pass, border) + first), count, &values[0]);
+      });
+    }
+  }
+
+ private:
+  void compute(const ComputedBorder& border, Lines lines, std::int64_t cells, std::byte* values,
+               std::byte* scratch) const {
+    const std::int64_t size = job_.plan.dtype.size;
+    if (cells == 0) {
+      for (std::int64_t i = 0; i < lines.count; ++i)
+        std::copy_n(nan_.data(), size, values + i * size);
+    } else if (border.side.mode == Mode::median) {
+      median_(lines, cells, values, scratch);
+    } else {
+      reductions_[border.is_before](lines, cells, values);
+    }
+  }
+
+  const BorderJob& job_;
+  void (*spread_)(Lines, std::int64_t, const std::byte*) = nullptr;
+  Median median_ = nullptr;
+  std::array<Reduction, 2> reductions_{};
+  std::array<std::byte, widest_number> nan_{};
+};
+
+}  // namespace
+
+std::int64_t statistic_scratch_bytes(const BorderPass& pass, DType dtype) {
+  const std::int64_t each = scratch_per_worker(pass, dtype.size);
+  return each == 0 ? 0 : each * statistic_batches(pass, dtype.size).workers();
+}
+
+void write_statistics(const BorderJob& job, std::span<std::byte> scratch) {
+  const StatisticWriter writer(job);
+  const std::int64_t each = scratch_per_worker(job.pass, job.plan.dtype.size);
+  Batches batches = statistic_batches(job.pass, job.plan.dtype.size);
+  // The thread count may have risen since the scratch was allocated.
+  if (each != 0) batches.limit_workers(std::ssize(scratch) / each);
+  batches.for_each(job.output, [&](Lines lines, int worker) {
+    writer.write(lines, scratch.data() + worker * each);
+  });
+}
+
+}  // namespace ndpad::cpu

@@ -1,0 +1,127 @@
+// Part of kernels.cpp: strided copies in two dimensions, transposing ones above all.
+
+// `size` is the element size, or 0 to read it at run time.
+template <std::int64_t size>
+HWY_INLINE void copy_elements(Grid grid) {
+  for (std::int64_t row = 0; row < grid.rows.count; ++row) {
+    const std::byte* source = grid.source + row * grid.rows.source_stride;
+    std::byte* target = grid.target + row * grid.rows.target_stride;
+#pragma GCC unroll 4
+    for (std::int64_t column = 0; column < grid.columns.count; ++column) {
+      if constexpr (size == 0) {
+        copy_cached(target, source, grid.element_size);
+      } else {
+        std::memcpy(target, source, size);
+      }
+      source += grid.columns.source_stride;
+      target += grid.columns.target_stride;
+    }
+  }
+}
+
+// In strips of columns, so that the lines which one row loads are still cached for the next.
+template <std::int64_t size>
+void copy_strips(Grid grid) {
+  if (grid.columns.count < std::min<std::int64_t>(8, grid.rows.count)) {
+    std::swap(grid.rows, grid.columns);
+  }
+  const std::int64_t columns = grid.columns.count;
+  const std::int64_t strip = grid.rows.count == 1 ? columns : grid.rows.count < 8 ? 512 : 32;
+  for (std::int64_t done = 0; done < columns; done += strip) {
+    Grid part = grid;
+    part.source += done * grid.columns.source_stride;
+    part.target += done * grid.columns.target_stride;
+    part.columns.count = std::min(strip, columns - done);
+    copy_elements<size>(part);
+  }
+}
+
+#if !NDPAD_PORTABLE
+
+// A square of 16-byte vectors. Interleaving the two halves log2(side) times transposes it.
+template <class Lane>
+HWY_INLINE void transpose_square(std::byte* target, std::int64_t target_stride,
+                                 const std::byte* source, std::int64_t source_stride) {
+  constexpr int side = 16 / sizeof(Lane);
+  const hn::Full128<Lane> lanes;
+  std::array<hn::Vec<decltype(lanes)>, side> rows;
+#pragma GCC unroll 16
+  for (int i = 0; i < side; ++i) {
+    rows[i] = hn::BitCast(lanes, load_vector<Bytes16>(source + i * source_stride));
+  }
+#pragma GCC unroll 4
+  for (int round = 1; round < side; round *= 2) {
+    decltype(rows) mixed;
+#pragma GCC unroll 8
+    for (int i = 0; i < side / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveLower(lanes, rows[i], rows[i + side / 2]);
+      mixed[2 * i + 1] = hn::InterleaveUpper(lanes, rows[i], rows[i + side / 2]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < side; ++i) rows[i] = mixed[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < side; ++i) {
+    store_vector(target + i * target_stride, hn::BitCast(Bytes16(), rows[i]));
+  }
+}
+
+// Rows are contiguous in the source and columns in the target. Squares overlap at ragged edges.
+template <class Lane>
+void transpose(Grid grid) {
+  constexpr std::int64_t size = sizeof(Lane);
+  constexpr std::int64_t side = 16 / size;
+  constexpr std::int64_t strip = line_bytes / size;
+  const auto [rows, columns] = std::pair(grid.rows, grid.columns);
+  for (std::int64_t first = 0; first < columns.count; first += strip) {
+    const std::int64_t last = std::min(first + strip, columns.count);
+    for (std::int64_t r = 0; r < rows.count; r += side) {
+      const std::int64_t row = std::min(r, rows.count - side);
+      for (std::int64_t c = first; c < last; c += side) {
+        const std::int64_t column = std::min(c, columns.count - side);
+        transpose_square<Lane>(
+            grid.target + row * rows.target_stride + column * size, rows.target_stride,
+            grid.source + row * size + column * columns.source_stride, columns.source_stride);
+      }
+    }
+  }
+}
+
+#endif
+
+template <class Lane>
+void copy_lanes(Grid grid) {
+  constexpr std::int64_t size = sizeof(Lane);
+#if !NDPAD_PORTABLE
+  if (std::abs(grid.rows.source_stride) == size && grid.columns.target_stride == size &&
+      std::min(grid.rows.count, grid.columns.count) * size >= 16) {
+    if (grid.rows.source_stride < 0) {
+      grid.source += (grid.rows.count - 1) * grid.rows.source_stride;
+      grid.target += (grid.rows.count - 1) * grid.rows.target_stride;
+      grid.rows = {grid.rows.count, size, -grid.rows.target_stride};
+    }
+    transpose<Lane>(grid);
+    return;
+  }
+#endif
+  copy_strips<size>(grid);
+}
+
+inline void copy_grid(const Grid& grid) {
+  switch (grid.element_size) {
+    case 1:
+      return copy_lanes<std::uint8_t>(grid);
+    case 2:
+      return copy_lanes<std::uint16_t>(grid);
+    case 3:
+      return copy_strips<3>(grid);
+    case 4:
+      return copy_lanes<std::uint32_t>(grid);
+    case 8:
+      return copy_lanes<std::uint64_t>(grid);
+    case 16:
+      return copy_strips<16>(grid);
+    default:
+      return copy_strips<0>(grid);
+  }
+}

@@ -1,0 +1,73 @@
+#include "cpu/copy/kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "cpu/highway.hpp"
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/copy/kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ndpad::cpu::HWY_NAMESPACE {
+namespace {
+
+// Each part builds on those before it.
+#include "cpu/copy/vectors-inl.hpp"
+
+#include "cpu/copy/spans-inl.hpp"
+
+#include "cpu/copy/sinks-inl.hpp"
+
+#include "cpu/copy/replay-inl.hpp"
+
+#include "cpu/copy/grid-inl.hpp"
+
+void fence() { hwy::FlushStream(); }
+
+const CopyKernels& kernels() {
+  static constexpr CopyKernels table{{ByteShuffle::shape, WordShuffle::shape},
+                                     can_stream,
+                                     copy_span,
+                                     fill_span,
+                                     repeat_span,
+                                     replay,
+                                     copy_grid,
+                                     fence};
+  return table;
+}
+
+}  // namespace
+}  // namespace ndpad::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ndpad::cpu {
+
+static_assert(std::endian::native == std::endian::little, "patterns and tables are little-endian");
+
+Pattern make_pattern(const std::byte* item, std::int64_t size) {
+  Pattern pattern{item, size};
+  const bool divides_word = size <= 8 && std::has_single_bit(static_cast<std::uint64_t>(size));
+  pattern.fits_word = divides_word || std::equal(item + 1, item + size, item);
+  const std::int64_t wrap = divides_word ? size - 1 : 0;
+  for (int i = 0; i < 8; ++i) {
+    pattern.word |= std::to_integer<std::uint64_t>(item[i & wrap]) << (8 * i);
+  }
+  return pattern;
+}
+
+const CopyKernels& copy_kernels(Isa isa) {
+  static constexpr PerIsa<const CopyKernels&()> table{NDPAD_PER_ISA(kernels)};
+  return for_isa(table, isa)();
+}
+
+}  // namespace ndpad::cpu
+#endif

@@ -1,0 +1,70 @@
+// The loops that move bytes, compiled once for each instruction set. None writes outside the range
+// that it is given.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "cpu/copy/program.hpp"
+#include "cpu/simd.hpp"
+
+namespace ndpad::cpu {
+
+// Streaming stores bypass the caches, which saves reading the lines that they replace.
+enum class Stores : std::uint8_t { cached, streamed };
+
+// A value to repeat.
+struct Pattern {
+  const std::byte* item = nullptr;  // Null if any bytes will do.
+  std::int64_t size = 0;
+  bool fits_word = false;
+  std::uint64_t word = 0;  // The item, tiled.
+};
+
+Pattern make_pattern(const std::byte* item, std::int64_t size);
+
+// `count` sheets, adjacent in the output. A sheet is `runs` of a program's blocks.
+struct Sheets {
+  const std::byte* source;
+  std::int64_t source_step;
+  std::int64_t count;
+  std::span<const Run> runs;
+  std::int64_t block_stride;  // In the input.
+  const Pattern* fills;
+  std::byte* target;
+  std::byte* target_end;  // May cut the last block short.
+  const std::byte* readable_begin;
+  const std::byte* readable_end;
+};
+
+// Rows by columns of elements, with any strides.
+struct Grid {
+  struct Axis {
+    std::int64_t count;
+    std::int64_t source_stride;
+    std::int64_t target_stride;
+  };
+  const std::byte* source;
+  std::byte* target;
+  std::int64_t element_size;
+  Axis rows;
+  Axis columns;
+};
+
+struct CopyKernels {
+  Shuffles shuffles;
+  bool can_stream;
+  void (*copy)(std::byte* target, const std::byte* source, std::int64_t bytes, Stores stores);
+  void (*fill)(std::byte* target, const Pattern& pattern, std::int64_t bytes, Stores stores);
+  // Continues the `period` bytes that end at `target`.
+  void (*repeat)(std::byte* target, std::int64_t period, std::int64_t bytes, Stores stores);
+  void (*replay)(const Program& program, const Sheets& sheets, Stores stores);
+  void (*copy_grid)(const Grid& grid);
+  // Orders streamed stores before whatever the thread does next.
+  void (*fence)();
+};
+
+const CopyKernels& copy_kernels(Isa isa);
+
+}  // namespace ndpad::cpu

@@ -1,0 +1,54 @@
+// A CopyPlan, fitted to the kernels of one instruction set.
+//
+// A block at level L is the part of the output that the axes from L on span. So level 0 is the
+// whole output, and the level after the last axis is one element.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "cpu/copy/kernels.hpp"
+#include "cpu/copy/program.hpp"
+#include "plan/copy_plan.hpp"
+
+namespace ndpad::cpu {
+
+struct Level {
+  std::int64_t elements;  // In one block.
+  std::int64_t bytes;
+  bool dense;    // The block is contiguous in the output.
+  int top_fill;  // The highest fill inside the block.
+};
+
+// Fewer single elements than this are copied one by one.
+inline constexpr std::int64_t shortest_replayed_run = 16;
+
+struct Replay {
+  std::size_t level = 0;
+  // Blocks too small to fill a few vectors are compiled in groups. The distance between the blocks
+  // in the input is then fixed, so mirrored runs need a program of their own.
+  std::int64_t group = 1;
+  std::optional<Program> forward;
+  std::optional<Program> backward;
+  bool takes_sheets = false;  // The kernel can run the whole axis above `level` by itself.
+};
+
+// Move-only, because the patterns point into the plan.
+struct Schedule {
+  Schedule(CopyPlan copy_plan, Isa isa);
+  Schedule(const Schedule&) = delete;
+  Schedule(Schedule&&) = default;
+
+  const CopyKernels& kernels;
+  CopyPlan plan;
+  std::vector<Runs> runs;     // Of each whole axis.
+  std::vector<Level> levels;  // One more than there are axes.
+  std::vector<Pattern> fills;
+  Replay replay;
+  // The last axis but one is the input's fastest, and the two are copied together in bands.
+  bool transposes = false;
+  std::int64_t band = 1;
+};
+
+}  // namespace ndpad::cpu

@@ -1,0 +1,115 @@
+// Part of kernels.cpp: copying, filling and repeating contiguous bytes.
+
+// Shorter spans would spend too much on their partial first and last lines.
+inline constexpr std::int64_t shortest_streamed = 4096;
+
+HWY_INLINE std::int64_t bytes_to_boundary(const std::byte* address, std::int64_t alignment) {
+  return -reinterpret_cast<std::intptr_t>(address) & (alignment - 1);
+}
+
+// For fewer than 2 * piece bytes: two moves that overlap.
+template <std::int64_t piece = vector_bytes / 2>
+HWY_INLINE void copy_short(std::byte* target, const std::byte* source, std::int64_t bytes) {
+  if (bytes >= piece) {
+    std::memcpy(target, source, piece);
+    std::memcpy(target + bytes - piece, source + bytes - piece, piece);
+  } else if constexpr (piece > 1) {
+    copy_short<piece / 2>(target, source, bytes);
+  }
+}
+
+HWY_INLINE void copy_cached(std::byte* target, const std::byte* source, std::int64_t bytes) {
+  if (bytes < vector_bytes) {
+    copy_short(target, source, bytes);
+    return;
+  }
+  store_vector(target, load_vector(source));
+  const std::int64_t last = bytes - vector_bytes;
+  std::int64_t at = bytes_to_boundary(target + 1, vector_bytes) + 1;
+  for (; at + vector_bytes < last; at += 2 * vector_bytes) {
+    const Vector first = load_vector(source + at);
+    const Vector second = load_vector(source + at + vector_bytes);
+    store_vector(target + at, first);
+    store_vector(target + at + vector_bytes, second);
+  }
+  if (at < last) store_vector(target + at, load_vector(source + at));
+  store_vector(target + last, load_vector(source + last));
+}
+
+// Whole lines, to an aligned target.
+HWY_INLINE void stream_lines(std::byte* target, const std::byte* source, std::int64_t bytes) {
+  for (std::int64_t line = 0; line < bytes; line += line_bytes) {
+    for (std::int64_t at = line; at < line + line_bytes; at += vector_bytes) {
+      stream_vector(target + at, load_vector(source + at));
+    }
+  }
+}
+
+inline void copy_span(std::byte* target, const std::byte* source, std::int64_t bytes,
+                      Stores stores) {
+  if (stores == Stores::streamed && bytes >= shortest_streamed) {
+    const std::int64_t lead = bytes_to_boundary(target, line_bytes);
+    const std::int64_t end = lead + ((bytes - lead) & -line_bytes);
+    copy_cached(target, source, lead);
+    stream_lines(target + lead, source + lead, end - lead);
+    copy_cached(target + end, source + end, bytes - end);
+  } else {
+    copy_cached(target, source, bytes);
+  }
+}
+
+inline void repeat_span(std::byte* target, std::int64_t period, std::int64_t bytes, Stores stores) {
+  // The pattern doubles until a copy of it is long enough to run at full speed from the L1 cache.
+  const std::int64_t long_enough = stores == Stores::streamed ? 16384 : 2048;
+  const std::byte* source = target - period;
+  for (std::int64_t done = 0; done < bytes;) {
+    const std::int64_t piece = std::min(period, bytes - done);
+    const bool growing = period < long_enough;
+    copy_span(target + done, source, piece, growing ? Stores::cached : stores);
+    done += piece;
+    if (growing) period *= 2;
+  }
+}
+
+// The word as it appears `offset` bytes into its own tiling.
+HWY_INLINE std::uint64_t word_at(std::uint64_t word, std::int64_t offset) {
+  return std::rotr(word, static_cast<int>(offset & 7) * 8);
+}
+
+HWY_INLINE void fill_cached(std::byte* target, std::uint64_t word, std::int64_t bytes) {
+  if (bytes < vector_bytes) {
+    std::array<std::byte, vector_bytes> tile;
+    store_vector(tile.data(), broadcast(word));
+    copy_short(target, tile.data(), bytes);
+    return;
+  }
+  const std::int64_t last = bytes - vector_bytes;
+  store_vector(target, broadcast(word));
+  std::int64_t at = bytes_to_boundary(target + 1, vector_bytes) + 1;
+  const Vector aligned = broadcast(word_at(word, at));
+#pragma GCC unroll 2
+  for (; at < last; at += vector_bytes) store_vector(target + at, aligned);
+  store_vector(target + last, broadcast(word_at(word, last)));
+}
+
+inline void fill_streamed(std::byte* target, std::uint64_t word, std::int64_t bytes) {
+  const std::int64_t lead = bytes_to_boundary(target, line_bytes);
+  const std::int64_t end = lead + ((bytes - lead) & -line_bytes);
+  fill_cached(target, word, lead);
+  const Vector aligned = broadcast(word_at(word, lead));
+  for (std::int64_t at = lead; at < end; at += vector_bytes) stream_vector(target + at, aligned);
+  fill_cached(target + end, word_at(word, end), bytes - end);
+}
+
+inline void fill_span(std::byte* target, const Pattern& pattern, std::int64_t bytes,
+                      Stores stores) {
+  if (pattern.item == nullptr) return;
+  if (!pattern.fits_word) {
+    copy_cached(target, pattern.item, pattern.size);
+    repeat_span(target + pattern.size, pattern.size, bytes - pattern.size, stores);
+  } else if (stores == Stores::streamed && bytes >= shortest_streamed) {
+    fill_streamed(target, pattern.word, bytes);
+  } else {
+    fill_cached(target, pattern.word, bytes);
+  }
+}

@@ -1,0 +1,18 @@
+// Highway's configuration. Include it before any of Highway's own headers.
+//
+// Only the headers are used. The library would add the choice of target, but distributions ship it
+// as a shared object, which every wheel and program would then need. simd.cpp makes that choice.
+#pragma once
+
+#define HWY_WANT_AVX3_DL
+#define HWY_COMPILE_ALL_ATTAINABLE
+#define HWY_IS_DEBUG_BUILD 0  // Its assertions call into the library.
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_AVX3_DL | HWY_AVX3 | HWY_AVX2 | HWY_SSSE3 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
+
+#include <hwy/detect_targets.h>
+
+// The entries of a PerIsa table, from a function that is defined in each target's namespace.
+#define NDPAD_PER_ISA(function)                                                       \
+  HWY_CHOOSE_AVX3_DL(function), HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), \
+      HWY_CHOOSE_SSSE3(function), HWY_CHOOSE_NEON(function), HWY_CHOOSE_FALLBACK(function)

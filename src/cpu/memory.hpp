@@ -1,0 +1,25 @@
+// Memory for results, recycled through a bounded cache.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace ndpad::cpu {
+
+// Below this size malloc recycles well, and the cache is not used.
+inline constexpr std::int64_t smallest_cached = std::int64_t{64} << 10;
+
+// Aligned to 64 bytes and uninitialised. Null on failure.
+void* allocate(std::size_t bytes) noexcept;
+void* reallocate(void* data, std::size_t bytes) noexcept;
+void release(void* data) noexcept;
+
+using Buffer = std::unique_ptr<void, void (*)(void*)>;
+
+// Throws OutOfMemory, whose message says what the memory was for.
+Buffer make_buffer(std::int64_t bytes, const char* purpose);
+
+[[noreturn]] void fail_to_allocate(std::int64_t bytes, const char* purpose);
+
+}  // namespace ndpad::cpu

@@ -1,0 +1,225 @@
+#include "cpu/threads.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "cpu/platform.hpp"
+#include "ndpad/runtime.hpp"
+#include "rules/fail.hpp"
+
+namespace ndpad::cpu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int most_threads = 1024;
+// Memory bandwidth runs out before this many cores do.
+constexpr int most_default_threads = 16;
+constexpr std::int64_t bytes_per_worker = std::int64_t{48} << 10;
+// Waking a thread costs the caller microseconds, and the thread arrives tens of them later.
+constexpr std::int64_t bytes_worth_waking = std::int64_t{1} << 20;
+// Long enough to bridge calls in a loop, short enough not to hold a core that others want.
+constexpr auto spin_time = std::chrono::microseconds(50);
+
+int default_threads() {
+  for (const char* name : {"NDPAD_NUM_THREADS", "OMP_NUM_THREADS"}) {
+    const char* text = std::getenv(name);
+    const std::int64_t count = text == nullptr ? 0 : std::strtoll(text, nullptr, 10);
+    if (count > 0) return static_cast<int>(std::min<std::int64_t>(count, most_threads));
+  }
+  return std::min(usable_cores(), most_default_threads);
+}
+
+// 0 until it is first needed.
+constinit std::atomic<int> thread_count{0};
+
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+// Returns whether `done` came true within the spin time.
+template <class Condition>
+bool spin_until(Condition done) {
+  if (done()) return true;
+  for (const auto deadline = Clock::now() + spin_time; Clock::now() < deadline;) {
+    for (int i = 0; i < 16; ++i) {
+      if (done()) return true;
+      relax();
+    }
+  }
+  return false;
+}
+
+enum State : int { idle, asleep, offered, working, stopping };
+
+// A participant's part of the tasks. Each starts on its own part, so from call to call the same
+// core sees the same memory, and then helps with the others'.
+struct alignas(128) Seat {
+  std::atomic<int> state{idle};
+  std::atomic<std::int64_t> next{0};
+  std::int64_t end = 0;
+  std::thread thread;
+};
+
+class Pool {
+ public:
+  // Never destroyed, since its threads may outlive main().
+  static Pool& instance() {
+    static Pool* const pool = [] {
+      const auto unlock = [] { instance().mutex_.unlock(); };
+      auto* created = new Pool;
+      pthread_atfork([] { instance().lock_and_stop(); }, unlock, unlock);
+      return created;
+    }();
+    return *pool;
+  }
+
+  bool try_run(Workload load, TaskRef task) {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return false;
+    if (load.bytes < bytes_worth_waking && Clock::now() - last_call_ > spin_time) {
+      // The threads are asleep by now. A run of such calls will wake them from the second on.
+      for (std::int64_t i = 0; i < load.tasks; ++i) task(i, 0);
+    } else {
+      share(load, task);
+    }
+    last_call_ = Clock::now();
+    return true;
+  }
+
+ private:
+  Pool() : seats_(1) {}
+
+  void share(Workload load, TaskRef task) {
+    start_threads(load.workers);
+    participants_ = std::min(load.workers, static_cast<int>(seats_.size()));
+    task_ = &task;
+    for (int i = 0; i < participants_; ++i) {
+      seats_[i].next.store(load.tasks * i / participants_, std::memory_order_relaxed);
+      seats_[i].end = load.tasks * (i + 1) / participants_;
+    }
+    for (int i = 1; i < participants_; ++i) signal(seats_[i], offered);
+    work(0);
+    for (int i = 1; i < participants_; ++i) {
+      // An offer that was not taken is withdrawn: the caller never waits for a thread to wake.
+      std::atomic<int>& state = seats_[i].state;
+      int expected = offered;
+      if (state.load() == offered && state.compare_exchange_strong(expected, idle)) continue;
+      const auto finished = [&] { return state.load() != working; };
+      if (spin_until(finished)) continue;
+      while (!finished()) std::this_thread::yield();
+    }
+  }
+
+  void start_threads(int workers) {
+    while (static_cast<int>(seats_.size()) < workers) {
+      const int index = static_cast<int>(seats_.size());
+      Seat& seat = seats_.emplace_back();
+      try {
+        seat.thread = std::thread([this, &seat, index] { serve(seat, index); });
+      } catch (const std::system_error&) {
+        seats_.pop_back();  // Out of threads: those that exist do the work.
+        return;
+      }
+    }
+  }
+
+  static void signal(Seat& seat, State state) {
+    if (seat.state.exchange(state) == asleep) seat.state.notify_one();
+  }
+
+  void serve(Seat& seat, int index) {
+    for (;;) {
+      int state = idle;
+      if (!spin_until([&] { return seat.state.load() != idle; }) &&
+          seat.state.compare_exchange_strong(state, asleep)) {
+        seat.state.wait(asleep);
+      }
+      state = offered;
+      if (seat.state.compare_exchange_strong(state, working)) {
+        work(index);
+        seat.state.store(idle);
+      } else if (state == stopping) {
+        return;
+      }
+    }
+  }
+
+  void work(int worker) {
+    for (int i = 0; i < participants_; ++i) {
+      Seat& seat = seats_[(worker + i) % participants_];
+      while (seat.next.load(std::memory_order_relaxed) < seat.end) {
+        const std::int64_t task = seat.next.fetch_add(1, std::memory_order_relaxed);
+        if (task < seat.end) (*task_)(task, worker);
+      }
+    }
+  }
+
+  // Threads do not survive fork, so they end before it and start again on demand, on both sides.
+  void lock_and_stop() {
+    mutex_.lock();
+    for (; seats_.size() > 1; seats_.pop_back()) {
+      signal(seats_.back(), stopping);
+      seats_.back().thread.join();
+    }
+  }
+
+  std::mutex mutex_;
+  Clock::time_point last_call_;
+  alignas(128) std::deque<Seat> seats_;  // The first is the caller's.
+  int participants_ = 0;
+  const TaskRef* task_ = nullptr;
+};
+
+// Trying a mutex that this thread already holds would be undefined.
+thread_local bool inside_pool = false;
+
+}  // namespace
+
+int workers_for(std::int64_t bytes) {
+  const std::int64_t useful = bytes / bytes_per_worker;
+  return useful < 2 ? 1 : static_cast<int>(std::min<std::int64_t>(useful, num_threads()));
+}
+
+void parallel_for(Workload load, TaskRef task) {
+  load.workers = static_cast<int>(std::min<std::int64_t>(load.workers, load.tasks));
+  if (load.workers > 1 && !inside_pool) {
+    inside_pool = true;
+    const bool ran = Pool::instance().try_run(load, task);
+    inside_pool = false;
+    if (ran) return;
+  }
+  for (std::int64_t i = 0; i < load.tasks; ++i) task(i, 0);
+}
+
+}  // namespace ndpad::cpu
+
+namespace ndpad {
+
+int num_threads() {
+  int count = cpu::thread_count.load(std::memory_order_relaxed);
+  if (count == 0) cpu::thread_count.compare_exchange_strong(count, cpu::default_threads());
+  return cpu::thread_count.load(std::memory_order_relaxed);
+}
+
+void set_num_threads(std::int64_t count) {
+  if (count < 1 || count > cpu::most_threads) {
+    throw Error(Fault::value, join("set_num_threads: got ", count, ", but it must be from 1 to ",
+                                   cpu::most_threads));
+  }
+  cpu::thread_count.store(static_cast<int>(count), std::memory_order_relaxed);
+}
+
+}  // namespace ndpad

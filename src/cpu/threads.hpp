@@ -1,0 +1,38 @@
+// The thread pool.
+#pragma once
+
+#include <cstdint>
+
+namespace ndpad::cpu {
+
+// How many threads are worth using on this many bytes of memory traffic, or work that takes as
+// long.
+int workers_for(std::int64_t bytes);
+
+// A reference to a callable (task, worker) that does not throw.
+class TaskRef {
+ public:
+  template <class Function>
+  TaskRef(const Function& function)
+      : function_(&function), call_([](const void* erased, std::int64_t task, int worker) {
+          (*static_cast<const Function*>(erased))(task, worker);
+        }) {}
+
+  void operator()(std::int64_t task, int worker) const { call_(function_, task, worker); }
+
+ private:
+  const void* function_;
+  void (*call_)(const void*, std::int64_t, int);
+};
+
+struct Workload {
+  std::int64_t tasks;
+  int workers;
+  std::int64_t bytes;
+};
+
+// Runs each task once. Tasks that run at the same time get different workers, below both
+// `load.workers` and `load.tasks`. The caller takes part, and does it all if the pool is busy.
+void parallel_for(Workload load, TaskRef task);
+
+}  // namespace ndpad::cpu

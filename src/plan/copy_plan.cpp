@@ -1,0 +1,82 @@
+#include "plan/copy_plan.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "rules/modes.hpp"
+
+namespace ndpad {
+namespace {
+
+// Wider rows stay axes, so that threads can share one.
+constexpr std::int64_t widest_folded_element = 16384;
+
+Border plan_border(const Side& side, DType dtype, std::vector<Fill>& fills) {
+  if (is_index_map(side.mode)) return {side.mode, no_fill};
+  const Fill fill = side.mode == Mode::constant ? Fill(side.value.to(dtype)) : std::nullopt;
+  // Equal neighbours in the order of precedence are one fill.
+  if (fills.empty() || fills.back() != fill) fills.push_back(fill);
+  return {side.mode, static_cast<int>(fills.size()) - 1};
+}
+
+// An axis of one output cell has no meaningful stride, and goes first.
+std::int64_t sort_key(const CopyAxis& axis) {
+  return axis.out_size == 1 ? INT64_MAX : std::abs(axis.out_stride);
+}
+
+void append_or_merge(std::vector<CopyAxis>& axes, const CopyAxis& inner) {
+  if (axes.empty() || axes.back().has_border() || inner.has_border() ||
+      axes.back().in_stride != inner.in_stride * inner.size ||
+      axes.back().out_stride != inner.out_stride * inner.size) {
+    axes.push_back(inner);
+    return;
+  }
+  const std::int64_t size = axes.back().size * inner.size;
+  axes.back() = {{size, size}, inner.in_stride, inner.out_stride};
+}
+
+void fold_last_axis(CopyPlan& plan) {
+  const CopyAxis& last = plan.axes.back();
+  const std::int64_t size = plan.element_size;
+  if (plan.axes.size() > 1 && !last.has_border() && last.in_stride == size &&
+      last.out_stride == size && last.size * size <= widest_folded_element) {
+    plan.element_size *= last.size;
+    plan.axes.pop_back();
+  }
+}
+
+}  // namespace
+
+CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output) {
+  CopyPlan plan;
+  plan.element_size = input.dtype.size;
+  plan.readable = extent_of(input);
+  if (extent_of(output).end == 0) return plan;
+
+  std::vector<CopyAxis> axes;
+  axes.reserve(spec.axes.size());
+  for (std::size_t i = 0; i < spec.axes.size(); ++i) {
+    const auto& [before, after] = spec.axes[i];
+    // An empty input is never read, and its strides mean nothing.
+    const std::int64_t in_stride = plan.readable.end == 0 ? 0 : input.strides[i];
+    CopyAxis axis{{input.shape[i], output.shape[i], before.width}, in_stride, output.strides[i]};
+    if (axis.body_begin() > 0) axis.before = plan_border(before, input.dtype, plan.fills);
+    if (axis.body_end() < axis.out_size) axis.after = plan_border(after, input.dtype, plan.fills);
+    if (!axis.has_border()) {
+      plan.in_offset -= axis.shift * axis.in_stride;
+      axis.size = axis.out_size;
+      axis.shift = 0;
+      if (axis.size == 1) continue;
+    }
+    const auto is_outer = [&](const CopyAxis& other) { return sort_key(other) >= sort_key(axis); };
+    axes.insert(std::partition_point(axes.begin(), axes.end(), is_outer), axis);
+  }
+
+  plan.axes.reserve(axes.size() + 1);
+  for (const CopyAxis& axis : axes) append_or_merge(plan.axes, axis);
+  if (plan.axes.empty()) plan.axes.push_back({{}, plan.element_size, plan.element_size});
+  fold_last_axis(plan);
+  return plan;
+}
+
+}  // namespace ndpad

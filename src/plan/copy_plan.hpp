@@ -1,0 +1,42 @@
+// The copying part of a pad, reduced to as few axes as its two layouts allow.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ndpad/spec.hpp"
+#include "plan/layout.hpp"
+#include "plan/runs.hpp"
+
+namespace ndpad {
+
+struct CopyAxis : AxisMap {
+  std::int64_t in_stride = 0;
+  std::int64_t out_stride = 0;
+};
+
+// One item of the array's type. Without one, the cells may be left with any value.
+using Fill = std::optional<Scalar>;
+
+struct CopyPlan {
+  // By falling output stride. There is at least one, unless the output has no bytes.
+  std::vector<CopyAxis> axes;
+  // Unpadded inner axes that are contiguous on both sides are folded into one wide element.
+  std::int64_t element_size = 0;
+  std::int64_t in_offset = 0;  // Where cropping moved the first element to.
+  Extent readable;
+  std::vector<Fill> fills;
+
+  // The output bytes that the axes from `level` on span.
+  [[nodiscard]] std::int64_t block_bytes(std::size_t level) const {
+    std::int64_t bytes = element_size;
+    for (; level < axes.size(); ++level) bytes *= axes[level].out_size;
+    return bytes;
+  }
+};
+
+// Borders in `empty` and in the computing modes get no value.
+CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output);
+
+}  // namespace ndpad

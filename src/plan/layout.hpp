@@ -1,0 +1,30 @@
+// Questions about strided memory.
+#pragma once
+
+#include <cstdint>
+
+#include "ndpad/view.hpp"
+
+namespace ndpad {
+
+// The bytes that an array touches, as offsets from its first element: [begin, end).
+struct Extent {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
+// Throws if the layout is malformed or its offsets overflow.
+Extent extent_of(const Layout& layout);
+
+// The dense layout of a result of this shape.
+Layout result_layout(const Layout& input, const Dims& shape, Order order);
+
+// Throws unless `output` has this type and shape, and its elements are all at different addresses.
+void check_output(const Layout& output, DType dtype, const Dims& shape);
+
+// Throws if an array has no memory, or the two may share a byte. Disjoint slices of one array
+// pass, if some stride separates them.
+void check_memory(const void* input, const Layout& input_layout, const void* output,
+                  const Layout& output_layout);
+
+}  // namespace ndpad

@@ -1,0 +1,48 @@
+// A whole pad: one copy, then a pass for each axis that has computed borders.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ndpad/spec.hpp"
+#include "plan/copy_plan.hpp"
+
+namespace ndpad {
+
+// The part of a computed border that the result shows.
+struct ComputedBorder {
+  Side side;
+  bool is_before;
+  std::int64_t count;   // Cells on each line, stored right beside the input.
+  std::int64_t hidden;  // Cells that a crop removed between those and the input.
+};
+
+struct LineAxis {
+  std::int64_t size;
+  std::int64_t stride;
+};
+
+// Extends every line along one axis in place, reading what the copy and earlier passes wrote.
+struct BorderPass {
+  std::int64_t offset = 0;       // Of the first input cell of the first line.
+  LineAxis along{};              // The input cells of one line.
+  std::vector<LineAxis> across;  // The lines: at least one axis, by falling stride.
+  std::vector<ComputedBorder> borders;
+};
+
+struct PadPlan {
+  DType dtype;
+  RampPrecision ramp_precision = RampPrecision::wide;
+  CopyPlan copy;
+  std::vector<BorderPass> passes;
+  // Where a crop removes cells that a pass reads, the steps above write to `staging_bytes` of
+  // temporary memory, and this one moves the result from there.
+  std::optional<CopyPlan> crop;
+  std::int64_t staging_bytes = 0;
+};
+
+// The arguments have passed the checks in rules/ and plan/layout.hpp.
+PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output);
+
+}  // namespace ndpad

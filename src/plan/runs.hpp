@@ -1,0 +1,58 @@
+// Any stretch of a padded axis as a few runs, however wide its borders are.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "ndpad/spec.hpp"
+
+namespace ndpad {
+
+inline constexpr int no_fill = -1;
+
+// A border copies by `mode`, unless it has a fill.
+struct Border {
+  Mode mode = Mode::edge;
+  int fill = no_fill;  // Index in the plan's fills. Where two meet, the higher index wins.
+};
+
+struct AxisMap {
+  std::int64_t size = 1;  // Of the input.
+  std::int64_t out_size = 1;
+  std::int64_t shift = 0;  // Output index j is position j - shift of the extended input.
+  Border before{};
+  Border after{};
+
+  // The output indices that hold the input itself.
+  [[nodiscard]] std::int64_t body_begin() const;
+  [[nodiscard]] std::int64_t body_end() const;
+  [[nodiscard]] bool has_border() const { return body_end() - body_begin() < out_size; }
+};
+
+struct Run {
+  enum class Kind : std::uint8_t { copy, fill, repeat };
+  Kind kind;
+  std::int8_t step;  // copy: the source index moves by 1, -1 or 0.
+  int fill;          // fill: its index.
+  std::int64_t count;
+  std::int64_t source;  // copy: the first source index. repeat: how far back its period starts.
+};
+
+// The runs of the output indices [begin, end), in order. A repeat reads only from inside that
+// range, so separate ranges can be written at the same time.
+class Runs {
+ public:
+  Runs(const AxisMap& axis, std::int64_t begin, std::int64_t end);
+
+  [[nodiscard]] const Run* begin() const { return runs_.data(); }
+  [[nodiscard]] const Run* end() const { return runs_.data() + size_; }
+
+ private:
+  void add_border(Border border, std::int64_t size, std::int64_t position, std::int64_t count);
+
+  // The body, and on each side a period in up to three pieces and its repeat.
+  std::array<Run, 9> runs_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace ndpad

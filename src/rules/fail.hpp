@@ -1,0 +1,33 @@
+// Errors in ndpad's voice: the operation, the bad value and the rule.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "ndpad/error.hpp"
+#include "ndpad/spec.hpp"
+
+namespace ndpad {
+
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::string text;
+  const auto append = [&text]<class Part>(const Part& part) {
+    using std::to_string;
+    if constexpr (std::is_convertible_v<Part, std::string_view>) {
+      text += part;
+    } else {
+      text += to_string(part);
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Fault fault, const Parts&... parts) {
+  throw Error(fault, join("pad: ", parts...));
+}
+
+}  // namespace ndpad

@@ -1,0 +1,90 @@
+// The values of ramps and odd reflections. The order of operations decides the last bit, and is
+// the one that gives NumPy's.
+#pragma once
+
+#include <cstdint>
+
+#include "rules/numbers.hpp"
+
+namespace ndpad {
+
+// Complex products are spelled out, because std::complex repairs infinities and NumPy does not.
+template <class T>
+constexpr T multiply(T a, T b) {
+  if constexpr (is_complex<T>) {
+    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+  } else {
+    return a * b;
+  }
+}
+
+// NumPy divides a complex number by multiplying with the reciprocal.
+template <class T>
+constexpr T divide(T value, std::int64_t count) {
+  if constexpr (is_complex<T>) {
+    const Real<T> scale = 1 / cast<Real<T>>(count);
+    return {(value.real() + value.imag() * 0) * scale, (value.imag() - value.real() * 0) * scale};
+  } else {
+    return value / cast<T>(count);
+  }
+}
+
+// A ramp from `end`, at distance 0 from the outer rim, towards an edge cell. It is computed in
+// Work. The value at distance d is along(d) * slope(edge) + end.
+template <class T, class Work>
+struct Ramp {
+  Work end;
+  std::int64_t width;
+  // If any line of the border is_flat(), NumPy divides the distance by the width on all of them.
+  bool any_flat = false;
+
+  [[nodiscard]] constexpr Work rise(T edge) const {
+    return cast<Work>(edge) == end ? Work{} : cast<Work>(edge) - end;
+  }
+  [[nodiscard]] constexpr bool is_flat(T edge) const { return divide(rise(edge), width) == Work{}; }
+  [[nodiscard]] constexpr Work slope(T edge) const {
+    return any_flat ? rise(edge) : divide(rise(edge), width);
+  }
+  [[nodiscard]] constexpr Work along(std::int64_t distance) const {
+    return any_flat ? divide(cast<Work>(distance), width) : cast<Work>(distance);
+  }
+  [[nodiscard]] constexpr T value(Work along, Work slope) const {
+    const Work exact = multiply(along, slope) + end;
+    if constexpr (Integer<T>) {
+      // Rounds down without a call to floor, which baseline x86-64 lacks.
+      const T truncated = cast<T>(exact);
+      return static_cast<T>(truncated - (cast<Work>(truncated) > exact ? 1 : 0));
+    } else {
+      return cast<T>(exact);
+    }
+  }
+};
+
+// The image of `value` turned about `pivot`. Integers wrap around.
+template <class T>
+constexpr T turned(T pivot, T value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return pivot || value;
+  } else if constexpr (Integer<T>) {
+    using Unsigned = std::make_unsigned_t<T>;
+    return static_cast<T>(2 * static_cast<Unsigned>(pivot) - static_cast<Unsigned>(value));
+  } else {
+    return multiply(cast<T>(2), pivot) - value;
+  }
+}
+
+// An odd reflection beyond the first image. Each pair of laps adds 2 * (last - first).
+template <class T>
+constexpr T far_odd_image(T first, T last, T value, std::int64_t lap) {
+  const bool mirrored = lap % 2 != 0;
+  const std::int64_t rises = mirrored ? lap + 1 : lap;
+  if constexpr (std::is_same_v<T, bool>) {
+    return first || last || value;
+  } else {
+    using Work = std::conditional_t<Integer<T>, std::uint64_t, Wide<T>>;
+    const Work image = mirrored ? turned(cast<Work>(first), cast<Work>(value)) : cast<Work>(value);
+    return cast<T>(image + multiply(cast<Work>(rises), cast<Work>(last) - cast<Work>(first)));
+  }
+}
+
+}  // namespace ndpad

@@ -1,0 +1,49 @@
+// The families of modes.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "ndpad/spec.hpp"
+
+namespace ndpad {
+
+constexpr bool is_computing(Mode mode) { return mode >= Mode::linear_ramp; }
+
+constexpr bool is_statistic(Mode mode) { return mode >= Mode::maximum && mode <= Mode::median; }
+
+constexpr bool is_odd(Mode mode) {
+  return mode == Mode::reflect_odd || mode == Mode::symmetric_odd;
+}
+
+// Whether each border cell is a copy of an input cell.
+constexpr bool is_index_map(Mode mode) { return mode >= Mode::edge && mode <= Mode::wrap; }
+
+constexpr bool reads_input(const Side& side) {
+  return side.width > 0 && side.mode != Mode::constant && side.mode != Mode::empty;
+}
+
+constexpr bool takes_extreme_of_nothing(const Side& side) {
+  return side.stat_length == 0 && (side.mode == Mode::maximum || side.mode == Mode::minimum);
+}
+
+constexpr bool computes_border(const Side& side) {
+  return side.width > 0 && is_computing(side.mode);
+}
+
+template <class Predicate>
+bool any_side(const AxisSpec& axis, Predicate predicate) {
+  return predicate(axis.before) || predicate(axis.after);
+}
+
+template <class Predicate>
+bool any_side(const Spec& spec, Predicate predicate) {
+  return std::any_of(spec.axes.begin(), spec.axes.end(),
+                     [&](const AxisSpec& axis) { return any_side(axis, predicate); });
+}
+
+// A typed name without its surrounding spaces, in lower case.
+std::string normalized_name(std::string_view name);
+
+}  // namespace ndpad

@@ -1,0 +1,10 @@
+// What numpy.pad refuses although ndpad takes it, and NumPy's words for what both refuse.
+#pragma once
+
+#include "ndpad/spec.hpp"
+
+namespace ndpad::numpy {
+
+void check(const Dims& input_shape, const Spec& spec);
+
+}  // namespace ndpad::numpy

@@ -1,0 +1,107 @@
+#include "rules/shape.hpp"
+
+#include <algorithm>
+
+#include "rules/fail.hpp"
+#include "rules/modes.hpp"
+#include "rules/numbers.hpp"
+
+namespace ndpad {
+namespace {
+
+void check_side(std::size_t axis, std::int64_t size, const Side& side) {
+  if (size == 0 && reads_input(side)) {
+    fail(Fault::value, "cannot extend axis ", axis, " in mode '", side.mode,
+         "' because it is empty; use mode 'constant'");
+  }
+  if (!is_statistic(side.mode)) return;
+  if (side.stat_length < 0) {
+    fail(Fault::value, "stat_length ", side.stat_length, " on axis ", axis, " is negative");
+  }
+  if (takes_extreme_of_nothing(side)) {
+    fail(Fault::value, "stat_length 0 on axis ", axis, " leaves mode '", side.mode,
+         "' no value to take; it must be at least 1");
+  }
+}
+
+std::int64_t output_size(std::size_t axis, std::int64_t size, const AxisSpec& spec) {
+  const Dims widths{spec.before.width, spec.after.width};
+  if (size < 0) fail(Fault::value, "axis ", axis, " has the negative size ", size);
+  check_side(axis, size, spec.before);
+  check_side(axis, size, spec.after);
+  std::int64_t result = size;
+  for (const std::int64_t width : widths) {
+    if (width > 0 && __builtin_add_overflow(result, width, &result)) {
+      fail(Fault::value, "widths ", widths, " on axis ", axis, " of size ", size,
+           " overflow a 64-bit size");
+    }
+  }
+  for (const std::int64_t width : widths) {
+    if (width < 0) result += width;
+    if (result < 0) {
+      fail(Fault::value, "widths ", widths, " crop axis ", axis, " of size ", size,
+           " below zero; the result's size must be at least 0");
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Spec::Spec(const std::vector<Widths>& widths, Mode mode, const Scalar& value) {
+  axes.reserve(widths.size());
+  for (const auto& [before, after] : widths) {
+    axes.push_back({{before, mode, value}, {after, mode, value}});
+  }
+}
+
+std::string to_string(const Dims& dims) {
+  std::string items;
+  for (const std::int64_t value : dims) items += join(items.empty() ? "" : ", ", value);
+  return join("(", items, dims.size() == 1 ? ",)" : ")");
+}
+
+Dims output_shape(const Dims& input_shape, const Spec& spec) {
+  if (spec.axes.size() != input_shape.size()) {
+    fail(Fault::value, "got widths for ", spec.axes.size(), " axes, but shape ", input_shape,
+         " has ", input_shape.size());
+  }
+  Dims shape;
+  for (std::size_t axis = 0; axis < input_shape.size(); ++axis) {
+    shape.push_back(output_size(axis, input_shape[axis], spec.axes[axis]));
+  }
+  dense_bytes(shape, 1);
+  return shape;
+}
+
+std::int64_t dense_bytes(const Dims& shape, std::int64_t element_size) {
+  std::int64_t bytes = element_size;
+  for (const std::int64_t size : shape) {
+    if (size != 0 && __builtin_mul_overflow(bytes, size, &bytes)) {
+      fail(Fault::value, "an array of shape ", shape, " is too big: it overflows a 64-bit size");
+    }
+  }
+  return std::find(shape.begin(), shape.end(), 0) == shape.end() ? bytes : 0;
+}
+
+void check_dtype(DType dtype, const Spec& spec) {
+  const auto check = [dtype](const Side& side) {
+    if (is_computing(side.mode) && !is_number(dtype)) {
+      fail(Fault::type, "mode '", side.mode, "' computes with numbers, but the elements are ",
+           dtype);
+    }
+    if (side.mode == Mode::constant || side.mode == Mode::linear_ramp) {
+      static_cast<void>(side.value.to(dtype));
+    }
+    if (side.width > 0 && is_statistic(side.mode) && side.stat_length == 0 && !has_nan(dtype)) {
+      fail(Fault::value, "stat_length 0 makes the ", side.mode, " NaN, which ", dtype,
+           " cannot hold");
+    }
+  };
+  for (const AxisSpec& axis : spec.axes) {
+    check(axis.before);
+    check(axis.after);
+  }
+}
+
+}  // namespace ndpad

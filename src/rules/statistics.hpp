@@ -1,0 +1,113 @@
+// The statistics, each as a reduction: lift() each value, combine() the results, then finish().
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "rules/formulas.hpp"
+#include "rules/numbers.hpp"
+
+namespace ndpad {
+
+// Maps values to keys that sort as the values do. NaN has no place among them.
+template <class T>
+struct Ranking {
+  using Key = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+  static constexpr Key key(T value) { return value; }
+  static constexpr T value(Key key) { return static_cast<T>(key); }
+  static constexpr bool less(Key a, Key b) {
+    if constexpr (is_complex<T>) {
+      return a.real() < b.real() || (a.real() == b.real() && a.imag() < b.imag());
+    } else {
+      return a < b;
+    }
+  }
+};
+
+template <class T>
+concept RankedByBits = Half<T> || std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+// Floats become integers, whose reductions a compiler may vectorise. -0.0 sorts below 0.0.
+template <RankedByBits T>
+struct Ranking<T> {
+  using Key = std::conditional_t<Half<T>, std::int16_t,
+                                 std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>;
+  static constexpr Key magnitude = std::numeric_limits<Key>::max();
+  static constexpr Key infinity =
+      std::bit_cast<Key>(cast<T>(std::numeric_limits<float>::infinity()));
+
+  static constexpr Key flip_negative(Key bits) {
+    return static_cast<Key>(bits < 0 ? bits ^ magnitude : bits);
+  }
+  static constexpr Key key(T value) { return flip_negative(std::bit_cast<Key>(value)); }
+  static constexpr T value(Key key) { return std::bit_cast<T>(flip_negative(key)); }
+  static constexpr bool less(Key a, Key b) { return a < b; }
+  static constexpr bool is_nan(T value) {
+    return static_cast<Key>(std::bit_cast<Key>(value) & magnitude) > infinity;
+  }
+};
+
+// The maximum or the minimum, and NaN if there is one.
+template <class T, bool largest>
+struct Extreme {
+  using Value = T;
+  using Ranks = Ranking<T>;
+  using Partial = typename Ranks::Key;
+  static constexpr bool any_order = true;
+
+  static constexpr Partial nan_key() {
+    return largest ? std::numeric_limits<Partial>::max() : std::numeric_limits<Partial>::min();
+  }
+  static constexpr Partial lift(T value) {
+    if constexpr (RankedByBits<T>) {
+      return Ranks::is_nan(value) ? nan_key() : Ranks::key(value);
+    } else {
+      return Ranks::key(value);
+    }
+  }
+  static constexpr Partial combine(Partial a, Partial b) {
+    if constexpr (!std::is_integral_v<Partial>) {
+      if (is_nan(a) || is_nan(b)) return is_nan(a) ? a : b;
+    }
+    return (largest ? Ranks::less(a, b) : Ranks::less(b, a)) ? b : a;
+  }
+  static constexpr T finish(Partial partial, std::int64_t /*count*/) {
+    if constexpr (RankedByBits<T>) {
+      if (partial == nan_key()) return quiet_nan<T>();
+    }
+    return Ranks::value(partial);
+  }
+};
+
+// Sums at double precision or more. Integer means round half to even.
+template <class T>
+struct Mean {
+  using Value = T;
+  using Partial = Wide<T>;
+  static constexpr bool any_order = false;
+
+  static constexpr Partial lift(T value) { return cast<Partial>(value); }
+  static constexpr Partial combine(Partial a, Partial b) { return a + b; }
+  static T finish(Partial sum, std::int64_t count) {
+    const Partial mean = divide(Partial{} + sum, count);  // NumPy's sums start at +0.0.
+    if constexpr (Integer<T>) {
+      return cast<T>(std::rint(mean));
+    } else {
+      return cast<T>(mean);
+    }
+  }
+};
+
+// The median from its one or two middle values. NumPy takes their mean, in float if that holds
+// the type, so two large floats can overflow.
+template <class T>
+T median_of(T lower, T upper, bool two_middles) {
+  using Work =
+      std::conditional_t<std::is_integral_v<T>, double, std::conditional_t<Half<T>, float, T>>;
+  const Work sum = two_middles ? cast<Work>(lower) + cast<Work>(upper) : cast<Work>(upper);
+  return Mean<T>::finish(cast<Wide<T>>(sum), two_middles ? 2 : 1);
+}
+
+}  // namespace ndpad

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+add_executable(ndpad_tests
+  api_test.cpp
+  compute_test.cpp
+  copy_test.cpp
+  memory_test.cpp
+  numbers_test.cpp
+  threads_test.cpp)
+ndpad_internal(ndpad_tests)
+target_link_libraries(ndpad_tests PRIVATE ndpad::ndpad GTest::gmock GTest::gtest_main)
+add_test(NAME ndpad_tests COMMAND ndpad_tests)

@@ -1,0 +1,79 @@
+// The pool, with many callers and across fork.
+#include "cpu/threads.hpp"
+
+#include <sys/wait.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "support.hpp"
+
+namespace ndpad::test {
+namespace {
+
+bool pads_correctly(int value) {
+  const std::vector<int> input(std::size_t{500} * 600, value);
+  const Array result = pad(view(input.data(), {500, 600}), Spec({{3, 3}, {3, 3}}, Mode::reflect));
+  const std::span<int> values = result.values<int>();
+  return std::count(values.begin(), values.end(), value) == std::int64_t{506} * 606;
+}
+
+// Whether two tasks can be made to run at the same time.
+bool runs_in_parallel() {
+  std::atomic<int> arrived = 0;
+  std::atomic<int> met = 0;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  cpu::parallel_for({2, 2, 1 << 30}, [&](std::int64_t /*task*/, int /*worker*/) {
+    ++arrived;
+    while (arrived < 2 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    met += arrived == 2 ? 1 : 0;
+  });
+  return met == 2;
+}
+
+TEST(Threads, EachTaskRunsOnce) {
+  for (int round = 0; round < 2000; ++round) {
+    std::vector<int> runs(round % 37);
+    cpu::parallel_for({std::ssize(runs), 1 + round % 6, 1 << 30},
+                      [&](std::int64_t task, int /*worker*/) { ++runs[task]; });
+    ASSERT_EQ(std::count(runs.begin(), runs.end(), 1), std::ssize(runs));
+  }
+  EXPECT_TRUE(runs_in_parallel());
+}
+
+TEST(Threads, ManyCallersAtOnce) {
+  std::atomic<int> right = 0;
+  std::vector<std::thread> callers(6);
+  for (std::thread& caller : callers) {
+    caller = std::thread([&] {
+      for (int i = 0; i < 30; ++i) right += pads_correctly(i) ? 1 : 0;
+    });
+  }
+  for (std::thread& caller : callers) caller.join();
+  EXPECT_EQ(right, 6 * 30);
+}
+
+TEST(Fork, ChildHasAWorkingPoolWhileTheParentPads) {
+  std::atomic<bool> stop = false;
+  std::thread busy([&] {
+    while (!stop) EXPECT_TRUE(pads_correctly(1));
+  });
+  for (int i = 0; i < 10; ++i) {
+    const pid_t child = fork();
+    if (child == 0) _exit(pads_correctly(2) && runs_in_parallel() ? 0 : 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+  stop = true;
+  busy.join();
+}
+
+TEST(Threads, CountIsChecked) {
+  EXPECT_THROW(set_num_threads(0), Error);
+  EXPECT_THROW(set_num_threads(1025), Error);
+}
+
+}  // namespace
+}  // namespace ndpad::test
