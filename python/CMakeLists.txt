@@ -1,0 +1,21 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
+  bindings/arguments.cpp
+  bindings/arrays.cpp
+  bindings/fills.cpp
+  bindings/module.cpp
+  bindings/pad.cpp)
+ndpad_internal(_core)
+target_link_libraries(_core PRIVATE ndpad::ndpad)
+target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION ndpad)
+else()
+  # In a checkout, python/ is itself the importable package.
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/ndpad")
+endif()

@@ -1,0 +1,140 @@
+#include "arguments.hpp"
+
+#include <array>
+#include <bitset>
+
+#include "per_side.hpp"
+#include "rules/fail.hpp"
+#include "rules/modes.hpp"
+
+namespace ndpad::python {
+namespace {
+
+template <class Visitor>
+void for_each_side(const char* name, nb::handle argument, Spec& spec, Visitor visit) {
+  PerSide(name, argument, spec.axes.size(), [&](std::size_t axis, bool is_after, nb::handle value) {
+    visit(axis, is_after ? spec.axes[axis].after : spec.axes[axis].before, value);
+  }).read();
+}
+
+std::int64_t read_integer(nb::handle value, const char* argument) {
+  int overflow = 0;
+  const bool is_bool = PyBool_Check(value.ptr());
+  const std::int64_t result = is_bool ? -1 : PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+  if (overflow != 0) fail(Fault::value, argument, " ", shown(value), " overflows a 64-bit size");
+  if (result == -1 && (is_bool || PyErr_Occurred() != nullptr)) {
+    PyErr_Clear();
+    fail(Fault::type, argument, " must hold integers, but has ", shown(value));
+  }
+  return result;
+}
+
+// A bare tuple of names could mean one for each side or one for each axis.
+void check_name_or_dict(nb::handle argument, const char* name) {
+  if (PyUnicode_Check(argument.ptr()) || PyDict_Check(argument.ptr())) return;
+  fail(PyTuple_Check(argument.ptr()) || PyList_Check(argument.ptr()) ? Fault::value : Fault::type,
+       name, " ", shown(argument), " must be a name or a dict by axis, such as {0: name} or, for ",
+       "each side, {0: (name, name)}");
+}
+
+Widths widths_of(const AxisSpec& axis) { return {axis.before.width, axis.after.width}; }
+
+void read_modes(nb::handle mode, Spec& spec) {
+  check_name_or_dict(mode, "mode");
+  if (PyUnicode_Check(mode.ptr())) {
+    const std::string_view name = read_name(mode, "mode");
+    const Mode parsed = parse_mode(name);
+    for (AxisSpec& axis : spec.axes) {
+      const bool crops = axis.before.width < 0 || axis.after.width < 0;
+      axis.before.mode = axis.after.mode = crops ? parse_mode(name, widths_of(axis)) : parsed;
+    }
+    return;
+  }
+  std::bitset<max_rank> named;
+  for (AxisSpec& axis : spec.axes) axis.before.mode = axis.after.mode = Mode::empty;
+  for_each_side("mode", mode, spec, [&](std::size_t axis, Side& side, nb::handle value) {
+    side.mode = parse_mode(read_name(value, "mode"), widths_of(spec.axes[axis]));
+    named[axis] = true;
+  });
+  for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
+    if (!named[axis] &&
+        any_side(spec.axes[axis], [](const Side& side) { return side.width > 0; })) {
+      fail(Fault::value, "axis ", axis, " is padded, but mode ", shown(mode), " does not name it");
+    }
+  }
+}
+
+void read_stat_length(Side& side, nb::handle value) {
+  side.stat_length = value.is_none() ? whole_axis : read_integer(value, "stat_length");
+}
+
+void read_reflect_type(Side& side, nb::handle value) {
+  const std::string type = normalized_name(read_name(value, "reflect_type"));
+  if (type != "even" && type != "odd") {
+    fail(Fault::value, "reflect_type ", shown(value), " must be 'even' or 'odd'");
+  }
+  if (type == "odd")
+    side.mode = side.mode == Mode::reflect ? Mode::reflect_odd : Mode::symmetric_odd;
+}
+
+struct Option {
+  std::string_view name;
+  bool (*applies_to)(Mode);
+  void (*read)(Side&, nb::handle);  // Null for the values that a ValueReader takes.
+};
+
+constexpr std::array<Option, 4> known_options{{
+    {"constant_values", [](Mode mode) { return mode == Mode::constant; }, nullptr},
+    {"end_values", [](Mode mode) { return mode == Mode::linear_ramp; }, nullptr},
+    {"stat_length", is_statistic, read_stat_length},
+    {"reflect_type", [](Mode mode) { return mode == Mode::reflect || mode == Mode::symmetric; },
+     read_reflect_type},
+}};
+
+const Option& find_option(nb::handle keyword) {
+  const std::string_view name = read_name(keyword, "a keyword");
+  for (const Option& option : known_options) {
+    if (option.name == name) return option;
+  }
+  fail(Fault::type, "unknown keyword ", shown(keyword),
+       "; the keywords are out, order, constant_values, end_values, stat_length and reflect_type");
+}
+
+}  // namespace
+
+std::string_view read_name(nb::handle value, const char* argument) {
+  if (!PyUnicode_Check(value.ptr()))
+    fail(Fault::type, argument, " ", shown(value), " is not a str");
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(value.ptr(), &size);
+  if (text == nullptr) nb::raise_python_error();
+  return {text, static_cast<std::size_t>(size)};
+}
+
+Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::handle options,
+               const ValueReader& read_value) {
+  Spec spec;
+  spec.axes.resize(rank);
+  for_each_side("pad_width", pad_width, spec, [](auto /*axis*/, Side& side, nb::handle value) {
+    side.width = read_integer(value, "pad_width");
+  });
+  read_modes(mode, spec);
+
+  for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {
+    const Option& option = find_option(keyword);
+    if (rank > 0 &&
+        !any_side(spec, [&](const Side& side) { return option.applies_to(side.mode); })) {
+      fail(Fault::value, option.name, " does not apply to mode ", shown(mode));
+    }
+    if (option.read == read_reflect_type) check_name_or_dict(argument, "reflect_type");
+    for_each_side(option.name.data(), argument, spec,
+                  [&](auto /*axis*/, Side& side, nb::handle value) {
+                    if (!option.applies_to(side.mode)) return;
+                    if (option.read != nullptr) return option.read(side, value);
+                    read_value(side, value);
+                  });
+  }
+  return spec;
+}
+
+}  // namespace ndpad::python

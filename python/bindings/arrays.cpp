@@ -1,0 +1,116 @@
+#include "arrays.hpp"
+
+#include <cstring>
+#include <span>
+
+#include "arguments.hpp"
+#include "cpu/memory.hpp"
+#include "rules/fail.hpp"
+#include "rules/modes.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::python {
+namespace {
+
+static_assert(sizeof(npy_intp) == sizeof(std::int64_t), "ndpad needs a 64-bit platform");
+
+Kind read_kind(PyArray_Descr* descr) {
+  const int type = descr->type_num;
+  if (!PyArray_ISNBO(descr->byteorder)) return Kind::opaque;
+  if (PyTypeNum_ISFLOAT(type)) return Kind::floating;
+  if (PyTypeNum_ISSIGNED(type)) return Kind::signed_integer;
+  if (PyTypeNum_ISUNSIGNED(type)) return Kind::unsigned_integer;
+  if (PyTypeNum_ISBOOL(type)) return Kind::boolean;
+  if (PyTypeNum_ISCOMPLEX(type)) return Kind::complex;
+  const bool is_bfloat = std::string_view(descr->typeobj->tp_name) == "ml_dtypes.bfloat16";
+  return is_bfloat ? Kind::bfloat : Kind::opaque;
+}
+
+void* allocate_zeroed(void* /*context*/, std::size_t count, std::size_t size) {
+  void* data = cpu::allocate(count * size);
+  return data == nullptr ? nullptr : std::memset(data, 0, count * size);
+}
+
+PyObject* cache_handler() {
+  static PyDataMem_Handler handler{
+      "ndpad",
+      1,
+      {nullptr, [](void*, std::size_t bytes) { return cpu::allocate(bytes); }, allocate_zeroed,
+       [](void*, void* data, std::size_t bytes) { return cpu::reallocate(data, bytes); },
+       [](void*, void* data, std::size_t) { cpu::release(data); }}};
+  static PyObject* const capsule =
+      owned(PyCapsule_New(&handler, "mem_handler", nullptr)).release().ptr();
+  return capsule;
+}
+
+nb::object try_new_array(PyArray_Descr* descr, const Layout& layout) {
+  Py_INCREF(descr);
+  const auto pointer = [](const Dims& dims) {
+    return reinterpret_cast<const npy_intp*>(dims.begin());
+  };
+  return owned(PyArray_NewFromDescr(&PyArray_Type, descr, static_cast<int>(layout.shape.size()),
+                                    pointer(layout.shape), pointer(layout.strides), nullptr, 0,
+                                    nullptr));
+}
+
+// Makes NumPy allocate from ndpad's cache, unless the user has installed an allocator.
+class CacheScope {
+ public:
+  CacheScope() : active_(owned(PyDataMem_GetHandler()).ptr() == PyDataMem_DefaultHandler) {
+    if (active_) owned(PyDataMem_SetHandler(cache_handler()));
+  }
+  CacheScope(const CacheScope&) = delete;
+  CacheScope& operator=(const CacheScope&) = delete;
+  ~CacheScope() {
+    if (active_) Py_XDECREF(PyDataMem_SetHandler(nullptr));
+  }
+
+ private:
+  bool active_;
+};
+
+}  // namespace
+
+DType read_dtype(PyArray_Descr* descr) { return {read_kind(descr), PyDataType_ELSIZE(descr)}; }
+
+Layout read_layout(PyArrayObject* array) {
+  const auto rank = static_cast<std::size_t>(PyArray_NDIM(array));
+  return {read_dtype(PyArray_DESCR(array)), Dims(std::span(PyArray_DIMS(array), rank)),
+          Dims(std::span(PyArray_STRIDES(array), rank))};
+}
+
+Order read_order(nb::handle order, PyArrayObject* array) {
+  const std::string_view given = read_name(order, "order");
+  if (given == "K") return Order::keep;
+  const std::string name = normalized_name(given);
+  if (name == "a") return PyArray_ISFORTRAN(array) ? Order::fortran : Order::c;
+  if (name == "k") return Order::keep;
+  if (name == "c") return Order::c;
+  if (name == "f") return Order::fortran;
+  fail(Fault::value, "order ", shown(order), " must be 'K', 'C', 'F' or 'A'");
+}
+
+void check_out(PyArrayObject* out, PyArrayObject* array) {
+  if (PyArray_EquivTypes(PyArray_DESCR(out), PyArray_DESCR(array)) == 0) {
+    const auto name = [](PyArrayObject* of) {
+      return std::string(
+          nb::str(nb::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(of)))).c_str());
+    };
+    fail(Fault::type, "out has dtype ", name(out), ", but it must be the input's, ", name(array));
+  }
+  if (!PyArray_ISWRITEABLE(out)) fail(Fault::value, "out is read-only; it must be writeable");
+}
+
+nb::object new_array(PyArray_Descr* descr, const Layout& layout) {
+  const std::int64_t bytes = dense_bytes(layout.shape, layout.dtype.size);
+  if (bytes < cpu::smallest_cached) return try_new_array(descr, layout);
+  try {
+    const CacheScope scope;
+    return try_new_array(descr, layout);
+  } catch (const nb::python_error& error) {
+    if (error.matches(PyExc_MemoryError)) cpu::fail_to_allocate(bytes, "the result");
+    throw;
+  }
+}
+
+}  // namespace ndpad::python

@@ -1,0 +1,23 @@
+// NumPy arrays as the core sees them.
+#pragma once
+
+#include "ndpad/view.hpp"
+#include "python.hpp"
+
+namespace ndpad::python {
+
+// Opaque for all but numbers in the machine's byte order.
+DType read_dtype(PyArray_Descr* descr);
+
+Layout read_layout(PyArrayObject* array);
+
+// Adds NumPy's "A": Fortran order for an array that has only that order, and C order otherwise.
+Order read_order(nb::handle order, PyArrayObject* array);
+
+// Throws unless `out` has the dtype of `array`, byte order and fields included, and is writeable.
+void check_out(PyArrayObject* out, PyArrayObject* array);
+
+// An uninitialised array that owns its data. Large ones come from ndpad's cache.
+nb::object new_array(PyArray_Descr* descr, const Layout& layout);
+
+}  // namespace ndpad::python

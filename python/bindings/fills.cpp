@@ -1,0 +1,72 @@
+#include "fills.hpp"
+
+#include "arrays.hpp"
+#include "rules/fail.hpp"
+#include "rules/numbers.hpp"
+
+namespace ndpad::python {
+namespace {
+
+nb::object helper(const char* name) { return nb::module_::import_("ndpad._fills").attr(name); }
+
+Scalar first_element(nb::handle array) {
+  return {read_dtype(PyArray_DESCR(as_array(array))), PyArray_DATA(as_array(array))};
+}
+
+std::optional<Scalar> read_number(nb::handle value) {
+  PyObject* raw = value.ptr();
+  if (PyFloat_Check(raw)) return PyFloat_AS_DOUBLE(raw);
+  if (PyLong_Check(raw)) {
+    std::int64_t whole = 0;
+    std::uint64_t large = 0;
+    if (nb::try_cast(value, whole)) return whole;
+    if (nb::try_cast(value, large)) return large;
+  } else if (PyComplex_Check(raw)) {
+    return std::complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw));
+  } else if (PyArray_IsScalar(raw, Generic)) {
+    Scalar scalar = first_element(owned(PyArray_FromScalar(raw, nullptr)));
+    if (scalar.dtype().kind != Kind::opaque) return scalar;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+FillReader::FillReader(PyArray_Descr* descr) : descr_(descr), dtype_(read_dtype(descr)) {}
+
+const Scalar& FillReader::read(nb::handle value) {
+  if (value.is(last_value_)) return last_scalar_;
+  if (dtype_.kind == Kind::opaque) {
+    last_scalar_ = first_element(cells_.emplace_back(helper("as_cell")(value, dtype_object())));
+  } else {
+    std::optional<Scalar> number = read_number(value);
+    if (!number) number = read_number(helper("as_number")(value, dtype_object()));
+    if (!number) fail(Fault::type, "the fill value ", shown(value), " is not a number");
+    last_scalar_ = std::move(*number);
+  }
+  last_value_ = nb::borrow(value);
+  return last_scalar_;
+}
+
+void FillReader::apply_default(Spec& spec) {
+  if (dtype_.kind != Kind::opaque) return;
+  for (AxisSpec& axis : spec.axes) {
+    for (Side* side : {&axis.before, &axis.after}) {
+      if (side->mode == Mode::constant && side->width > 0 && side->value == Scalar()) {
+        side->value = read(nb::int_(0));
+      }
+    }
+  }
+}
+
+std::optional<RampPrecision> FillReader::ramp_precision(nb::handle end_values) const {
+  const nb::object work = helper("ramp_dtype")(dtype_object(), end_values);
+  const DType wanted = read_dtype(reinterpret_cast<PyArray_Descr*>(work.ptr()));
+  DType wide;
+  visit_number(dtype_, [&]<class T>(std::type_identity<T>) { wide = dtype_of<Wide<T>>(); });
+  if (wanted == wide) return RampPrecision::wide;
+  if (wanted == dtype_) return RampPrecision::own;
+  return std::nullopt;
+}
+
+}  // namespace ndpad::python

@@ -1,0 +1,35 @@
+// From Python values to Scalars. What is not a plain number goes through ndpad/_fills.py.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ndpad/spec.hpp"
+#include "python.hpp"
+
+namespace ndpad::python {
+
+class FillReader {
+ public:
+  explicit FillReader(PyArray_Descr* descr);
+
+  // A number keeps its own type, for the core to convert. Anything else has the array's type.
+  const Scalar& read(nb::handle value);
+
+  // Gives sides without a value NumPy's default of 0, where that is not all zero bits.
+  void apply_default(Spec& spec);
+
+  // The precision that NumPy would compute a ramp in, if the core has it.
+  [[nodiscard]] std::optional<RampPrecision> ramp_precision(nb::handle end_values) const;
+
+ private:
+  [[nodiscard]] nb::handle dtype_object() const { return reinterpret_cast<PyObject*>(descr_); }
+
+  PyArray_Descr* descr_;
+  DType dtype_;
+  nb::object last_value_;
+  Scalar last_scalar_;
+  std::vector<nb::object> cells_;  // They own the Python objects that a fill points to.
+};
+
+}  // namespace ndpad::python

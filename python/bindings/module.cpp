@@ -1,0 +1,62 @@
+#define NDPAD_IMPORTS_NUMPY
+#include "python.hpp"
+
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "ndpad/ndpad.hpp"
+#include "pad.hpp"
+
+namespace nb = nanobind;
+
+namespace {
+
+// `fill_error` is the ValueError for a value that the dtype cannot hold.
+void translate(const std::exception_ptr& exception, void* fill_error) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const ndpad::Error& error) {
+    PyObject* type = PyExc_ValueError;
+    if (error.fault() == ndpad::Fault::type) type = PyExc_TypeError;
+    if (error.fault() == ndpad::Fault::fill) type = static_cast<PyObject*>(fill_error);
+    PyErr_SetString(type, error.what());
+  }
+}
+
+}  // namespace
+
+NB_MODULE(_core, module) {
+  if (PyArray_ImportNumPyAPI() < 0) nb::raise_python_error();
+
+  const nb::object fill_error =
+      ndpad::python::owned(PyErr_NewException("ndpad._core.FillError", PyExc_ValueError, nullptr));
+  module.attr("FillError") = fill_error;
+  nb::register_exception_translator(translate, fill_error.ptr());
+
+  const auto def_pad_call = [&](const char* name, auto function, const char* signature) {
+    module.def(name, function, nb::arg("array").none(), nb::arg("pad_width").none(),
+               nb::arg("mode").none(), nb::arg("options"), nb::arg("out").none(),
+               nb::arg("order").none(), nb::arg("as_numpy"), nb::sig(signature));
+  };
+#define PARAMETERS                                                                    \
+  "(array: object, pad_width: object, mode: object, options: dict[str, typing.Any], " \
+  "out: object, order: object, as_numpy: bool) -> "
+  def_pad_call("pad", ndpad::python::pad, "def pad" PARAMETERS "typing.Any");
+  def_pad_call("list_sides", ndpad::python::list_sides,
+               "def list_sides" PARAMETERS "list[tuple[typing.Any, typing.Any]]");
+
+  module.def("version", ndpad::version);
+  module.def("simd", ndpad::simd);
+  module.def("available_simd", ndpad::available_simd);
+  module.def("num_threads", ndpad::num_threads);
+  module.def("cache_limit", ndpad::cache_limit);
+  module.def("cached_bytes", ndpad::cached_bytes);
+  module.def("set_num_threads", ndpad::set_num_threads, nb::arg("count"),
+             "Set the most threads that one call uses, from 1 to 1024.");
+  module.def("set_simd", ndpad::set_simd, nb::arg("name"),
+             "Use one of the instruction sets in ``info()['available_simd']``.");
+  module.def("set_cache_limit", ndpad::set_cache_limit, nb::arg("nbytes"),
+             "Cap the freed results that are kept for reuse. 0 turns the cache off.");
+  module.def("empty_cache", ndpad::empty_cache,
+             "Give the freed results that are kept for reuse back to the system.");
+}

@@ -1,0 +1,127 @@
+#include "pad.hpp"
+
+#include <nanobind/stl/string_view.h>
+
+#include <map>
+#include <optional>
+
+#include "arguments.hpp"
+#include "arrays.hpp"
+#include "fills.hpp"
+#include "ndpad/pad.hpp"
+#include "plan/layout.hpp"
+#include "rules/modes.hpp"
+#include "rules/numpy_dialect.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::python {
+namespace {
+
+// Below this, taking the GIL back could cost more than the call.
+constexpr npy_intp bytes_worth_releasing_gil = 128 << 10;
+
+// Python objects are copied as pointers, and then counted. Overshooting kernels leave stray ones
+// in `empty` borders, and variable-width strings point into memory that their array owns.
+bool kernels_take(PyArray_Descr* descr, DType dtype, const Spec& spec, bool has_out) {
+  if (dtype.kind != Kind::opaque) return true;
+  if (any_side(spec, [](const Side& side) { return is_computing(side.mode); })) return false;
+  if (!PyDataType_REFCHK(descr)) return true;
+  const auto leaves_gaps = [](const Side& side) {
+    return side.mode == Mode::empty && side.width > 0;
+  };
+  return PyDataType_ISLEGACY(descr) && !has_out && !any_side(spec, leaves_gaps);
+}
+
+void run(const Plan& plan, PyArrayObject* input, PyArrayObject* output) {
+  const bool has_objects = PyDataType_REFCHK(PyArray_DESCR(input));
+  {
+    std::optional<nb::gil_scoped_release> released;
+    const npy_intp cells = std::max(PyArray_SIZE(input), PyArray_SIZE(output));
+    if (!has_objects && cells * PyArray_ITEMSIZE(input) >= bytes_worth_releasing_gil) {
+      released.emplace();
+    }
+    plan.run(PyArray_DATA(input), PyArray_DATA(output));
+  }
+  if (!has_objects) return;
+  const npy_intp size = PyArray_ITEMSIZE(output);
+  char* const end = PyArray_BYTES(output) + PyArray_NBYTES(output);
+  for (char* item = PyArray_BYTES(output); item < end; item += size) {
+    PyArray_Item_INCREF(item, PyArray_DESCR(output));
+  }
+}
+
+}  // namespace
+
+nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
+               nb::handle out, nb::handle order, bool as_numpy) {
+  const auto declined = [] { return nb::borrow(Py_NotImplemented); };
+  const bool has_out = !out.is_none();
+  if (!PyArray_CheckExact(array.ptr()) || (has_out && !PyArray_CheckExact(out.ptr())) ||
+      PyCallable_Check(mode.ptr()) != 0) {
+    return declined();
+  }
+  PyArrayObject* input = as_array(array);
+  const nb::object dtype = nb::borrow(reinterpret_cast<PyObject*>(PyArray_DESCR(input)));
+  auto* descr = reinterpret_cast<PyArray_Descr*>(dtype.ptr());
+  const Layout layout = read_layout(input);
+  const nb::handle end_values = PyDict_GET_SIZE(options.ptr()) == 0
+                                    ? nullptr
+                                    : PyDict_GetItemString(options.ptr(), "end_values");
+  if (end_values && layout.dtype.kind == Kind::opaque) return declined();
+
+  FillReader fills(descr);
+  Spec spec = read_spec(layout.shape.size(), pad_width, mode, options,
+                        [&fills](Side& side, nb::handle value) { side.value = fills.read(value); });
+  if (as_numpy) numpy::check(layout.shape, spec);
+  if (!kernels_take(descr, layout.dtype, spec, has_out)) return declined();
+  fills.apply_default(spec);
+  if (end_values) {
+    const std::optional<RampPrecision> precision = fills.ramp_precision(end_values);
+    if (!precision) return declined();
+    spec.ramp_precision = *precision;
+  }
+
+  const Order result_order = read_order(order, input);
+  if (has_out) check_out(as_array(out), input);
+  const Plan plan =
+      has_out ? Plan(layout, spec, read_layout(as_array(out))) : Plan(layout, spec, result_order);
+  nb::object result = has_out ? nb::borrow(out) : new_array(descr, plan.output_layout());
+  run(plan, input, as_array(result));
+  return result;
+}
+
+nb::list list_sides(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
+                    nb::handle out, nb::handle order, bool as_numpy) {
+  if (!PyArray_Check(array.ptr()) || !(out.is_none() || PyArray_Check(out.ptr()))) {
+    throw nb::type_error("pad: out must be a NumPy array");
+  }
+  PyArrayObject* input = as_array(array);
+  const Layout layout = read_layout(input);
+  std::map<const Side*, nb::object> values;
+  const Spec spec =
+      read_spec(layout.shape.size(), pad_width, mode, options,
+                [&](Side& side, nb::handle value) { values[&side] = nb::borrow(value); });
+  if (as_numpy) numpy::check(layout.shape, spec);
+  const Dims shape = output_shape(layout.shape, spec);
+  dense_bytes(shape, layout.dtype.size);
+  read_order(order, input);
+  if (!out.is_none()) {
+    check_out(as_array(out), input);
+    const Layout output = read_layout(as_array(out));
+    check_output(output, layout.dtype, shape);
+    check_memory(PyArray_DATA(input), layout, PyArray_DATA(as_array(out)), output);
+  }
+
+  const auto describe = [&](const Side& side) {
+    const nb::object value = values.contains(&side) ? values[&side] : nb::int_(0);
+    return nb::make_tuple(side.width, to_string(side.mode), is_odd(side.mode), value,
+                          side.stat_length);
+  };
+  nb::list axes;
+  for (const AxisSpec& axis : spec.axes) {
+    axes.append(nb::make_tuple(describe(axis.before), describe(axis.after)));
+  }
+  return axes;
+}
+
+}  // namespace ndpad::python

@@ -1,0 +1,115 @@
+// The forms of an argument that has a value for each side of each axis.
+#pragma once
+
+#include <algorithm>
+#include <bitset>
+#include <cstdint>
+
+#include "ndpad/dims.hpp"
+#include "python.hpp"
+#include "rules/fail.hpp"
+
+namespace ndpad::python {
+
+// Takes a value, a (before, after) pair, a row of one or two values for each axis, or a dict from
+// axes to rows, with NumPy's broadcasting. Calls visit(axis, is_after, value).
+template <class Visitor>
+class PerSide {
+ public:
+  PerSide(const char* name, nb::handle argument, std::size_t rank, Visitor visit)
+      : name_(name), argument_(argument), rank_(rank), visit_(visit) {}
+
+  void read() const {
+    if (PyDict_Check(argument_.ptr())) {
+      read_dict();
+      return;
+    }
+    const Py_ssize_t count = length(argument_, 0);
+    if (count == not_a_sequence) {
+      read_row(argument_, 0, 0, rank_);
+    } else if (count != 0 && length(item(argument_, 0), 1) == not_a_sequence) {
+      read_row(argument_, 0, 0, rank_);
+    } else if (count == 1) {
+      read_row(item(argument_, 0), 1, 0, rank_);
+    } else if (static_cast<std::size_t>(count) == rank_) {
+      for (std::size_t axis = 0; axis < rank_; ++axis) {
+        const nb::object row = item(argument_, static_cast<Py_ssize_t>(axis));
+        if (length(row, 1) == not_a_sequence) refuse();
+        read_row(row, 1, axis, axis + 1);
+      }
+    } else {
+      refuse();
+    }
+  }
+
+ private:
+  static constexpr Py_ssize_t not_a_sequence = -1;
+
+  [[nodiscard]] Py_ssize_t length(nb::handle object, int depth) const {
+    PyObject* raw = object.ptr();
+    if (PyLong_CheckExact(raw) || PyFloat_CheckExact(raw)) return not_a_sequence;
+    // The elements of an object array are values, even if they are lists.
+    if (depth > 0 && PyArray_Check(argument_.ptr()) && depth >= PyArray_NDIM(as_array(argument_))) {
+      return not_a_sequence;
+    }
+    if (PyTuple_CheckExact(raw) || PyList_CheckExact(raw)) return Py_SIZE(raw);
+    if (PySequence_Check(raw) == 0 || PyUnicode_Check(raw) || PyBytes_Check(raw) ||
+        PyArray_IsScalar(raw, Generic)) {
+      return not_a_sequence;
+    }
+    const Py_ssize_t count = PySequence_Size(raw);
+    if (count < 0) PyErr_Clear();  // A 0-d array or tensor.
+    return count;
+  }
+
+  static nb::object item(nb::handle sequence, Py_ssize_t index) {
+    if (PyTuple_CheckExact(sequence.ptr())) {
+      return nb::borrow(PyTuple_GET_ITEM(sequence.ptr(), index));
+    }
+    return owned(PySequence_GetItem(sequence.ptr(), index));
+  }
+
+  void read_row(nb::handle row, int depth, std::size_t first, std::size_t last) const {
+    const Py_ssize_t count = length(row, depth);
+    if (count == 0 || count > 2) refuse();
+    for (const bool is_after : {false, true}) {
+      const nb::object value =
+          count == not_a_sequence ? nb::borrow(row) : item(row, is_after ? count - 1 : 0);
+      if (length(value, depth + 1) != not_a_sequence) refuse();
+      for (std::size_t axis = first; axis < last; ++axis) visit_(axis, is_after, value);
+    }
+  }
+
+  void read_dict() const {
+    std::bitset<max_rank> named;
+    const auto rank = static_cast<Py_ssize_t>(rank_);
+    for (const auto [key, row] :
+         nb::steal<nb::dict>(owned(PyDict_Copy(argument_.ptr())).release())) {
+      if (PyIndex_Check(key.ptr()) == 0) {
+        fail(Fault::type, name_, " has the key ", shown(key), ", but axes are integers");
+      }
+      const Py_ssize_t index = PyNumber_AsSsize_t(key.ptr(), nullptr);
+      if (index == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+      if (index < -rank || index >= rank) {
+        fail(Fault::value, name_, " names axis ", shown(key), ", but the array has ", rank,
+             " axes");
+      }
+      const auto axis = static_cast<std::size_t>(index < 0 ? index + rank : index);
+      if (named[axis]) fail(Fault::value, name_, " names axis ", axis, " twice");
+      named[axis] = true;
+      read_row(row, 0, axis, axis + 1);
+    }
+  }
+
+  [[noreturn]] void refuse() const {
+    fail(Fault::value, name_, " ", shown(argument_), " does not fit an array of ", rank_,
+         " axes; give one value, a (before, after) pair, a pair for each axis, or a dict by axis");
+  }
+
+  const char* name_;
+  nb::handle argument_;
+  std::size_t rank_;
+  Visitor visit_;
+};
+
+}  // namespace ndpad::python

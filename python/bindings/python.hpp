@@ -1,0 +1,35 @@
+// nanobind and NumPy's C API, set up for use from several files.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL ndpad_numpy_api
+#ifndef NDPAD_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include <string>
+
+namespace ndpad::python {
+
+namespace nb = nanobind;
+
+// Takes over a new reference from the C API, or raises the error that its absence stands for.
+inline nb::object owned(void* object) {
+  if (object == nullptr) nb::raise_python_error();
+  return nb::steal(static_cast<PyObject*>(object));
+}
+
+inline PyArrayObject* as_array(nb::handle object) {
+  return reinterpret_cast<PyArrayObject*>(object.ptr());
+}
+
+// A repr that is short enough for a message.
+inline std::string shown(nb::handle object) {
+  return nb::str(nb::module_::import_("reprlib").attr("repr")(object)).c_str();
+}
+
+}  // namespace ndpad::python

@@ -1,0 +1,11 @@
+"""Fast, complete padding for N-dimensional arrays."""
+
+from ndpad import _core
+from ndpad import numpy as numpy
+from ndpad._core import empty_cache, set_cache_limit, set_num_threads, set_simd
+from ndpad._info import Info, info
+from ndpad._pad import pad
+
+__version__: str = _core.version()
+
+__all__ = ["Info", "empty_cache", "info", "pad", "set_cache_limit", "set_num_threads", "set_simd"]

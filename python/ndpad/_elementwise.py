@@ -1,0 +1,114 @@
+"""Padding that needs Python's or NumPy's own arithmetic on the elements.
+
+That is: a function as the mode, variable-width strings, and the computing modes on objects,
+times and arrays with masked cells.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ndpad import _core
+from ndpad._fills import as_cell, ramp_dtype
+from ndpad._types import Array, Call, PadFunction, Side, Sides
+
+_STATISTICS = {"maximum": "max", "minimum": "min", "mean": "mean", "median": "median"}
+
+
+def pad_with_function(array: Array, sides: Sides, function: PadFunction, call: Call) -> Array:
+    padded, body = _embed(array, sides, call)
+    padded[...] = as_cell(0, array.dtype)
+    padded[(*body, ...)] = array
+    for axis, (before, after) in enumerate(sides):
+        widths = (max(before.width, 0), max(after.width, 0))
+        lines = np.moveaxis(padded, axis, -1)
+        for index in np.ndindex(lines.shape[:-1]):
+            function(lines[index], widths, axis, call.options)
+    return _finish(padded, array, sides)
+
+
+def pad_elementwise(array: Array, sides: Sides, call: Call) -> Array:
+    padded, body = _embed(array, sides, call)
+    padded[(*body, ...)] = array
+    for axis, (before, after) in enumerate(sides):
+        # Later axes own the corners, so their borders are left out for now.
+        lines = np.moveaxis(padded[(..., *body[axis + 1 :])], axis, 0)
+        inner = lines[body[axis]]
+        _extend(inner[::-1], lines[: body[axis].start][::-1], before, call)
+        _extend(inner, lines[body[axis].stop :], after, call)
+    return _finish(padded, array, sides)
+
+
+def _embed(array: Array, sides: Sides, call: Call) -> tuple[Array, list[slice]]:
+    """Allocate for the positive widths, and say where the input goes."""
+    body, shape = [], []
+    for size, (before, after) in zip(array.shape, sides, strict=True):
+        start = max(before.width, 0)
+        body.append(slice(start, start + size))
+        shape.append(start + size + max(after.width, 0))
+    padded = np.empty_like(array, shape=shape, order=call.order.strip().upper(), subok=False)
+    if isinstance(array, np.ma.MaskedArray):
+        padded = np.ma.MaskedArray(padded, False, fill_value=array.fill_value)
+    return padded, body
+
+
+def _finish(padded: Array, array: Array, sides: Sides) -> Array:
+    crop = [
+        slice(max(-before.width, 0), size + min(after.width, 0))
+        for size, (before, after) in zip(padded.shape, sides, strict=True)
+    ]
+    cropped = padded[(*crop, ...)]
+    result = padded if cropped.shape == padded.shape else cropped.copy(order="K")
+    if isinstance(array, np.ma.MaskedArray) and array.hardmask:
+        np.ma.harden_mask(result)
+    return result
+
+
+def _extend(inner: Array, border: Array, side: Side, call: Call) -> None:
+    """Write the border that follows ``inner`` on the first axis.
+
+    A border of no width is computed too, so that a dtype which the mode cannot take is refused.
+    """
+    if side.mode == "constant":
+        is_masked = side.value is np.ma.masked
+        border[...] = np.ma.masked if is_masked else as_cell(side.value, border.dtype)
+    elif side.mode == "empty" or inner.size == 0:
+        return
+    elif side.mode == "linear_ramp":
+        border[::-1] = _ramp(inner[-1:], len(border), side.value, call)
+    elif side.mode in _STATISTICS:
+        border[...] = _statistic(inner[len(inner) - min(side.stat_length, len(inner)) :], side.mode)
+    elif side.odd and len(inner) > 1:
+        _turn_over(inner, border, shared=int(side.mode == "reflect"))
+    else:
+        size = len(inner)
+        border[...] = inner[
+            _core.pad(np.arange(size), (-size, len(border)), side.mode, {}, None, "C", False)
+        ]
+
+
+def _ramp(edge: Array, width: int, end: Any, call: Call) -> Array:
+    if not call.as_numpy:
+        as_cell(end, edge.dtype)
+    start = np.asarray(end, ramp_dtype(edge.dtype, call.options.get("end_values", 0)))
+    stop = np.ma.filled(edge, end)[0, ...]
+    ramp: Array = np.linspace(start, stop, width, endpoint=False, dtype=edge.dtype)
+    if isinstance(edge, np.ma.MaskedArray):
+        return np.ma.MaskedArray(ramp, np.broadcast_to(edge.mask, ramp.shape))
+    return ramp
+
+
+def _statistic(window: Array, mode: str) -> Array:
+    library = np.ma if isinstance(window, np.ma.MaskedArray) else np
+    function: Callable[..., Array] = getattr(library, _STATISTICS[mode])
+    values = function(window, axis=0, keepdims=True)
+    return values.round() if window.dtype.kind in "iu" else values
+
+
+def _turn_over(image: Array, border: Array, shared: int) -> None:
+    """Odd reflection: each image is the one before it, turned about its last cell."""
+    lap = len(image) - shared
+    for start in range(0, len(border), lap):
+        image = 2 * image[-1:] - image[::-1][: shared + len(border) - start]
+        border[start : start + lap] = image[shared:]

@@ -1,0 +1,102 @@
+"""Conversion of the fill and end values that are not plain numbers for an array of numbers."""
+
+import math
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from ndpad import _core
+from ndpad._types import Array
+
+
+def as_number(value: Any, dtype: np.dtype[Any]) -> Any:
+    """Unwrap a 0-d array or tensor, or convert a fraction, a decimal or a huge integer."""
+    if isinstance(value, np.ndarray) and not np.ma.is_masked(value):
+        value = value[()]
+    if isinstance(value, np.generic) and _is_numpy_number(value.dtype):
+        return value
+    if hasattr(value, "item") and not isinstance(value, np.datetime64 | np.timedelta64):
+        value = None if np.ma.is_masked(value) else value.item()
+    if isinstance(value, float | complex):
+        return value
+    if not hasattr(value, "as_integer_ratio"):
+        raise TypeError(f"pad: the fill value {reprlib.repr(value)} for {dtype} is not a number")
+    try:
+        rounded = float(value)
+    except OverflowError:
+        raise _refusal(value, dtype) from None
+    if abs(rounded) <= 2**64 and value == int(value) and -(2**63) <= value < 2**64:
+        return int(value)
+    if dtype.kind in "biu" or (math.isinf(rounded) and value != rounded):
+        raise _refusal(value, dtype)
+    return rounded
+
+
+def as_cell(value: Any, dtype: np.dtype[Any]) -> Array:
+    """Return a 0-d array of ``dtype`` that holds the value, or refuse if it would change."""
+    cell = np.zeros((), dtype)
+    if dtype.kind == "O":
+        cell[()] = value
+    elif _is_numpy_number(dtype):
+        nothing = np.empty(0, dtype.newbyteorder("="))
+        options = {"constant_values": value}
+        cell[...] = _core.pad(nothing, (1, 0), "constant", options, None, "C", False)[0]
+    else:
+        try:
+            with np.errstate(all="ignore"):
+                cell[...] = value
+                holds = _holds(cell, np.asarray(value))
+        except (TypeError, ValueError, OverflowError) as error:
+            raise _refusal(value, dtype) from error
+        if not holds:
+            raise _refusal(value, dtype)
+    return cell
+
+
+def ramp_dtype(dtype: np.dtype[Any], end_values: Any) -> np.dtype[Any]:
+    """Return the type in which NumPy computes a ramp, which depends on the form of the values."""
+    ends = np.asarray(0 if isinstance(end_values, dict) else end_values)
+    if ends.dtype.kind == "O" and dtype.kind != "O":
+        ends = np.zeros(ends.shape)
+    return np.result_type(dtype, numpy_items(ends)[0], 0.0)
+
+
+def numpy_items(values: Array) -> list[Any]:
+    """Return the items as ``numpy.pad`` types them.
+
+    One value or one pair stays NumPy scalars. Values by axis become Python's, which promote and
+    overflow by other rules.
+    """
+    by_axis = values.size > 2 or values.shape == (2, 1)
+    return values.ravel().tolist() if by_axis else list(values.ravel())
+
+
+def _is_numpy_number(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "biufc" and dtype.type.__module__ == "numpy"
+
+
+def _holds(cell: Array, value: Array) -> bool:
+    if cell.dtype.names is not None:
+        parts = [value[name] for name in value.dtype.names] if value.dtype.names else None
+        for i, name in enumerate(cell.dtype.names):
+            for item in (parts[i] if parts else value).ravel():
+                as_cell(item, cell[name].dtype)
+        return True
+    if cell.dtype.kind in "SUT":
+        return bool(cell == value.astype(cell.dtype.kind))
+    if value.dtype == cell.dtype:
+        return True
+    if cell.dtype.type is np.void:
+        return bool(value == 0) if value.dtype.kind in "iu" else value.nbytes <= cell.nbytes
+    if cell.dtype.kind in "mM":
+        exact = value.astype(cell.dtype.kind) if value.dtype.kind in "OSU" else value
+        return bool(np.isnat(cell) or cell.astype(exact.dtype) == exact)
+    # Small types from other packages. Rounding is fine for those that have fractions.
+    kept = cell.astype(np.float64)
+    rounds = np.array(0.5).astype(cell.dtype) != 0 and np.isfinite(kept) and np.isfinite(value)
+    return bool(rounds or np.array_equal(kept, value, equal_nan=True))
+
+
+def _refusal(value: Any, dtype: np.dtype[Any]) -> ValueError:
+    return _core.FillError(f"pad: {dtype} cannot hold the fill value {reprlib.repr(value)}")

@@ -1,0 +1,79 @@
+"""``ndpad.pad``."""
+
+from typing import Any, Literal, TypeVar, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ndpad import _core
+from ndpad._routes import as_array, pad_by_route
+from ndpad._types import Array, Call, Mode, PadWidth
+
+_ArrayT = TypeVar("_ArrayT", bound=Array)
+_MaskedT = TypeVar("_MaskedT", bound="np.ma.MaskedArray[Any, Any]")
+_ScalarT = TypeVar("_ScalarT", bound=np.generic)
+_Order = Literal["K", "C", "F", "A"]
+
+
+# fmt: off
+@overload
+def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *,
+        out: _ArrayT, order: _Order = ..., **options: Any) -> _ArrayT: ...
+@overload
+def pad(array: _MaskedT, pad_width: PadWidth, mode: Mode = ..., *,
+        out: None = ..., order: _Order = ..., **options: Any) -> _MaskedT: ...
+@overload
+def pad(array: NDArray[_ScalarT], pad_width: PadWidth, mode: Mode = ..., *,
+        out: None = ..., order: _Order = ..., **options: Any) -> NDArray[_ScalarT]: ...
+@overload
+def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *,
+        out: None = ..., order: _Order = ..., **options: Any) -> Array: ...
+# fmt: on
+def pad(
+    array: ArrayLike,
+    pad_width: PadWidth,
+    mode: Mode = "constant",
+    *,
+    out: Array | None = None,
+    order: _Order = "K",
+    **options: Any,
+) -> Any:
+    """Pad an array. Takes the arguments of ``numpy.pad``, and more.
+
+    Parameters
+    ----------
+    array
+        A NumPy array, a masked array, or anything that ``numpy.asarray`` converts.
+    pad_width
+        One width, a ``(before, after)`` pair, a pair for each axis, or a dict by axis.
+        A negative width crops, after the positive ones have been applied.
+    mode
+        ``constant``, ``edge``, ``reflect``, ``symmetric``, ``wrap``, ``linear_ramp``,
+        ``maximum``, ``minimum``, ``mean``, ``median`` or ``empty``. A dict gives each axis a
+        name, or a pair of names for its two sides. A function works as in ``numpy.pad``.
+    out
+        An array to write to, with the result's shape and the input's dtype.
+    order
+        The memory order of a new result. ``"K"`` keeps the input's.
+    **options
+        ``constant_values``, ``end_values``, ``stat_length`` and ``reflect_type``, as in
+        ``numpy.pad`` or as a dict by axis. A value that the dtype cannot hold is refused.
+
+    Returns
+    -------
+    A new array, or ``out``.
+
+    Examples
+    --------
+    >>> import ndpad
+    >>> ndpad.pad([1, 2, 3], (2, 1), "reflect")
+    array([3, 2, 1, 2, 3, 2])
+    >>> ndpad.pad([[1, 2]], 1, {0: "constant", 1: "wrap"})
+    array([[0, 0, 0, 0],
+           [2, 1, 2, 1],
+           [0, 0, 0, 0]])
+    """
+    result = _core.pad(array, pad_width, mode, options, out, order, False)
+    if result is NotImplemented:
+        return pad_by_route(as_array(array), Call(pad_width, mode, options, out, order, False))
+    return result

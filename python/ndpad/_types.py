@@ -1,0 +1,36 @@
+"""Types that the package's modules share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+_Widths: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+PadWidth: TypeAlias = _Widths | Sequence[_Widths] | Mapping[int, _Widths] | Array
+PadFunction: TypeAlias = Callable[[Array, tuple[int, int], int, dict[str, Any]], object]
+Mode: TypeAlias = str | Mapping[int, str | tuple[str, str]] | PadFunction
+
+
+class Call(NamedTuple):
+    """The arguments of ``_core.pad`` after the array."""
+
+    pad_width: object
+    mode: object
+    options: dict[str, Any]
+    out: Array | None
+    order: Any
+    as_numpy: bool
+
+
+class Side(NamedTuple):
+    """One side of one axis, as ``_core.list_sides`` gives it."""
+
+    width: int
+    mode: str
+    odd: bool
+    value: Any
+    stat_length: int
+
+
+Sides: TypeAlias = list[tuple[Side, Side]]

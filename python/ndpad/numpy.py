@@ -1,0 +1,114 @@
+"""A drop-in for ``numpy.pad``, with NumPy's signature, casts, memory order and errors."""
+
+from typing import Any, TypeVar, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ndpad import _core
+from ndpad._elementwise import pad_elementwise
+from ndpad._fills import numpy_items, ramp_dtype
+from ndpad._routes import list_sides, overrides_numpy, pad_by_route
+from ndpad._types import Array, Call, PadFunction, PadWidth
+
+__all__ = ["pad"]
+
+_ScalarT = TypeVar("_ScalarT", bound=np.generic)
+
+_KEYWORD_OF_MODE = {
+    "constant": "constant_values",
+    "linear_ramp": "end_values",
+    **dict.fromkeys(("maximum", "minimum", "mean", "median"), "stat_length"),
+    **dict.fromkeys(("reflect", "symmetric"), "reflect_type"),
+    **dict.fromkeys(("edge", "wrap", "empty"), None),
+}
+
+
+# fmt: off
+@overload
+def pad(array: NDArray[_ScalarT], pad_width: PadWidth, mode: str | PadFunction = ...,
+        **kwargs: Any) -> NDArray[_ScalarT]: ...
+@overload
+def pad(array: ArrayLike, pad_width: PadWidth, mode: str | PadFunction = ...,
+        **kwargs: Any) -> Array: ...
+# fmt: on
+def pad(
+    array: Any, pad_width: PadWidth, mode: str | PadFunction = "constant", **kwargs: Any
+) -> Any:
+    """Pad an array as ``numpy.pad`` does.
+
+    >>> from ndpad.numpy import pad
+    >>> pad([1, 2, 3], 1, constant_values=4.5)
+    array([4, 1, 2, 3, 4])
+    """
+    if type(array) is not np.ndarray:
+        if overrides_numpy(array):
+            return _pad_by_override(array, (array, pad_width, mode), kwargs)
+        array = np.asarray(array)
+    try:
+        if kwargs or type(mode) is not str or mode not in _KEYWORD_OF_MODE:
+            kwargs = _convert_options(array, mode, kwargs)
+        result = _core.pad(array, pad_width, mode, kwargs, None, "A", True)
+    except (TypeError, ValueError) as error:
+        _check_pad_width(pad_width, array.ndim)
+        if not (isinstance(error, _core.FillError) and mode == "linear_ramp"):
+            raise
+        # NumPy ramps from an end that the dtype cannot hold, and casts the values on the way.
+        call = Call(pad_width, mode, kwargs, None, "A", True)
+        return pad_elementwise(array, list_sides(array, call), call)
+    if result is NotImplemented:
+        _check_pad_width(pad_width, array.ndim)
+        return pad_by_route(array, Call(pad_width, mode, kwargs, None, "A", True))
+    return result
+
+
+def _pad_by_override(array: Any, arguments: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Let a type such as a Dask array pad itself, as NumPy does. ``np.pad`` only names the job."""
+    result = array.__array_function__(np.pad, (type(array),), arguments, kwargs)
+    if result is NotImplemented:
+        raise TypeError(f"no implementation found for 'numpy.pad' on {type(array)}")
+    return result
+
+
+def _check_pad_width(pad_width: object, rank: int) -> None:
+    """Raise what NumPy raises for widths of the wrong type or form."""
+    if not isinstance(pad_width, dict):
+        widths = np.asarray(pad_width)
+        if widths.dtype.kind not in "iu":
+            raise TypeError("`pad_width` must be of integral type.") from None
+        _check_form(widths, rank)
+
+
+def _check_form(values: Array, rank: int) -> Array:
+    if values.ndim > 2 or values.size != 1:
+        np.broadcast_to(values, (rank, 2))
+    return values
+
+
+def _convert_options(array: Array, mode: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Apply NumPy's casts, so that the core gets values which it takes as they are."""
+    if callable(mode):
+        return kwargs
+    if mode not in _KEYWORD_OF_MODE:
+        raise ValueError(f"mode '{mode}' is not supported")
+    keyword = _KEYWORD_OF_MODE[mode]
+    if unsupported := kwargs.keys() - {keyword}:
+        raise ValueError(f"unsupported keyword arguments for mode '{mode}': {unsupported}")
+    if keyword is None or not kwargs or (array.size == 0 and mode != "constant"):
+        return {}
+    given = kwargs[keyword]
+    if keyword == "reflect_type":
+        return kwargs if given == "odd" else {}
+    if keyword == "stat_length" and (given is None or type(given) is int):
+        return kwargs
+    values = _check_form(np.asarray(given), array.ndim)
+    if keyword == "stat_length":
+        values = np.round(values).astype(np.intp)
+    elif keyword == "constant_values":
+        cells = np.empty(values.size, array.dtype)
+        for i, item in enumerate(numpy_items(values)):
+            cells[i : i + 1] = item
+        values = cells.reshape(values.shape or 1)
+    elif values.dtype.kind not in "biufc":
+        ramp_dtype(array.dtype, values)  # Raises for ends that have no type in common with it.
+    return {keyword: values}
