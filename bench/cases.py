@@ -1,0 +1,102 @@
+"""What is timed: the fixed workloads, and a seeded random sweep."""
+
+import json
+import math
+import random
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+COPYING = ("constant", "edge", "reflect", "symmetric", "wrap")
+COMPUTING = ("linear_ramp", "maximum", "minimum", "mean", "median", "reflect_odd")
+_DTYPES = ("uint8", "int16", "float16", "float32", "float32", "float32", "int64", "float64")
+_LAYOUTS = ("C",) * 7 + ("F", "permuted", "cropped", "stepped", "reversed")
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    mode: str
+    widths: tuple[tuple[int, int], ...]
+    layout: str = "C"
+
+    @property
+    def arguments(self) -> tuple[Any, str, dict[str, Any]]:
+        """The width, mode and keywords for ``numpy.pad``."""
+        if self.mode == "reflect_odd":
+            return self.widths, "reflect", {"reflect_type": "odd"}
+        return self.widths, self.mode, {}
+
+    @property
+    def input_bytes(self) -> int:
+        return math.prod(self.shape) * np.dtype(self.dtype).itemsize
+
+    @property
+    def output_bytes(self) -> int:
+        sizes = (size + sum(pair) for size, pair in zip(self.shape, self.widths, strict=True))
+        return math.prod(sizes) * np.dtype(self.dtype).itemsize
+
+    @property
+    def is_dense(self) -> bool:
+        return self.layout in ("C", "F", "permuted", "channels_last")
+
+    def make_input(self) -> Array:
+        rank = len(self.shape)
+        order = {
+            "F": list(range(rank))[::-1],
+            "permuted": [*range(1, rank), 0],
+            "channels_last": [0, *range(2, rank), 1],
+        }.get(self.layout, list(range(rank)))
+        size = self.shape[order[-1]]
+        stored, window = {
+            "cropped": (size + 5, slice(2, -3)),
+            "stepped": (2 * size, slice(None, None, 2)),
+            "reversed": (size, slice(None, None, -1)),
+        }.get(self.layout, (size, slice(None)))
+        shape = [*(self.shape[axis] for axis in order[:-1]), stored]
+        values = np.random.default_rng(0).random(shape, np.float32) * 200
+        return values.astype(self.dtype)[..., window].transpose(np.argsort(order))
+
+
+def workloads() -> list[Case]:
+    rows = json.loads(Path(__file__).with_name("workloads.json").read_text())
+    return [
+        Case(
+            row["name"],
+            tuple(row["shape"]),
+            row["dtype"],
+            row["mode"],
+            tuple(map(tuple, row["widths"])),
+            row.get("layout", "C"),
+        )
+        for row in rows
+    ]
+
+
+def sweep(seed: int, count: int, modes: tuple[str, ...]) -> list[Case]:
+    """Cases of rank 1 to 5, with inputs spread evenly in the logarithm from 1 KiB to 64 MiB."""
+    chance = random.Random(f"{seed} {modes}")
+    cases: list[Case] = []
+    while len(cases) < count:
+        dtype = chance.choice(_DTYPES)
+        cells = 2 ** chance.uniform(10, 26) / np.dtype(dtype).itemsize
+        shares = [chance.uniform(0.2, 1) for _ in range(chance.randint(1, 5))]
+        shape = tuple(max(1, round(cells ** (share / sum(shares)))) for share in shares)
+        widths = tuple(_random_widths(chance, size) for size in shape)
+        name = f"{'copy' if modes == COPYING else 'compute'}-{len(cases)}"
+        case = Case(name, shape, dtype, chance.choice(modes), widths, chance.choice(_LAYOUTS))
+        if case.input_bytes < case.output_bytes <= 128 << 20:
+            cases.append(case)
+    return cases
+
+
+def _random_widths(chance: random.Random, size: int) -> tuple[int, int]:
+    reach = chance.choice((0, 0, 0, 0, 1, 2, 4, 4, 16, size // 2, 2 * size))
+    return chance.randint(reach // 2, reach), chance.randint(0, reach)

@@ -1,0 +1,93 @@
+"""Checks and times one case, in every library."""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import ndpad
+from bench.cases import COPYING, Array, Case
+from bench.peers import PEERS
+from bench.timing import cold_seconds, median_seconds
+
+Floor = Callable[[int, int], float]
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    peers: dict[str, float]
+    ours: dict[str, float]
+    floor: float
+
+    @property
+    def speedup(self) -> float:
+        return min(self.peers.values()) / self.ours["ndpad"]
+
+    @property
+    def over_floor(self) -> float:
+        return self.ours["ndpad"] / self.floor
+
+
+def load_floor(path: str) -> Floor:
+    function = ctypes.CDLL(path).copy_floor
+    function.argtypes = [ctypes.c_int64, ctypes.c_int]
+    function.restype = ctypes.c_double
+    return function
+
+
+def measure(case: Case, floor: Floor, *, in_detail: bool) -> Result:
+    array = case.make_input()
+    widths, mode, options = case.arguments
+    expected = np.pad(array, widths, mode, **options)
+    ours = {
+        "ndpad": partial(ndpad.pad, array, widths, mode, **options),
+        "drop-in": partial(ndpad.numpy.pad, array, widths, mode, **options),
+    }
+    if in_detail:
+        ours["out="] = partial(ours["ndpad"], out=ours["ndpad"]())
+    peers = {name: call for name, peer in PEERS.items() if (call := peer(case, array))}
+    for name, call in (ours | peers).items():
+        # Peers other than NumPy round the computing modes in ways of their own.
+        if name in ours or case.mode in COPYING:
+            _check(case, name, call(), expected)
+
+    # The better of two rounds, so that a busy moment on the machine hurts no one library.
+    rounds = [{name: median_seconds(call) for name, call in (ours | peers).items()} for _ in "12"]
+    times = {name: min(each[name] for each in rounds) for name in rounds[0]}
+    our_times = {name: times[name] for name in ours}
+    threads = ndpad.info()["threads"]
+    if in_detail:
+        ndpad.set_num_threads(1)
+        our_times["1 thread"] = median_seconds(ours["ndpad"])
+        ndpad.set_num_threads(threads)
+        our_times["cold"] = _cold(case, array, ndpad.pad)
+        our_times["NumPy cold"] = _cold(case, array, np.pad)
+    half = (case.input_bytes + case.output_bytes) // 2
+    fastest_copy = min(floor(half, threads) for _ in rounds)
+    return Result(case, {name: times[name] for name in peers}, our_times, fastest_copy)
+
+
+def _cold(case: Case, array: Array, pad: Callable[..., Any]) -> float:
+    widths, mode, options = case.arguments
+    count = min(200, max(4, (256 << 20) // case.output_bytes))
+    calls = [partial(pad, array.copy("K"), widths, mode, **options) for _ in range(count)]
+    times = []
+    for _ in range(3):
+        ndpad.empty_cache()
+        times.append(cold_seconds(calls))
+    return min(times)
+
+
+def _check(case: Case, name: str, result: Any, expected: Array) -> None:
+    values = np.asarray(result).reshape(expected.shape)
+    if np.array_equal(values, expected):
+        return
+    rounds_freely = expected.dtype.kind == "f" and case.mode in ("mean", "reflect_odd")
+    tolerance = 1e-2 if case.dtype == "float16" else 1e-4
+    error = np.abs(values.astype(float) - expected).max() / np.abs(expected).max()
+    if not (rounds_freely and error <= tolerance):
+        raise AssertionError(f"{name} gives other values than NumPy on {case}")
