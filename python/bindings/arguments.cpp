@@ -114,7 +114,9 @@ std::string_view read_name(nb::handle value, const char* argument) {
 Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::handle options,
                const ValueReader& read_value) {
   Spec spec;
-  spec.axes.resize(rank);
+  spec.axes.reserve(rank);
+  // resize() would zero each axis first, with a string instruction that is slow to start.
+  for (std::size_t axis = 0; axis < rank; ++axis) spec.axes.emplace_back(AxisSpec{});
   for_each_side("pad_width", pad_width, spec, [](auto /*axis*/, Side& side, nb::handle value) {
     side.width = read_integer(value, "pad_width");
   });

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 
@@ -70,6 +71,9 @@ struct alignas(128) Seat {
   std::atomic<int> state{idle};
   std::atomic<std::int64_t> next{0};
   std::int64_t end = 0;
+  // Repeated in each seat, so that one cache line brings a thread all it needs to start.
+  int participants = 0;
+  std::optional<TaskRef> task;
   std::thread thread;
 };
 
@@ -104,15 +108,16 @@ class Pool {
 
   void share(Workload load, TaskRef task) {
     start_threads(load.workers);
-    participants_ = std::min(load.workers, static_cast<int>(seats_.size()));
-    task_ = &task;
-    for (int i = 0; i < participants_; ++i) {
-      seats_[i].next.store(load.tasks * i / participants_, std::memory_order_relaxed);
-      seats_[i].end = load.tasks * (i + 1) / participants_;
+    const int participants = std::min(load.workers, static_cast<int>(seats_.size()));
+    for (int i = 0; i < participants; ++i) {
+      seats_[i].next.store(load.tasks * i / participants, std::memory_order_relaxed);
+      seats_[i].end = load.tasks * (i + 1) / participants;
+      seats_[i].participants = participants;
+      seats_[i].task = task;
     }
-    for (int i = 1; i < participants_; ++i) signal(seats_[i], offered);
+    for (int i = 1; i < participants; ++i) signal(seats_[i], offered);
     work(0);
-    for (int i = 1; i < participants_; ++i) {
+    for (int i = 1; i < participants; ++i) {
       // An offer that was not taken is withdrawn: the caller never waits for a thread to wake.
       std::atomic<int>& state = seats_[i].state;
       int expected = offered;
@@ -158,11 +163,12 @@ class Pool {
   }
 
   void work(int worker) {
-    for (int i = 0; i < participants_; ++i) {
-      Seat& seat = seats_[(worker + i) % participants_];
+    const Seat& own = seats_[worker];
+    for (int i = 0; i < own.participants; ++i) {
+      Seat& seat = seats_[(worker + i) % own.participants];
       while (seat.next.load(std::memory_order_relaxed) < seat.end) {
         const std::int64_t task = seat.next.fetch_add(1, std::memory_order_relaxed);
-        if (task < seat.end) (*task_)(task, worker);
+        if (task < seat.end) (*own.task)(task, worker);
       }
     }
   }
@@ -179,8 +185,6 @@ class Pool {
   std::mutex mutex_;
   Clock::time_point last_call_;
   alignas(128) std::deque<Seat> seats_;  // The first is the caller's.
-  int participants_ = 0;
-  const TaskRef* task_ = nullptr;
 };
 
 // Trying a mutex that this thread already holds would be undefined.

@@ -33,7 +33,7 @@ namespace {
 void fence() { hwy::FlushStream(); }
 
 const CopyKernels& kernels() {
-  static constexpr CopyKernels table{{ByteShuffle::shape, WordShuffle::shape},
+  static constexpr CopyKernels table{Shuffler::shape,
                                      can_stream,
                                      copy_span,
                                      fill_span,

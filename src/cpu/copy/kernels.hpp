@@ -53,7 +53,7 @@ struct Grid {
 };
 
 struct CopyKernels {
-  Shuffles shuffles;
+  Shuffle shuffle;
   bool can_stream;
   void (*copy)(std::byte* target, const std::byte* source, std::int64_t bytes, Stores stores);
   void (*fill)(std::byte* target, const Pattern& pattern, std::int64_t bytes, Stores stores);

@@ -2,6 +2,7 @@
 // is compiled into vector steps (load, shuffle, store), which are replayed on every block.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -10,53 +11,51 @@
 
 namespace ndpad::cpu {
 
-// A shuffle that the instruction set has: it moves `lane`-byte pieces within `width` bytes.
+// What the instruction set can do in one step: load two windows of the input, and arrange any of
+// their bytes into `width` bytes of output.
 struct Shuffle {
-  int lane;
+  int window;
   int width;
 };
 
 // A step stores a whole vector. The part beyond its own cells is overwritten by what follows.
 struct Step {
-  std::int64_t load;
+  std::array<std::int64_t, 2> loads;
   std::int64_t store;
 };
 
+// In place of an index into the windows: the byte comes from a fill.
+inline constexpr std::byte from_fill{0xff};
+
 struct alignas(64) TableLine {
-  std::byte bytes[64];  // NOLINT(modernize-avoid-c-arrays): only here for its alignment.
+  std::array<std::byte, 64> bytes;
 };
 
 // A block is: the head steps, a straight copy of the body (which may be empty), the tail steps.
 struct Program {
-  Shuffle shuffle{};
   bool has_fill = false;
   std::vector<Step> steps;  // The tail's stores count from the tail's start.
   std::size_t head_steps = 0;
-  // For each step a vector of lane indices. With fills, also a mask of the lanes to keep, and the
-  // bytes for the others.
+  // For each step a vector of indices and, with fills, a vector of their bytes.
   std::vector<TableLine> tables;
 
   std::int64_t head_bytes = 0;
   std::int64_t body_source = 0;
   std::int64_t body_bytes = 0;
   std::int64_t tail_bytes = 0;
-  Extent loads;  // What the steps read, with the unused parts of their vectors.
+  Extent loads;  // What a block reads, with the unused parts of its vectors.
 
   [[nodiscard]] std::int64_t bytes() const { return head_bytes + body_bytes + tail_bytes; }
 };
 
 inline constexpr std::int64_t most_shuffled_bytes = 2048;
 
-struct Shuffles {
-  Shuffle bytes;
-  Shuffle words;
-};
-
 // For `count` consecutive blocks of the axes from `level` on, `step` bytes apart in the input.
-Program compile_blocks(const CopyPlan& plan, Shuffles shuffles, std::size_t level,
+Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
                        std::int64_t count, std::int64_t step);
 
-// For one row of the last axis, which is contiguous in the input.
-Program compile_row(const CopyPlan& plan, Shuffles shuffles);
+// For one row of the last axis, which is contiguous in the input. Head and tail have a step each
+// at least.
+Program compile_row(const CopyPlan& plan, Shuffle shuffle);
 
 }  // namespace ndpad::cpu

@@ -1,9 +1,10 @@
 // Part of kernels.cpp: running a Program on many blocks.
 
-template <class LaneShuffle, bool has_fill>
+template <bool has_fill>
 class Replayer {
-  static constexpr std::int64_t width = LaneShuffle::shape.width;
-  static constexpr std::int64_t table_bytes = has_fill ? 3 * width : width;
+  static constexpr std::int64_t window = Shuffler::shape.window;
+  static constexpr std::int64_t width = Shuffler::shape.width;
+  static constexpr std::int64_t table_bytes = has_fill ? 2 * width : width;
 
   struct Section {
     const Step* begin;
@@ -39,7 +40,7 @@ class Replayer {
   HWY_INLINE Replayer(const Program& program, const Sheets& sheets)
       : sheets_(sheets),
         head_{program.steps.data(), program.steps.data() + program.head_steps,
-              program.tables.front().bytes, program.head_bytes},
+              reinterpret_cast<const std::byte*>(program.tables.data()), program.head_bytes},
         tail_{head_.end, head_.begin + program.steps.size(),
               head_.tables + program.head_steps * table_bytes, program.tail_bytes},
         body_source_(program.body_source),
@@ -54,7 +55,7 @@ class Replayer {
                            std::int64_t count) const {
     const std::byte* last = source + (count - 1) * step;
     return std::min(source, last) >= lowest_ && std::max(source, last) <= highest_ &&
-           count * block_bytes_ + width <= sink.remaining();
+           count * block_bytes_ + 2 * vector_bytes <= sink.remaining();
   }
 
   template <class Sink>
@@ -82,13 +83,67 @@ class Replayer {
   HWY_INLINE void clear_blocks(Sink& sink, const std::byte* source, std::int64_t step,
                                std::int64_t count) const {
     if (body_bytes_ == 0) {
+      if constexpr (std::is_same_v<Sink, CachedSink>) {
+        if (count >= 8 && count * block_bytes_ >= 16 * vector_bytes) return in_two_halves(sink, source, step, count);
+      }
       for (; count > 0; --count, source += step) section(sink, head_, source);
-      return;
+    } else if (tail_.end - head_.begin == 2) {
+      thin_rows(sink, source, step, count);
+    } else {
+      for (; count > 0; --count, source += step) {
+        section(sink, head_, source);
+        sink.template copy<copy_overshooting>(source + body_source_, body_bytes_);
+        section(sink, tail_, source);
+      }
     }
+  }
+
+  // Decoding a step costs as much as running it, so each is run on a block of either half.
+  HWY_INLINE void in_two_halves(CachedSink& sink, const std::byte* source, std::int64_t step,
+                                std::int64_t count) const {
+    const std::int64_t half = count / 2;
+    const std::int64_t source_gap = half * step;
+    const std::int64_t target_gap = half * block_bytes_;
+    // The first half ends by overshooting into the second, whose start is put back afterwards.
+    const std::int64_t early = (vector_bytes + block_bytes_ - 1) / block_bytes_;
+    std::byte* const middle = sink.cursor() + target_gap;
+    const auto pairs = [&](std::int64_t left) {
+      for (; left > 0; --left, source += step) {
+        std::byte* target = sink.cursor();
+        const std::byte* table = head_.tables;
+        for (const Step* at = head_.begin; at != head_.end; ++at, table += table_bytes) {
+          const Shuffler shuffler = Shuffler::load<has_fill>(table);
+          const auto [first, second] = at->loads;
+          const std::int64_t store = at->store;
+          shuffler.apply<has_fill>(target + store, source + first, source + second);
+          shuffler.apply<has_fill>(target + target_gap + store, source + source_gap + first,
+                                   source + source_gap + second);
+        }
+        sink.advance(block_bytes_);
+      }
+    };
+    pairs(half - early);
+    const Vector start_of_second = load_vector(middle);
+    pairs(early);
+    store_vector(middle, start_of_second);
+    sink.advance(target_gap);
+    if (count % 2 != 0) section(sink, head_, source + source_gap);
+  }
+
+  // The commonest rows have one step on each side, whose tables can stay in registers.
+  template <class Sink>
+  HWY_INLINE void thin_rows(Sink& sink, const std::byte* source, std::int64_t step,
+                            std::int64_t count) const {
+    const Shuffler head = Shuffler::load<has_fill>(head_.tables);
+    const Shuffler tail = Shuffler::load<has_fill>(tail_.tables);
+    const auto head_loads = head_.begin->loads;
+    const auto tail_loads = tail_.begin->loads;
     for (; count > 0; --count, source += step) {
-      section(sink, head_, source);
-      sink.copy(source + body_source_, body_bytes_);
-      section(sink, tail_, source);
+      head.apply<has_fill>(sink.cursor(), source + head_loads[0], source + head_loads[1]);
+      sink.advance(head_.bytes);
+      sink.template copy<copy_overshooting>(source + body_source_, body_bytes_);
+      tail.apply<has_fill>(sink.cursor(), source + tail_loads[0], source + tail_loads[1]);
+      sink.advance(tail_.bytes);
     }
   }
 
@@ -96,9 +151,12 @@ class Replayer {
   static HWY_INLINE void section(Sink& sink, Section section, const std::byte* source) {
     std::byte* target = sink.cursor();
     const std::byte* table = section.tables;
-    for (const Step* step = section.begin; step != section.end; ++step, table += table_bytes) {
-      LaneShuffle::template apply<has_fill>(target + step->store, source + step->load, table);
-    }
+    const Step* step = section.begin;
+    do {
+      Shuffler::load<has_fill>(table).template apply<has_fill>(
+          target + step->store, source + step->loads[0], source + step->loads[1]);
+      table += table_bytes;
+    } while (++step != section.end);
     sink.advance(section.bytes);
   }
 
@@ -106,31 +164,37 @@ class Replayer {
   HWY_INLINE void careful_block(Sink& sink, const std::byte* source) const {
     careful_steps(head_, sheets_, source, sink.cursor(), sink.room());
     sink.advance(std::min(head_.bytes, sink.remaining()));
-    sink.copy(source + body_source_, body_bytes_);
+    if (body_bytes_ == 0) return;
+    sink.template copy<copy_cached>(source + body_source_, body_bytes_);
     careful_steps(tail_, sheets_, source, sink.cursor(), sink.room());
     sink.advance(tail_.bytes);
   }
 
-  // A vector that crosses the end of the input or of the room goes through a copy of its own.
+  using Spare = std::array<std::byte, width>;
+
+  // A window that crosses an end of the input is read from a copy of the part inside.
+  static HWY_INLINE const std::byte* readable(const std::byte* from, const Sheets& sheets,
+                                              Spare& spare) {
+    if (HWY_LIKELY(from >= sheets.readable_begin && from + window <= sheets.readable_end)) return from;
+    const std::int64_t begin = std::max<std::int64_t>(sheets.readable_begin - from, 0);
+    const std::int64_t end = std::min<std::int64_t>(sheets.readable_end - from, window);
+    if (begin < end) copy_short<window / 2>(spare.data() + begin, from + begin, end - begin);
+    return spare.data();
+  }
+
   static HWY_NOINLINE void careful_steps(Section section, const Sheets& sheets,
                                          const std::byte* source, std::byte* target,
                                          std::int64_t room) {
-    std::array<std::byte, width> loaded{};
-    std::array<std::byte, width> stored;
+    std::array<Spare, 3> spares{};
     const std::byte* table = section.tables;
     for (const Step* step = section.begin; step != section.end && step->store < room;
          ++step, table += table_bytes) {
-      const std::byte* from = source + step->load;
-      const std::int64_t begin = std::max<std::int64_t>(sheets.readable_begin - from, 0);
-      const std::int64_t end = std::min<std::int64_t>(sheets.readable_end - from, width);
-      if (end - begin < width) {
-        if (begin < end) copy_short<width / 2>(loaded.data() + begin, from + begin, end - begin);
-        from = loaded.data();
-      }
       const std::int64_t fits = room - step->store;
       std::byte* to = target + step->store;
-      LaneShuffle::template apply<has_fill>(fits < width ? stored.data() : to, from, table);
-      if (fits < width) copy_short<width / 2>(to, stored.data(), fits);
+      Shuffler::load<has_fill>(table).template apply<has_fill>(
+          fits < width ? spares[2].data() : to, readable(source + step->loads[0], sheets, spares[0]),
+          readable(source + step->loads[1], sheets, spares[1]));
+      if (fits < width) copy_short<width / 2>(to, spares[2].data(), fits);
     }
   }
 
@@ -144,21 +208,12 @@ class Replayer {
   const std::byte* highest_;
 };
 
-template <class LaneShuffle, class Sink>
-void replay_into(const Program& program, const Sheets& sheets) {
-  if (program.has_fill) {
-    Replayer<LaneShuffle, true>::template run<Sink>(program, sheets);
-  } else {
-    Replayer<LaneShuffle, false>::template run<Sink>(program, sheets);
-  }
-}
-
 template <class Sink>
 void replay_into(const Program& program, const Sheets& sheets) {
-  if (program.shuffle.lane == 1) {
-    replay_into<ByteShuffle, Sink>(program, sheets);
+  if (program.has_fill) {
+    Replayer<true>::run<Sink>(program, sheets);
   } else {
-    replay_into<WordShuffle, Sink>(program, sheets);
+    Replayer<false>::run<Sink>(program, sheets);
   }
 }
 

@@ -6,14 +6,14 @@
 namespace ndpad::cpu {
 namespace {
 
-// A body of this many bytes is copied faster by a plain loop than by steps.
-constexpr std::int64_t shortest_body = 128;
+// A body that would take this many steps is copied faster by a plain loop.
+constexpr std::int64_t shortest_body_steps = 3;
 constexpr std::int64_t group_bytes = 256;
 constexpr std::int64_t band_bytes = 256;
 
 // Compiling a byte costs as much as replaying it dozens of times.
 std::int64_t shuffle_budget(const CopyPlan& plan) {
-  return std::clamp<std::int64_t>(plan.block_bytes(0) / 64, group_bytes, most_shuffled_bytes);
+  return std::clamp<std::int64_t>(plan.block_bytes(0) / 32, group_bytes, most_shuffled_bytes);
 }
 
 // Moves the input's fastest axis next to the last, if reading along the last would jump about.
@@ -45,15 +45,22 @@ std::vector<Level> measure_levels(const CopyPlan& plan) {
   return levels;
 }
 
-bool has_long_body(const CopyPlan& plan) {
-  const CopyAxis& last = plan.axes.back();
-  return last.in_stride == plan.element_size &&
-         (last.body_end() - last.body_begin()) * plan.element_size >= shortest_body;
+std::int64_t body_size(const CopyAxis& axis) { return axis.body_end() - axis.body_begin(); }
+
+bool has_long_body_and_thin_borders(const Schedule& schedule, std::int64_t budget) {
+  const CopyAxis& last = schedule.plan.axes.back();
+  const std::int64_t size = schedule.plan.element_size;
+  return last.in_stride == size && (last.out_size - body_size(last)) * size <= budget &&
+         body_size(last) * size >= shortest_body_steps * schedule.kernels.shuffle.width;
 }
 
-bool has_thin_borders(const CopyPlan& plan, std::int64_t budget) {
-  const CopyAxis& last = plan.axes.back();
-  return (last.out_size - (last.body_end() - last.body_begin())) * plan.element_size <= budget;
+// A group takes a call for each run, which only long runs of tiny blocks repay.
+bool is_worth_grouping(const Schedule& schedule, std::size_t level) {
+  if (level == 0 || !schedule.levels[level - 1].dense) return false;
+  const std::int64_t bytes = schedule.levels[level].bytes;
+  if (level == schedule.plan.axes.size()) return bytes <= schedule.kernels.shuffle.width;
+  return bytes <= 2 * schedule.kernels.shuffle.width &&
+         body_size(schedule.plan.axes[level - 1]) * bytes >= 8 * group_bytes;
 }
 
 // Compiles the directions in which the axis above the blocks has runs worth replaying.
@@ -62,13 +69,13 @@ void compile_groups(const Schedule& schedule, Replay& replay) {
   const std::int64_t stride = plan.axes[replay.level - 1].in_stride;
   const bool are_elements = replay.level == plan.axes.size();
   // With one element in reach of a load, shuffling gains nothing.
-  if (are_elements && std::abs(stride) > schedule.kernels.shuffles.words.width / 2) return;
+  if (are_elements && std::abs(stride) > schedule.kernels.shuffle.window) return;
   for (const Run& run : schedule.runs[replay.level - 1]) {
     const std::int64_t step = run.step * stride;
     std::optional<Program>& program = run.step > 0 ? replay.forward : replay.backward;
     if (step == 0 || program) continue;
     if (are_elements && (step == plan.element_size || run.count < shortest_replayed_run)) continue;
-    program = compile_blocks(plan, schedule.kernels.shuffles, replay.level, replay.group, step);
+    program = compile_blocks(plan, schedule.kernels.shuffle, replay.level, replay.group, step);
   }
 }
 
@@ -80,18 +87,18 @@ Replay choose_replay(const Schedule& schedule) {
   std::size_t& level = replay.level = plan.axes.size();
   if (!levels[level - 1].dense) return replay;
 
-  if (has_long_body(plan) && has_thin_borders(plan, budget) && level > 1) {
+  if (level > 1 && has_long_body_and_thin_borders(schedule, budget)) {
     --level;
-    replay.forward = compile_row(plan, schedule.kernels.shuffles);
+    replay.forward = compile_row(plan, schedule.kernels.shuffle);
   } else {
     while (level > 0 && levels[level - 1].dense && levels[level - 1].bytes <= budget) --level;
-    if (level > 0 && levels[level - 1].dense && levels[level].bytes <= group_bytes / 2) {
+    if (is_worth_grouping(schedule, level)) {
       replay.group = group_bytes / levels[level].bytes;
       compile_groups(schedule, replay);
       return replay;
     }
     if (level == plan.axes.size()) return replay;
-    replay.forward = compile_blocks(plan, schedule.kernels.shuffles, level, 1, 0);
+    replay.forward = compile_blocks(plan, schedule.kernels.shuffle, level, 1, 0);
   }
   if (level > 0 && levels[level - 1].dense && !schedule.transposes) {
     const auto wins = [&](Border border) {

@@ -13,8 +13,9 @@ class CachedSink {
   [[nodiscard]] std::int64_t room() const { return remaining(); }
   HWY_INLINE void advance(std::int64_t bytes) { cursor_ += bytes; }
 
+  template <auto copy_bytes>
   HWY_INLINE void copy(const std::byte* source, std::int64_t bytes) {
-    copy_cached(cursor_, source, bytes);
+    copy_bytes(cursor_, source, bytes);
     advance(bytes);
   }
 
@@ -59,6 +60,7 @@ class StreamedSink {
     if (staged_ >= flush_bytes) flush();
   }
 
+  template <auto copy_bytes>
   HWY_INLINE void copy(const std::byte* source, std::int64_t bytes) {
     if (bytes > flush_bytes) {
       const std::int64_t lead = line_bytes - staged_ % line_bytes;
@@ -71,7 +73,7 @@ class StreamedSink {
       source += lead + direct;
       bytes -= lead + direct;
     }
-    copy_cached(cursor(), source, bytes);
+    copy_bytes(cursor(), source, bytes);
     advance(bytes);
   }
 

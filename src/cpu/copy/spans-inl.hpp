@@ -36,6 +36,23 @@ HWY_INLINE void copy_cached(std::byte* target, const std::byte* source, std::int
   store_vector(target + last, load_vector(source + last));
 }
 
+// Reads and writes up to two vectors too many. In return, the loop's length does not depend on the
+// target's alignment, so it is predicted from one row to the next.
+HWY_INLINE void copy_overshooting(std::byte* target, const std::byte* source, std::int64_t bytes) {
+  store_vector(target, load_vector(source));
+  const std::int64_t lead = bytes_to_boundary(target, vector_bytes);
+  target += lead;
+  source += lead;
+  std::int64_t at = 0;
+  for (; at + vector_bytes < bytes; at += 2 * vector_bytes) {
+    const Vector first = load_vector(source + at);
+    const Vector second = load_vector(source + at + vector_bytes);
+    store_vector(target + at, first);
+    store_vector(target + at + vector_bytes, second);
+  }
+  if (at < bytes) store_vector(target + at, load_vector(source + at));
+}
+
 // Whole lines, to an aligned target.
 HWY_INLINE void stream_lines(std::byte* target, const std::byte* source, std::int64_t bytes) {
   for (std::int64_t line = 0; line < bytes; line += line_bytes) {

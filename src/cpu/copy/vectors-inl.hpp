@@ -30,24 +30,27 @@ HWY_INLINE Vector broadcast(std::uint64_t word) {
   return vector;
 }
 
-template <class Lane>
-struct LaneShuffle {
-  static constexpr Shuffle shape{sizeof(Lane), vector_bytes};
+// One step's tables, held in registers where they fit.
+struct Shuffler {
+  static constexpr Shuffle shape{vector_bytes, vector_bytes};
+  const std::byte* table;
 
   template <bool has_fill>
-  static HWY_INLINE void apply(std::byte* target, const std::byte* source, const std::byte* table) {
-    for (std::int64_t at = 0; at < vector_bytes; at += sizeof(Lane)) {
-      const std::byte* from = source + std::to_integer<std::size_t>(table[at]) * sizeof(Lane);
-      if (has_fill && table[vector_bytes + at] == std::byte{0}) {
-        from = table + 2 * vector_bytes + at;
-      }
-      std::memcpy(target + at, from, sizeof(Lane));
+  static Shuffler load(const std::byte* table) {
+    return {table};
+  }
+
+  template <bool has_fill>
+  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second) const {
+    std::array<std::byte, 2 * vector_bytes> windows;
+    std::memcpy(windows.data(), first, vector_bytes);
+    std::memcpy(&windows[vector_bytes], second, vector_bytes);
+    for (std::int64_t i = 0; i < vector_bytes; ++i) {
+      const bool filled = has_fill && table[i] == from_fill;
+      target[i] = filled ? table[vector_bytes + i] : windows[std::to_integer<int>(table[i])];
     }
   }
 };
-
-using ByteShuffle = LaneShuffle<std::uint8_t>;
-using WordShuffle = LaneShuffle<std::uint32_t>;
 
 #else
 
@@ -76,39 +79,64 @@ HWY_INLINE Vector broadcast(std::uint64_t word) {
   return hn::BitCast(Bytes(), hn::Set(hn::ScalableTag<std::uint64_t>(), word));
 }
 
-template <class Tag, int lane>
-struct LaneShuffle {
-  static constexpr int width = hn::MaxLanes(Tag());
-  static constexpr Shuffle shape{lane, width};
-
-  static HWY_INLINE hn::Vec<Tag> permute(hn::Vec<Tag> vector, hn::Vec<Tag> indices) {
-    if constexpr (width == 16) {
-      return hn::TableLookupBytes(vector, indices);
-    } else if constexpr (lane == 4) {
-      const hn::Repartition<std::uint32_t, Tag> words;
-      const auto lanes = hn::IndicesFromVec(words, hn::BitCast(words, indices));
-      return hn::BitCast(Tag(), hn::TableLookupLanes(hn::BitCast(words, vector), lanes));
-    } else {
 #if HWY_TARGET == HWY_AVX3_DL
-      // Highway 1.0.3 has no byte lookup across the whole vector.
-      return hn::Vec<Tag>{_mm512_permutexvar_epi8(indices.raw, vector.raw)};
-#endif
-    }
+
+struct Shuffler {
+  static constexpr Shuffle shape{32, 64};
+  Vector indices;
+  Vector fill;
+
+  template <bool has_fill>
+  static HWY_INLINE Shuffler load(const std::byte* table) {
+    return {load_vector(table), has_fill ? load_vector(table + shape.width) : hn::Zero(Bytes())};
   }
 
   template <bool has_fill>
-  static HWY_INLINE void apply(std::byte* target, const std::byte* source, const std::byte* table) {
-    auto vector = permute(load_vector<Tag>(source), load_vector<Tag>(table));
+  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second) const {
+    using Window = hn::Half<Bytes>;
+    const Vector windows = hn::Combine(Bytes(), load_vector<Window>(second), load_vector<Window>(first));
+    // Highway 1.0.3 has no byte lookup across the whole vector.
+    Vector result{_mm512_permutexvar_epi8(indices.raw, windows.raw)};
     if constexpr (has_fill) {
-      vector = hn::OrAnd(load_vector<Tag>(table + 2 * std::int64_t{width}), vector,
-                         load_vector<Tag>(table + width));
+      const Vector marker = hn::Set(Bytes(), std::to_integer<std::uint8_t>(from_fill));
+      result = hn::IfThenElse(hn::Eq(indices, marker), fill, result);
     }
-    store_vector(target, vector);
+    store_vector(target, result);
   }
 };
 
-using ByteShuffle = LaneShuffle<std::conditional_t<HWY_TARGET == HWY_AVX3_DL, Bytes, Bytes16>, 1>;
-// Words help only where they can be shuffled across a wider vector than bytes can.
-using WordShuffle = std::conditional_t<vector_bytes == 16, ByteShuffle, LaneShuffle<Bytes, 4> >;
+#else
 
+// Byte lookups stay within 16-byte blocks, so each window is loaded into every block. An index
+// with its top bit set gives zero, which lets the two lookups and the fill be merged by OR.
+struct Shuffler {
+  using Tag = hn::CappedTag<std::uint8_t, 32>;
+  static constexpr Shuffle shape{16, hn::MaxLanes(Tag())};
+  hn::Vec<Tag> from_first;
+  hn::Vec<Tag> from_second;
+  hn::Vec<Tag> fill;
+
+  template <bool has_fill>
+  static HWY_INLINE Shuffler load(const std::byte* table) {
+    const hn::RebindToSigned<Tag> signed_tag;
+    const auto indices = hn::BitCast(signed_tag, load_vector<Tag>(table));
+    const auto in_second = hn::VecFromMask(signed_tag, hn::Gt(indices, hn::Set(signed_tag, 15)));
+    return {hn::BitCast(Tag(), hn::Or(indices, in_second)),
+            hn::BitCast(Tag(), hn::Sub(indices, hn::Set(signed_tag, 16))),
+            has_fill ? load_vector<Tag>(table + shape.width) : hn::Zero(Tag())};
+  }
+
+  static HWY_INLINE hn::Vec<Tag> look_up(const std::byte* window, hn::Vec<Tag> indices) {
+    const auto bytes = hn::LoadDup128(Tag(), reinterpret_cast<const std::uint8_t*>(window));
+    return hn::TableLookupBytesOr0(bytes, indices);
+  }
+
+  template <bool has_fill>
+  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second) const {
+    const auto result = hn::Or(look_up(first, from_first), look_up(second, from_second));
+    store_vector(target, has_fill ? hn::Or(result, fill) : result);
+  }
+};
+
+#endif
 #endif

@@ -33,6 +33,13 @@ class Walker {
         readable_end_(readable_end),
         stores_(stores) {}
 
+  // Writes the elements [first, last) of the output.
+  void write(Place place, std::int64_t first, std::int64_t last) const {
+    part(0, place, first, last);
+    if (stores_ == Stores::streamed) kernels_.fence();
+  }
+
+ private:
   // Writes the elements [first, last) of one block.
   void part(std::size_t level, Place place, std::int64_t first, std::int64_t last) const {
     if (first == 0 && last == levels_[level].elements) {
@@ -57,7 +64,6 @@ class Walker {
     }
   }
 
- private:
   // The first block of a run that starts at `index`.
   [[nodiscard]] Place enter(std::size_t level, Place place, const Run& run,
                             std::int64_t index) const {
@@ -248,19 +254,16 @@ void run_copy(const Schedule& schedule, const std::byte* input, std::byte* outpu
   const Place place{readable - plan.readable.begin + plan.in_offset, output};
 
   const Level& whole = schedule.levels.front();
-  const auto write = [&](std::int64_t first, std::int64_t last) {
-    walker.part(0, place, first, last);
-    if (stores == Stores::streamed) schedule.kernels.fence();
-  };
   const int workers = workers_for(whole.bytes);
   if (workers == 1) {
-    write(0, whole.elements);
+    walker.write(place, 0, whole.elements);
     return;
   }
   const std::int64_t size = elements_per_task(schedule, workers);
+  // By value: each pointer that another core has to follow is a cache miss before it can start.
   parallel_for({(whole.elements + size - 1) / size, workers, whole.bytes},
-               [&](std::int64_t task, int /*worker*/) {
-                 write(task * size, std::min((task + 1) * size, whole.elements));
+               [walker, place, size, end = whole.elements](std::int64_t task, int /*worker*/) {
+                 walker.write(place, task * size, std::min((task + 1) * size, end));
                });
 }
 
