@@ -21,6 +21,7 @@ add_library(ndpad STATIC
   src/cpu/compute/ramp.cpp
   src/cpu/compute/reductions.cpp
   src/cpu/compute/statistic.cpp
+  src/cpu/copy/copier.cpp
   src/cpu/copy/kernels.cpp
   src/cpu/copy/program.cpp
   src/cpu/copy/schedule.cpp
@@ -30,6 +31,7 @@ add_library(ndpad STATIC
   src/cpu/platform.cpp
   src/cpu/simd.cpp
   src/cpu/threads.cpp
+  src/plan/boxes.cpp
   src/plan/copy_plan.cpp
   src/plan/layout.cpp
   src/plan/pad_plan.cpp

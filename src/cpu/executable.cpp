@@ -3,20 +3,11 @@
 #include <algorithm>
 
 #include "cpu/compute/borders.hpp"
-#include "cpu/copy/walker.hpp"
 #include "cpu/memory.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::cpu {
 namespace {
-
-// Outputs from this size on would not stay in the caches anyway.
-constexpr std::int64_t smallest_streamed_output = std::int64_t{32} << 20;
-
-void copy(const Schedule& schedule, const std::byte* input, std::byte* output) {
-  const bool large = schedule.plan.block_bytes(0) >= smallest_streamed_output;
-  run_copy(schedule, input, output, large ? Stores::streamed : Stores::cached);
-}
 
 Buffer buffer_if_needed(std::int64_t bytes, const char* purpose) {
   return bytes == 0 ? Buffer(nullptr, release) : make_buffer(bytes, purpose);
@@ -34,14 +25,21 @@ void run_pass(const BorderJob& job, std::span<std::byte> scratch) {
 
 }  // namespace
 
-Executable::Executable(PadPlan plan, Isa isa)
-    : plan_(std::move(plan)), isa_(isa), copy_(std::move(plan_.copy), isa) {
-  if (plan_.crop) crop_.emplace(std::move(*plan_.crop), isa);
+Executable::Executable(PadPlan plan, Isa isa) : plan_(std::move(plan)), isa_(isa) {
+  for (BoxCopy& box : plan_.copies) copiers_.emplace_back(std::move(box.plan), isa);
+  if (plan_.crop) cropper_.emplace(std::move(*plan_.crop), isa);
+}
+
+void Executable::copy(const std::byte* input, std::byte* padded) const {
+  for (std::size_t i = 0; i < copiers_.size(); ++i) {
+    const BoxCopy& box = plan_.copies[i];
+    copiers_[i].run(box.source_offset ? padded + *box.source_offset : input, padded + box.target_offset);
+  }
 }
 
 void Executable::run(const std::byte* input, std::byte* output) const {
-  if (plan_.passes.empty() && !crop_) {
-    copy(copy_, input, output);
+  if (plan_.passes.empty() && !cropper_) {
+    copy(input, output);
   } else {
     run_with_passes(input, output);
   }
@@ -55,13 +53,13 @@ void Executable::run_with_passes(const std::byte* input, std::byte* output) cons
   const Buffer scratch = buffer_if_needed(scratch_bytes, "the medians");
   const Buffer staging = buffer_if_needed(plan_.staging_bytes, "the result before its crop");
 
-  std::byte* padded = crop_ ? static_cast<std::byte*>(staging.get()) : output;
-  copy(copy_, input, padded);
+  std::byte* padded = cropper_ ? static_cast<std::byte*>(staging.get()) : output;
+  copy(input, padded);
   for (const BorderPass& pass : plan_.passes) {
     run_pass({plan_, pass, padded, isa_},
              {static_cast<std::byte*>(scratch.get()), static_cast<std::size_t>(scratch_bytes)});
   }
-  if (crop_) copy(*crop_, padded, output);
+  if (cropper_) cropper_->run(padded, output);
 }
 
 }  // namespace ndpad::cpu

@@ -3,8 +3,9 @@
 
 #include <cstddef>
 #include <optional>
+#include <vector>
 
-#include "cpu/copy/schedule.hpp"
+#include "cpu/copy/copier.hpp"
 #include "cpu/simd.hpp"
 #include "plan/pad_plan.hpp"
 
@@ -18,12 +19,13 @@ class Executable {
   void run(const std::byte* input, std::byte* output) const;
 
  private:
+  void copy(const std::byte* input, std::byte* padded) const;
   void run_with_passes(const std::byte* input, std::byte* output) const;
 
   PadPlan plan_;
   Isa isa_;
-  Schedule copy_;
-  std::optional<Schedule> crop_;
+  std::vector<Copier> copiers_;  // One for each of the plan's copies.
+  std::optional<Copier> cropper_;
 };
 
 }  // namespace ndpad::cpu

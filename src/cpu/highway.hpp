@@ -12,7 +12,3 @@
 
 #include <hwy/detect_targets.h>
 
-// The entries of a PerIsa table, from a function that is defined in each target's namespace.
-#define NDPAD_PER_ISA(function)                                                       \
-  HWY_CHOOSE_AVX3_DL(function), HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), \
-      HWY_CHOOSE_SSSE3(function), HWY_CHOOSE_NEON(function), HWY_CHOOSE_FALLBACK(function)

@@ -1,5 +1,6 @@
 #include "cpu/simd.hpp"
 
+#include <array>
 #include <atomic>
 #include <string_view>
 

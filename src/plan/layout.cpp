@@ -58,15 +58,6 @@ Dims axes_by_stride(const Layout& layout) {
   return axes;
 }
 
-// The strides of unit axes are arbitrary, so C and Fortran order win wherever the rest fit them.
-Dims kept_axes(const Layout& input) {
-  for (const Order order : {Order::c, Order::fortran}) {
-    const Dims axes = axes_in_order(input.shape.size(), order);
-    if (strides_descend(input, axes)) return axes;
-  }
-  return axes_by_stride(input);
-}
-
 // The bytes that an array touches within each `period` of addresses.
 struct Window {
   std::int64_t start;
@@ -113,9 +104,18 @@ Extent extent_of(const Layout& layout) {
   return empty ? Extent{} : extent;
 }
 
+// The strides of unit axes are arbitrary, so C and Fortran order win wherever the rest fit them.
+Dims axes_in_memory_order(const Layout& layout) {
+  for (const Order order : {Order::c, Order::fortran}) {
+    const Dims axes = axes_in_order(layout.shape.size(), order);
+    if (strides_descend(layout, axes)) return axes;
+  }
+  return axes_by_stride(layout);
+}
+
 Layout result_layout(const Layout& input, const Dims& shape, Order order) {
   return dense_layout(input.dtype, shape,
-                      order == Order::keep ? kept_axes(input) : axes_in_order(shape.size(), order));
+                      order == Order::keep ? axes_in_memory_order(input) : axes_in_order(shape.size(), order));
 }
 
 void check_output(const Layout& output, DType dtype, const Dims& shape) {

@@ -16,6 +16,9 @@ struct Extent {
 // Throws if the layout is malformed or its offsets overflow.
 Extent extent_of(const Layout& layout);
 
+// From the slowest in memory to the fastest.
+Dims axes_in_memory_order(const Layout& layout);
+
 // The dense layout of a result of this shape.
 Layout result_layout(const Layout& input, const Dims& shape, Order order);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "plan/boxes.hpp"
 #include "rules/modes.hpp"
 #include "rules/shape.hpp"
 
@@ -108,7 +109,7 @@ PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output) {
   plan.dtype = input.dtype;
   plan.ramp_precision = spec.ramp_precision;
   if (!any_side(spec, computes_border) || extent_of(output).end == 0) {
-    plan.copy = plan_copy(input, spec, output);
+    plan.copies = plan_copies(input, spec, output);
     return plan;
   }
   const Stages stages = split_stages(input.shape, spec);
@@ -118,7 +119,7 @@ PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output) {
     plan.staging_bytes = dense_bytes(target.shape, target.dtype.size);
     plan.crop = plan_copy(target, stages.crop, output);
   }
-  plan.copy = plan_copy(input, stages.pad, target);
+  plan.copies = plan_copies(input, stages.pad, target);
   plan.passes = plan_passes(input.shape, spec, stages.pad, target);
   return plan;
 }

@@ -1,4 +1,4 @@
-// A whole pad: one copy, then a pass for each axis that has computed borders.
+// A whole pad: the copying, then a pass for each axis that has computed borders.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ndpad/spec.hpp"
-#include "plan/copy_plan.hpp"
+#include "plan/boxes.hpp"
 
 namespace ndpad {
 
@@ -34,7 +34,7 @@ struct BorderPass {
 struct PadPlan {
   DType dtype;
   RampPrecision ramp_precision = RampPrecision::wide;
-  CopyPlan copy;
+  std::vector<BoxCopy> copies;  // Usually one.
   std::vector<BorderPass> passes;
   // Where a crop removes cells that a pass reads, the steps above write to `staging_bytes` of
   // temporary memory, and this one moves the result from there.

@@ -62,6 +62,8 @@ template <class T>
 T load(const std::byte* address) {
   if constexpr (std::is_same_v<T, bool>) {
     return *address != std::byte{0};
+  } else if constexpr (Half<T>) {
+    return {load<std::uint16_t>(address)};  // Compilers do not vectorise loads of structs.
   } else {
     T value;
     std::memcpy(&value, address, sizeof(T));
@@ -71,7 +73,11 @@ T load(const std::byte* address) {
 
 template <class T>
 void store(std::byte* address, T value) {
-  std::memcpy(address, &value, sizeof(T));
+  if constexpr (Half<T>) {
+    store(address, value.bits);
+  } else {
+    std::memcpy(address, &value, sizeof(T));
+  }
 }
 
 // Rounds to a float, and wraps between integers. From a float to an integer it truncates, and the

@@ -51,7 +51,7 @@ struct Ranking<T> {
 
 // The maximum or the minimum, and NaN if there is one.
 template <class T, bool largest>
-struct Extreme {
+struct RankedExtreme {
   using Value = T;
   using Ranks = Ranking<T>;
   using Partial = typename Ranks::Key;
@@ -78,6 +78,31 @@ struct Extreme {
       if (partial == nan_key()) return quiet_nan<T>();
     }
     return Ranks::value(partial);
+  }
+};
+
+template <class T, bool largest>
+struct Extreme : RankedExtreme<T, largest> {};
+
+// The same for the floats that processors compare directly, which is faster.
+template <class T, bool largest>
+requires(RankedByBits<T> && !Half<T>) struct Extreme<T, largest> {
+  using Value = T;
+  using Partial = T;
+  using Bits = typename Ranking<T>::Key;
+  static constexpr bool any_order = true;
+
+  static constexpr T lift(T value) { return value; }
+  static constexpr T pick(T a, T b) { return (largest ? a > b : a < b) ? a : b; }
+  // Picking both ways round orders the two zeros. A result with all bits set is a NaN.
+  static constexpr T combine(T a, T b) {
+    const auto first = std::bit_cast<Bits>(pick(a, b));
+    const auto second = std::bit_cast<Bits>(pick(b, a));
+    const Bits nan = __builtin_isunordered(a, b) ? -1 : 0;
+    return std::bit_cast<T>((largest ? first & second : first | second) | nan);
+  }
+  static constexpr T finish(T partial, std::int64_t /*count*/) {
+    return is_nan(partial) ? quiet_nan<T>() : partial;
   }
 };
 

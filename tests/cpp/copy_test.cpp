@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "cpu/copy/copier.hpp"
 #include "cpu/copy/walker.hpp"
 #include "rules/shape.hpp"
 #include "support.hpp"
@@ -112,9 +113,18 @@ void pad_normally(const View& input, const Spec& spec, const View& output) {
   pad(input, spec, output);
 }
 
+// A plan that is used again and again compiles larger programs. Running it in a scratch output
+// first leaves the real one for that version alone.
+void pad_as_reused(const View& input, const Spec& spec, const View& output) {
+  Random random(0);
+  const GuardedArray scratch(output.layout, random);
+  for (int i = 0; i < cpu::Copier::runs_before_tuning; ++i) pad(input, spec, scratch.view);
+  pad(input, spec, output);
+}
+
 // pad() streams only huge outputs.
 void pad_streamed(const View& input, const Spec& spec, const View& output) {
-  const cpu::Schedule schedule(plan_copy(input.layout, spec, output.layout), cpu::current_isa());
+  const cpu::Schedule schedule(plan_copy(input.layout, spec, output.layout), cpu::current_isa(), cpu::Effort::many_runs);
   cpu::run_copy(schedule, static_cast<std::byte*>(input.data), static_cast<std::byte*>(output.data),
                 cpu::Stores::streamed);
 }
@@ -122,6 +132,8 @@ void pad_streamed(const View& input, const Spec& spec, const View& output) {
 using Copy = OnEachSimd;
 
 TEST_P(Copy, SmallArrays) { check_cases(6000, 0, 8 << 10, pad_normally); }
+
+TEST_P(Copy, ReusedPlans) { check_cases(3000, 100, 40 << 10, pad_as_reused); }
 
 TEST_P(Copy, ArraysThatThreadsShare) { check_cases(500, 64 << 10, 600 << 10, pad_normally); }
 

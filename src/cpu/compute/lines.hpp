@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cpu/simd.hpp"
 #include "cpu/threads.hpp"
 #include "plan/pad_plan.hpp"
 
@@ -54,10 +55,12 @@ template <std::int64_t size, class Visitor>
 [[gnu::always_inline]] inline void for_each_cell(Lines lines, std::int64_t cells, Visitor visit) {
   if (lines.side_by_side(size)) {
     for (std::int64_t cell = 0; cell < cells; ++cell) {
+      NDPAD_INDEPENDENT
       for (std::int64_t line = 0; line < lines.count; ++line) visit(line, cell, size, lines.step);
     }
   } else if (lines.step == size && cells >= 8) {
     for (std::int64_t line = 0; line < lines.count; ++line) {
+      NDPAD_INDEPENDENT
       for (std::int64_t cell = 0; cell < cells; ++cell) visit(line, cell, lines.stride, size);
     }
   } else {

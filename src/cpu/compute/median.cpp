@@ -6,18 +6,10 @@
 #include <numeric>
 #include <utility>
 
-#include "cpu/highway.hpp"
+#include "cpu/compute/vectorized.hpp"
 #include "rules/statistics.hpp"
 
-// Highway includes this file again for each instruction set. The compiler vectorises the loops.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/compute/median.cpp"
-#include <hwy/foreach_target.h>
-
-#include <hwy/highway.h>
-
-HWY_BEFORE_NAMESPACE();
-namespace ndpad::cpu::HWY_NAMESPACE {
+namespace ndpad::cpu {
 namespace {
 
 // Sorting and partitioning mispredict half their branches on real data. Nothing here branches on a
@@ -25,7 +17,7 @@ namespace {
 // down by counting.
 template <class T>
 struct Selector {
-  using Largest = Extreme<T, true>;  // Its keys put NaN above everything else.
+  using Largest = RankedExtreme<T, true>;  // Its keys put NaN above everything else.
   using Ranks = Ranking<T>;
   using Key = typename Ranks::Key;
   static constexpr std::int64_t size = sizeof(T);
@@ -37,15 +29,15 @@ struct Selector {
     Key upper;
   };
 
-  static HWY_INLINE Key key_at(const std::byte* cell) { return Largest::lift(load<T>(cell)); }
+  static Key key_at(const std::byte* cell) { return Largest::lift(load<T>(cell)); }
 
-  static HWY_INLINE T finish(Middle middle, Key largest, std::int64_t cells) {
+  static T finish(Middle middle, Key largest, std::int64_t cells) {
     const T top = Largest::finish(largest, cells);
     if (is_nan(top)) return top;
     return median_of(Ranks::value(middle.lower), Ranks::value(middle.upper), cells % 2 == 0);
   }
 
-  static HWY_INLINE void order(Key* HWY_RESTRICT low, Key* HWY_RESTRICT high) {
+  static void order(Key* __restrict low, Key* __restrict high) {
 #pragma GCC unroll 1
     for (std::int64_t i = 0; i < lanes; ++i) {
       const Key a = low[i];
@@ -71,7 +63,7 @@ struct Selector {
   static void by_network(Lines lines, std::int64_t cells, std::byte* results, Key* rows) {
     for (std::int64_t cell = 0; cell < cells; ++cell) {
       const std::byte* source = lines.from(cell).first;
-      Key* HWY_RESTRICT row = rows + cell * lanes;
+      Key* __restrict row = rows + cell * lanes;
       if (lines.stride == size && lines.count == lanes) {
         for (std::int64_t i = 0; i < lanes; ++i) row[i] = key_at(source + i * size);
       } else {
@@ -169,7 +161,7 @@ struct Selector {
   }
 
   // Gathers the lines together, so that each cache line of the input is loaded once.
-  static void by_line(Lines lines, std::int64_t cells, std::byte* results, Key* HWY_RESTRICT keys) {
+  static void by_line(Lines lines, std::int64_t cells, std::byte* results, Key* __restrict keys) {
     if (lines.step == size) {
       for (std::int64_t i = 0; i < lines.count; ++i) {
         const std::byte* line = lines.first + i * lines.stride;
@@ -195,33 +187,27 @@ struct Selector {
     for (std::int64_t done = 0; done < lines.count; done += group) {
       const Lines some{lines.first + done * lines.stride, lines.step,
                        std::min(group, lines.count - done), lines.stride};
-      auto* write = by_line;
+      Key* keys = reinterpret_cast<Key*>(scratch);
       if constexpr (std::is_integral_v<Key>) {
-        if (cells <= 16 || (cells <= longest_network && some.count * 4 >= lanes))
-          write = by_network;
+        if (cells <= 16 || (cells <= longest_network && some.count * 4 >= lanes)) {
+          by_network(some, cells, results + done * size, keys);
+          continue;
+        }
       }
-      write(some, cells, results + done * size, reinterpret_cast<Key*>(scratch));
+      by_line(some, cells, results + done * size, keys);
     }
   }
 };
 
-Median find(DType dtype) {
+}  // namespace
+
+Median find_median(Isa isa, DType dtype) {
   Median found = nullptr;
-  visit_number(dtype, [&]<class T>(std::type_identity<T>) { found = Selector<T>::medians; });
+  visit_number(dtype, [&]<class T>(std::type_identity<T>) {
+    found = Selector<T>::medians;
+    if constexpr (!is_complex<T>) found = vectorized<T, Selector<T>::medians>(isa);
+  });
   return found;
 }
 
-}  // namespace
-}  // namespace ndpad::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace ndpad::cpu {
-
-Median find_median(Isa isa, DType dtype) {
-  static constexpr PerIsa<Median(DType)> table{NDPAD_PER_ISA(find)};
-  return for_isa(table, isa)(dtype);
-}
-
 }  // namespace ndpad::cpu
-#endif

@@ -1,4 +1,4 @@
-// The medians of lines, compiled once for each instruction set.
+// The medians of lines.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,6 @@
 #include "cpu/compute/borders.hpp"
 #include "cpu/compute/lines.hpp"
+#include "cpu/compute/vectorized.hpp"
 #include "rules/formulas.hpp"
 #include "rules/index_map.hpp"
 
@@ -41,7 +42,7 @@ void write_segment(Lines lines, std::int64_t size, Segment segment, std::int64_t
 
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
   void (*write)(Lines, std::int64_t, Segment, std::int64_t, std::int64_t) = nullptr;
-  visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) { write = write_segment<T>; });
+  visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) { write = vectorized<T, write_segment<T>>(job.isa); });
 
   const std::int64_t size = job.pass.along.size;
   const std::int64_t start = border_start(job.pass, border);

@@ -3,6 +3,7 @@
 
 #include "cpu/compute/borders.hpp"
 #include "cpu/compute/lines.hpp"
+#include "cpu/compute/vectorized.hpp"
 #include "rules/formulas.hpp"
 
 namespace ndpad::cpu {
@@ -13,7 +14,7 @@ constexpr std::int64_t cell_cost = 16;
 
 // Cell i of `lines` is at distance `first + i * direction` from the rim.
 template <class T, class Work>
-void write_cells(Ramp<T, Work> ramp, const Work* slopes, Lines lines, std::int64_t cells,
+void write_cells(Ramp<T, Work> ramp, const Work* __restrict slopes, Lines lines, std::int64_t cells,
                  std::int64_t first, std::int64_t direction) {
   constexpr std::int64_t piece = 256;
   Uninitialized<Work, piece> along;
@@ -21,7 +22,7 @@ void write_cells(Ramp<T, Work> ramp, const Work* slopes, Lines lines, std::int64
     const std::int64_t count = std::min(piece, cells - done);
     for (std::int64_t i = 0; i < count; ++i) along[i] = ramp.along(first + (done + i) * direction);
     std::byte* const target = lines.from(done).first;
-    for_each_cell<sizeof(T)>(lines, count, [&](auto line, auto cell, auto stride, auto step) {
+    for_each_cell<sizeof(T)>(lines, count, [=, &along](auto line, auto cell, auto stride, auto step) {
       store(target + line * stride + cell * step, ramp.value(along[cell], slopes[line]));
     });
   }
@@ -53,7 +54,7 @@ void write(const BorderJob& job, const ComputedBorder& border) {
       slopes[line] = ramp.slope(load<T>(edges + line * lines.stride));
     }
     for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
-      write_cells(ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
+      vectorized<T, write_cells<T, Work>>(job.isa)(ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
                   border.is_before ? first : border.count - 1 - first, border.is_before ? 1 : -1);
     });
   });

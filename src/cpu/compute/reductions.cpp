@@ -1,64 +1,113 @@
 #include "cpu/compute/reductions.hpp"
 
 #include <array>
+#include <utility>
 
-#include "cpu/highway.hpp"
+#include "cpu/compute/vectorized.hpp"
 #include "rules/statistics.hpp"
 
-// Highway includes this file again for each instruction set. The compiler vectorises the loops.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/compute/reductions.cpp"
-#include <hwy/foreach_target.h>
-
-#include <hwy/highway.h>
-
-HWY_BEFORE_NAMESPACE();
-namespace ndpad::cpu::HWY_NAMESPACE {
+namespace ndpad::cpu {
 namespace {
 
 template <class Statistic>
 struct Reducer {
   using T = typename Statistic::Value;
   using Partial = typename Statistic::Partial;
+  using Kernel = void (*)(Lines, std::int64_t, Partial*);
   static constexpr std::int64_t size = sizeof(T);
+
+  static Partial lift(const std::byte* cell) { return Statistic::lift(load<T>(cell)); }
+
+  // Combines `count` cells, `step` apart, into as many partial results.
+  [[gnu::always_inline]] static void absorb(Partial* __restrict partials, const std::byte* cells,
+                                            std::int64_t step, std::int64_t count) {
+#pragma GCC unroll 1
+    for (std::int64_t i = 0; i < count; ++i) {
+      partials[i] = Statistic::combine(partials[i], lift(cells + i * step));
+    }
+  }
+
+  template <std::int64_t count>
+  [[gnu::always_inline]] static Partial fold_halves(Partial* lanes) {
+    if constexpr (count == 1) {
+      return lanes[0];
+    } else {
+#pragma GCC unroll 1
+      for (std::int64_t i = 0; i < count / 2; ++i) {
+        lanes[i] = Statistic::combine(lanes[i], lanes[i + count / 2]);
+      }
+      return fold_halves<count / 2>(lanes);
+    }
+  }
+
+  // An extreme may see a cell twice, so the last vectors overlap those before.
+  template <std::int64_t count = std::max<std::int64_t>(128 / size, 4)>
+  [[gnu::always_inline]] static Partial extreme(const std::byte* line, std::int64_t cells) {
+    if constexpr (count > 1) {
+      if (cells < count) return extreme<(count + 3) / 4>(line, cells);
+    }
+    std::array<Partial, count> lanes;
+    for (std::int64_t i = 0; i < count; ++i) lanes[i] = lift(line + (cells - count + i) * size);
+    for (std::int64_t done = 0; done + count < cells; done += count) {
+      absorb_fixed<count>(lanes, line + done * size);
+    }
+    return fold_halves<count>(lanes.data());
+  }
+
+  // Whole vectors of a fixed size let the partial results stay in registers.
+  template <std::int64_t count>
+  [[gnu::always_inline]] static void absorb_fixed(std::array<Partial, count>& lanes,
+                                                  const std::byte* cells) {
+    constexpr std::int64_t piece = std::clamp<std::int64_t>(32 / size, 1, count);
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < count; i += piece) absorb(&lanes[i], cells + i * size, size, piece);
+  }
+
   // Sums are halved down to leaves, and a leaf is summed in 8 lanes. That bounds the error, and
   // is NumPy's order, which decides how the means of large 64-bit integers round.
-  static constexpr std::int64_t leaf_cells = Statistic::any_order ? 1 << 16 : 128;
-
-  static HWY_INLINE Partial lift(const std::byte* cell) { return Statistic::lift(load<T>(cell)); }
-
-  static HWY_INLINE Partial leaf(const std::byte* line, std::int64_t step, std::int64_t cells) {
-    Partial result = lift(line);
-    std::int64_t done = 1;
-    if (!Statistic::any_order && cells >= 8) {
-      std::array<Partial, 8> lanes;
-      for (std::int64_t i = 0; i < 8; ++i) lanes[i] = lift(line + i * step);
-      for (done = 8; done + 8 <= cells; done += 8) {
-#pragma GCC unroll 1
-        for (std::int64_t i = 0; i < 8; ++i) {
-          lanes[i] = Statistic::combine(lanes[i], lift(line + (done + i) * step));
-        }
-      }
-      const auto pair = [&](int i) { return Statistic::combine(lanes[i], lanes[i + 1]); };
-      result = Statistic::combine(Statistic::combine(pair(0), pair(2)),
-                                  Statistic::combine(pair(4), pair(6)));
-    }
-    for (; done < cells; ++done) result = Statistic::combine(result, lift(line + done * step));
-    return result;
-  }
-
+  static constexpr std::int64_t leaf_cells = 128;
   static constexpr std::int64_t first_half(std::int64_t cells) { return cells / 16 * 8; }
 
-  static Partial along(const std::byte* line, std::int64_t step, std::int64_t cells) {
-    if (cells <= leaf_cells)
-      return step == size ? leaf(line, size, cells) : leaf(line, step, cells);
-    const std::int64_t half = first_half(cells);
-    return Statistic::combine(along(line, step, half),
-                              along(line + half * step, step, cells - half));
+  [[gnu::always_inline]] static Partial leaf_sum(const std::byte* line, std::int64_t cells) {
+    std::array<Partial, 8> lanes{};
+    std::int64_t done = 0;
+    for (; done + 8 <= cells; done += 8) absorb_fixed<8>(lanes, line + done * size);
+    Partial sum = ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3])) +
+                  ((lanes[4] + lanes[5]) + (lanes[6] + lanes[7]));
+    for (; done < cells; ++done) sum += lift(line + done * size);
+    return sum;
   }
 
-  // The same tree as along(), with its top levels shared among threads.
-  static Partial along_in_parallel(const std::byte* line, std::int64_t step, std::int64_t cells) {
+  // A loop, because a recursive function could not be inlined into its AVX2 build.
+  [[gnu::always_inline]] static Partial sum(const std::byte* line, std::int64_t cells) {
+    Uninitialized<std::int64_t, 64> second_halves;  // 0 once it has been started.
+    Uninitialized<Partial, 64> first_sums;
+    for (std::int64_t depth = 0;;) {
+      for (; cells > leaf_cells; cells = first_half(cells)) {
+        second_halves[depth++] = cells - first_half(cells);
+      }
+      Partial total = leaf_sum(line, cells);
+      line += cells * size;
+      while (depth > 0 && second_halves[depth - 1] == 0) total = first_sums[--depth] + total;
+      if (depth == 0) return total;
+      first_sums[depth - 1] = total;
+      cells = std::exchange(second_halves[depth - 1], 0);
+    }
+  }
+
+  // For lines whose cells are contiguous.
+  static void along(Lines lines, std::int64_t cells, Partial* partials) {
+    for (std::int64_t i = 0; i < lines.count; ++i) {
+      if constexpr (Statistic::any_order) {
+        partials[i] = extreme(lines.first + i * lines.stride, cells);
+      } else {
+        partials[i] = sum(lines.first + i * lines.stride, cells);
+      }
+    }
+  }
+
+  // The same tree as in sum(), with its top levels shared among threads.
+  static Partial along_in_parallel(Kernel kernel, std::byte* line, std::int64_t cells) {
     constexpr std::int64_t branches = 16;
     std::array<Partial, branches> partials;
     parallel_for({branches, workers_for(cells * size), cells * size},
@@ -70,7 +119,7 @@ struct Reducer {
                      first += (branch & bit) != 0 ? half : 0;
                      count = (branch & bit) != 0 ? count - half : half;
                    }
-                   partials[branch] = along(line + first * step, step, count);
+                   kernel({line + first * size, size, 1, 0}, count, &partials[branch]);
                  });
     for (std::int64_t count = branches / 2; count > 0; count /= 2) {
       for (std::int64_t i = 0; i < count; ++i) {
@@ -81,45 +130,48 @@ struct Reducer {
   }
 
   // Takes the same cell of every line at once. Two cells a round halve the traffic to `partials`.
-  static HWY_INLINE void across(Lines lines, std::int64_t stride, std::int64_t cells,
-                                Partial* HWY_RESTRICT partials) {
+  template <bool side_by_side>
+  static void across(Lines lines, std::int64_t cells, Partial* __restrict partials) {
+    const std::int64_t stride = side_by_side ? size : lines.stride;
     const std::byte* row = lines.first;
     for (std::int64_t i = 0; i < lines.count; ++i) partials[i] = lift(row + i * stride);
-    std::int64_t done = 1;
-    for (; done + 2 <= cells; done += 2) {
-      row = lines.first + done * lines.step;
+    for (row += lines.step; cells > 2; cells -= 2, row += 2 * lines.step) {
       for (std::int64_t i = 0; i < lines.count; ++i) {
         partials[i] = Statistic::combine(Statistic::combine(partials[i], lift(row + i * stride)),
                                          lift(row + lines.step + i * stride));
       }
     }
-    if (done == cells) return;
-    row = lines.first + done * lines.step;
-    for (std::int64_t i = 0; i < lines.count; ++i) {
-      partials[i] = Statistic::combine(partials[i], lift(row + i * stride));
-    }
+    if (cells == 2) absorb(partials, row, stride, lines.count);
   }
 
-  static void reduce(Lines lines, std::int64_t cells, std::byte* results) {
-    Uninitialized<Partial, most_lines> partials;
-    // The order of a sum may follow the strides, but not the count, which follows the threads.
-    if (lines.stride == size) {
-      across(lines, size, cells, &partials[0]);
-    } else if (cells < 8 || (lines.step != size && lines.stride != 0)) {
-      across(lines, lines.stride, cells, &partials[0]);
-    } else {
-      const auto whole = cells >= (1 << 15) ? along_in_parallel : along;
-      for (std::int64_t i = 0; i < lines.count; ++i) {
-        partials[i] = whole(lines.first + i * lines.stride, lines.step, cells);
-      }
-    }
-    for (std::int64_t i = 0; i < lines.count; ++i) {
+  static void finish(const Partial* __restrict partials, std::int64_t count, std::int64_t cells,
+                     std::byte* results) {
+    for (std::int64_t i = 0; i < count; ++i) {
       store(results + i * size, Statistic::finish(partials[i], cells));
     }
   }
+
+  static void reduce(Isa isa, Lines lines, std::int64_t cells, std::byte* results) {
+    Uninitialized<Partial, most_lines> partials;
+    // The order of a sum may follow the strides, but not the count, which follows the threads.
+    if (lines.stride == size) {
+      vectorized<T, across<true>>(isa)(lines, cells, &partials[0]);
+    } else if (lines.step != size || cells < 8) {
+      across<false>(lines, cells, &partials[0]);
+    } else if (const Kernel kernel = vectorized<T, along>(isa); cells < 1 << 15) {
+      kernel(lines, cells, &partials[0]);
+    } else {
+      for (std::int64_t i = 0; i < lines.count; ++i) {
+        partials[i] = along_in_parallel(kernel, lines.first + i * lines.stride, cells);
+      }
+    }
+    vectorized<T, finish>(isa)(&partials[0], lines.count, cells, results);
+  }
 };
 
-Reduction find(DType dtype, Mode mode) {
+}  // namespace
+
+Reduction find_reduction(DType dtype, Mode mode) {
   Reduction found = nullptr;
   visit_number(dtype, [&]<class T>(std::type_identity<T>) {
     if (mode == Mode::maximum) found = Reducer<Extreme<T, true>>::reduce;
@@ -129,17 +181,4 @@ Reduction find(DType dtype, Mode mode) {
   return found;
 }
 
-}  // namespace
-}  // namespace ndpad::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace ndpad::cpu {
-
-Reduction find_reduction(Isa isa, DType dtype, Mode mode) {
-  static constexpr PerIsa<Reduction(DType, Mode)> table{NDPAD_PER_ISA(find)};
-  return for_isa(table, isa)(dtype, mode);
-}
-
 }  // namespace ndpad::cpu
-#endif

@@ -1,4 +1,4 @@
-// The maximum, minimum and mean of lines, compiled once for each instruction set.
+// The maximum, minimum and mean of lines.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +11,8 @@ namespace ndpad::cpu {
 
 // Stores the statistic of the first `cells` cells of each line in `results`, one after another.
 // The result does not depend on the instruction set or the number of threads.
-using Reduction = void (*)(Lines lines, std::int64_t cells, std::byte* results);
+using Reduction = void (*)(Isa isa, Lines lines, std::int64_t cells, std::byte* results);
 
-Reduction find_reduction(Isa isa, DType dtype, Mode mode);
+Reduction find_reduction(DType dtype, Mode mode);
 
 }  // namespace ndpad::cpu

@@ -5,6 +5,7 @@
 #include "cpu/compute/lines.hpp"
 #include "cpu/compute/median.hpp"
 #include "cpu/compute/reductions.hpp"
+#include "cpu/compute/vectorized.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
 
@@ -49,12 +50,12 @@ class StatisticWriter {
  public:
   explicit StatisticWriter(const BorderJob& job) : job_(job) {
     visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) {
-      spread_ = spread<sizeof(T)>;
+      spread_ = vectorized<T, spread<sizeof(T)>>(job.isa);
       if constexpr (!std::is_integral_v<T>) store(nan_.data(), quiet_nan<T>());
     });
     median_ = find_median(job.isa, job.plan.dtype);
     for (const ComputedBorder& border : job.pass.borders) {
-      reductions_[border.is_before] = find_reduction(job.isa, job.plan.dtype, border.side.mode);
+      reductions_[border.is_before] = find_reduction(job.plan.dtype, border.side.mode);
     }
   }
 
@@ -87,7 +88,7 @@ class StatisticWriter {
     } else if (border.side.mode == Mode::median) {
       median_(lines, cells, values, scratch);
     } else {
-      reductions_[border.is_before](lines, cells, values);
+      reductions_[border.is_before](job_.isa, lines, cells, values);
     }
   }
 

@@ -89,9 +89,42 @@ void transpose(Grid grid) {
 
 #endif
 
+// Between pixels of a few channels and a plane for each channel. The compiler vectorises it.
+template <class Lane, int channels, bool to_planes>
+void convert_pixels(std::byte* HWY_RESTRICT target, const std::byte* HWY_RESTRICT source,
+                    std::int64_t plane_stride, std::int64_t pixels) {
+  constexpr std::int64_t size = sizeof(Lane);
+  NDPAD_INDEPENDENT
+  for (std::int64_t pixel = 0; pixel < pixels; ++pixel) {
+    for (std::int64_t channel = 0; channel < channels; ++channel) {
+      const std::int64_t packed = (pixel * channels + channel) * size;
+      const std::int64_t planar = channel * plane_stride + pixel * size;
+      std::memcpy(target + (to_planes ? planar : packed), source + (to_planes ? packed : planar), size);
+    }
+  }
+}
+
+template <class Lane, int channels>
+bool try_pixels(const Grid& grid) {
+  constexpr std::int64_t size = sizeof(Lane);
+  const auto [rows, columns] = std::pair(grid.rows, grid.columns);
+  if (rows.source_stride != size || columns.target_stride != size) return false;
+  if (rows.count == channels && columns.source_stride == channels * size) {
+    convert_pixels<Lane, channels, true>(grid.target, grid.source, rows.target_stride, columns.count);
+  } else if (columns.count == channels && rows.target_stride == channels * size) {
+    convert_pixels<Lane, channels, false>(grid.target, grid.source, columns.source_stride, rows.count);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 template <class Lane>
 void copy_lanes(Grid grid) {
   constexpr std::int64_t size = sizeof(Lane);
+  if constexpr (size < 8) {
+    if (try_pixels<Lane, 3>(grid) || try_pixels<Lane, 4>(grid)) return;
+  }
 #if !NDPAD_PORTABLE
   if (std::abs(grid.rows.source_stride) == size && grid.columns.target_stride == size &&
       std::min(grid.rows.count, grid.columns.count) * size >= 16) {

@@ -65,8 +65,11 @@ Pattern make_pattern(const std::byte* item, std::int64_t size) {
 }
 
 const CopyKernels& copy_kernels(Isa isa) {
-  static constexpr PerIsa<const CopyKernels&()> table{NDPAD_PER_ISA(kernels)};
-  return for_isa(table, isa)();
+  // In the order of Isa. Null where the build has no code for one.
+  static constexpr std::array<const CopyKernels& (*)(), 6> table{
+      HWY_CHOOSE_AVX3_DL(kernels), HWY_CHOOSE_AVX3(kernels), HWY_CHOOSE_AVX2(kernels),
+      HWY_CHOOSE_SSSE3(kernels),   HWY_CHOOSE_NEON(kernels), HWY_CHOOSE_FALLBACK(kernels)};
+  return table.at(static_cast<std::size_t>(isa))();
 }
 
 }  // namespace ndpad::cpu

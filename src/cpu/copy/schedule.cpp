@@ -10,10 +10,12 @@ namespace {
 constexpr std::int64_t shortest_body_steps = 3;
 constexpr std::int64_t group_bytes = 256;
 constexpr std::int64_t band_bytes = 256;
+// Fewer elements than this are gathered faster by shuffles than by a call that transposes them.
+constexpr std::int64_t smallest_grid = 128;
 
-// Compiling a byte costs as much as replaying it dozens of times.
-std::int64_t shuffle_budget(const CopyPlan& plan) {
-  return std::clamp<std::int64_t>(plan.block_bytes(0) / 32, group_bytes, most_shuffled_bytes);
+std::int64_t shuffle_budget(const CopyPlan& plan, Effort effort) {
+  if (effort == Effort::many_runs) return most_shuffled_bytes;
+  return std::clamp<std::int64_t>(plan.block_bytes(0) / 512, 128, most_shuffled_bytes);
 }
 
 // Moves the input's fastest axis next to the last, if reading along the last would jump about.
@@ -25,7 +27,7 @@ bool pair_up_fastest_axes(CopyPlan& plan) {
   const auto fastest = std::min_element(plan.axes.begin(), plan.axes.end(),
                                         [&](auto& a, auto& b) { return jump(a) < jump(b); });
   if (jump(*last) == INT64_MAX || jump(*last) == jump(*fastest) || plan.element_size >= 64 ||
-      plan.block_bytes(fastest - plan.axes.begin()) <= group_bytes) {
+      fastest->size * last->size < smallest_grid) {
     return false;
   }
   std::rotate(fastest, fastest + 1, last);
@@ -79,10 +81,9 @@ void compile_groups(const Schedule& schedule, Replay& replay) {
   }
 }
 
-Replay choose_replay(const Schedule& schedule) {
+Replay choose_replay(const Schedule& schedule, std::int64_t budget) {
   const CopyPlan& plan = schedule.plan;
   const std::vector<Level>& levels = schedule.levels;
-  const std::int64_t budget = shuffle_budget(plan);
   Replay replay;
   std::size_t& level = replay.level = plan.axes.size();
   if (!levels[level - 1].dense) return replay;
@@ -93,7 +94,7 @@ Replay choose_replay(const Schedule& schedule) {
   } else {
     while (level > 0 && levels[level - 1].dense && levels[level - 1].bytes <= budget) --level;
     if (is_worth_grouping(schedule, level)) {
-      replay.group = group_bytes / levels[level].bytes;
+      replay.group = std::min(group_bytes, budget) / levels[level].bytes;
       compile_groups(schedule, replay);
       return replay;
     }
@@ -111,7 +112,7 @@ Replay choose_replay(const Schedule& schedule) {
 
 }  // namespace
 
-Schedule::Schedule(CopyPlan copy_plan, Isa isa)
+Schedule::Schedule(CopyPlan copy_plan, Isa isa, Effort effort)
     : kernels(copy_kernels(isa)), plan(std::move(copy_plan)) {
   if (plan.axes.empty()) return;
   transposes = pair_up_fastest_axes(plan);
@@ -125,7 +126,7 @@ Schedule::Schedule(CopyPlan copy_plan, Isa isa)
   for (const Fill& fill : plan.fills) {
     fills.push_back(fill ? make_pattern(fill->bytes(), fill->dtype().size) : Pattern{});
   }
-  replay = choose_replay(*this);
+  replay = choose_replay(*this, shuffle_budget(plan, effort));
 }
 
 }  // namespace ndpad::cpu

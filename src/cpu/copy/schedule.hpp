@@ -34,9 +34,13 @@ struct Replay {
   bool takes_sheets = false;  // The kernel can run the whole axis above `level` by itself.
 };
 
+// Compiling a byte of a program costs as much as replaying it a hundred times, so small arrays
+// repay large programs only over many runs.
+enum class Effort : std::uint8_t { one_run, many_runs };
+
 // Move-only, because the patterns point into the plan.
 struct Schedule {
-  Schedule(CopyPlan copy_plan, Isa isa);
+  Schedule(CopyPlan copy_plan, Isa isa, Effort effort);
   Schedule(const Schedule&) = delete;
   Schedule(Schedule&&) = default;
 

@@ -1,0 +1,34 @@
+#include "cpu/copy/copier.hpp"
+
+#include <new>
+
+#include "cpu/copy/walker.hpp"
+
+namespace ndpad::cpu {
+namespace {
+
+// Outputs from this size on would not stay in the caches anyway.
+constexpr std::int64_t smallest_streamed_output = std::int64_t{32} << 20;
+
+}  // namespace
+
+Copier::Copier(CopyPlan plan, Isa isa) : first_(std::move(plan), isa, Effort::one_run), isa_(isa) {}
+
+const Schedule& Copier::schedule() const {
+  if (const Schedule* tuned = published_.load(std::memory_order_acquire)) return *tuned;
+  if (runs_.load() > runs_before_tuning || runs_++ != runs_before_tuning) return first_;
+  try {
+    tuned_ = std::make_unique<Schedule>(first_.plan, isa_, Effort::many_runs);
+  } catch (const std::bad_alloc&) {
+    return first_;  // Part of the output may be written by now, and this one gives the same result.
+  }
+  published_.store(tuned_.get(), std::memory_order_release);
+  return *tuned_;
+}
+
+void Copier::run(const std::byte* input, std::byte* output) const {
+  const bool large = first_.plan.block_bytes(0) >= smallest_streamed_output;
+  run_copy(schedule(), input, output, large ? Stores::streamed : Stores::cached);
+}
+
+}  // namespace ndpad::cpu
