@@ -4,6 +4,7 @@
 
 #include "cpu/compute/borders.hpp"
 #include "cpu/memory.hpp"
+#include "cpu/threads.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::cpu {
@@ -31,9 +32,10 @@ Executable::Executable(PadPlan plan, Isa isa) : plan_(std::move(plan)), isa_(isa
 }
 
 void Executable::copy(const std::byte* input, std::byte* padded) const {
+  const std::int64_t penalty = plan_.passes.empty() && copiers_.size() == 1 ? 1 : reuse_penalty;
   for (std::size_t i = 0; i < copiers_.size(); ++i) {
     const BoxCopy& box = plan_.copies[i];
-    copiers_[i].run(box.source_offset ? padded + *box.source_offset : input, padded + box.target_offset);
+    copiers_[i].run(box.source_offset ? padded + *box.source_offset : input, padded + box.target_offset, penalty);
   }
 }
 

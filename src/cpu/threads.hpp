@@ -9,6 +9,10 @@ namespace ndpad::cpu {
 // long.
 int workers_for(std::int64_t bytes);
 
+// Where one step reads what another wrote, threads move cache lines between cores. They then need
+// this many times the work to pay off.
+inline constexpr std::int64_t reuse_penalty = 4;
+
 // A reference to a callable (task, worker) that does not throw.
 class TaskRef {
  public:

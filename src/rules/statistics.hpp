@@ -55,7 +55,7 @@ struct RankedExtreme {
   using Value = T;
   using Ranks = Ranking<T>;
   using Partial = typename Ranks::Key;
-  static constexpr bool any_order = true;
+  static constexpr bool is_extreme = true;
 
   static constexpr Partial nan_key() {
     return largest ? std::numeric_limits<Partial>::max() : std::numeric_limits<Partial>::min();
@@ -90,7 +90,7 @@ requires(RankedByBits<T> && !Half<T>) struct Extreme<T, largest> {
   using Value = T;
   using Partial = T;
   using Bits = typename Ranking<T>::Key;
-  static constexpr bool any_order = true;
+  static constexpr bool is_extreme = true;
 
   static constexpr T lift(T value) { return value; }
   static constexpr T pick(T a, T b) { return (largest ? a > b : a < b) ? a : b; }
@@ -106,17 +106,18 @@ requires(RankedByBits<T> && !Half<T>) struct Extreme<T, largest> {
   }
 };
 
-// Sums at double precision or more. Integer means round half to even.
+// Sums small integers exactly, and all else at double precision or more. Integer means round half to even.
 template <class T>
 struct Mean {
   using Value = T;
-  using Partial = Wide<T>;
-  static constexpr bool any_order = false;
+  using Partial = std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 2, std::int64_t, Wide<T>>;
+  static constexpr bool is_extreme = false;
 
   static constexpr Partial lift(T value) { return cast<Partial>(value); }
   static constexpr Partial combine(Partial a, Partial b) { return a + b; }
-  static T finish(Partial sum, std::int64_t count) {
-    const Partial mean = divide(Partial{} + sum, count);  // NumPy's sums start at +0.0.
+  static T finish(Partial sum, std::int64_t count) { return of_sum(cast<Wide<T>>(sum), count); }
+  static T of_sum(Wide<T> sum, std::int64_t count) {
+    const Wide<T> mean = divide(Wide<T>{} + sum, count);  // NumPy's sums start at +0.0.
     if constexpr (Integer<T>) {
       return cast<T>(std::rint(mean));
     } else {
@@ -132,7 +133,7 @@ T median_of(T lower, T upper, bool two_middles) {
   using Work =
       std::conditional_t<std::is_integral_v<T>, double, std::conditional_t<Half<T>, float, T>>;
   const Work sum = two_middles ? cast<Work>(lower) + cast<Work>(upper) : cast<Work>(upper);
-  return Mean<T>::finish(cast<Wide<T>>(sum), two_middles ? 2 : 1);
+  return Mean<T>::of_sum(cast<Wide<T>>(sum), two_middles ? 2 : 1);
 }
 
 }  // namespace ndpad

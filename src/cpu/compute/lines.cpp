@@ -20,12 +20,17 @@ Batches::Batches(const BorderPass& pass, std::int64_t element_size, std::int64_t
     : pass_(pass), lane_axis_(choose_lane_axis(pass, element_size)) {
   std::int64_t lines = 1;
   for (const LineAxis& axis : pass.across) lines *= axis.size;
-  const int workers = workers_for(lines * cost);
   const LineAxis lanes = pass.across[lane_axis_];
   const std::int64_t rows = lines / lanes.size;
 
   // Lines side by side are read best in wide batches. Others are cut so that a batch stays cached.
   const bool side_by_side = lanes.stride == element_size;
+  // Threads that share short rows fight over the lines that the prefetcher brings in. Unless
+  // the work of a median hides that, such a pass is left for its kernel to split by rows.
+  const bool shares_rows = side_by_side && rows == 1 && lanes.size * element_size < 8192;
+  const bool hidden = std::ranges::any_of(
+      pass.borders, [](const ComputedBorder& border) { return border.side.mode == Mode::median; });
+  const int workers = shares_rows && !hidden ? 1 : workers_for(lines * cost / reuse_penalty);
   const std::int64_t fewest = side_by_side ? std::max<std::int64_t>(64 / element_size, 4) : 1;
   const std::int64_t most =
       side_by_side ? most_lines

@@ -63,6 +63,13 @@ template <std::int64_t size, class Visitor>
       NDPAD_INDEPENDENT
       for (std::int64_t cell = 0; cell < cells; ++cell) visit(line, cell, lines.stride, size);
     }
+  } else if (cells < 8) {
+    for (std::int64_t cell = 0; cell < cells; ++cell) {
+      NDPAD_INDEPENDENT
+      for (std::int64_t line = 0; line < lines.count; ++line) {
+        visit(line, cell, lines.stride, lines.step);
+      }
+    }
   } else {
     for (std::int64_t line = 0; line < lines.count; ++line) {
       for (std::int64_t cell = 0; cell < cells; ++cell) {
@@ -110,7 +117,7 @@ class Batches {
 // `cells` cells, which cost as in Batches.
 template <class Visitor>
 void for_each_piece(std::int64_t cells, std::int64_t cost, const Visitor& visit) {
-  const int workers = workers_for(cells * cost);
+  const int workers = workers_for(cells * cost / reuse_penalty);
   if (workers == 1) {
     visit(0, cells);
     return;

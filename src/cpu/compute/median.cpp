@@ -119,13 +119,28 @@ struct Selector {
     return kept;
   }
 
+  // Two bounds that are very likely just below and just above the median, from a sample.
+  static std::array<Key, 2> bracket(const Key* keys, std::int64_t count) {
+    constexpr std::int64_t samples = 1024;
+    constexpr std::int64_t margin = 40;  // 2.5 standard deviations of the median's place in it.
+    std::array<Key, samples> sample;
+    for (std::int64_t i = 0; i < samples; ++i) sample[i] = keys[i * count / samples];
+    const auto place = [&](std::int64_t rank) {
+      std::nth_element(sample.begin(), sample.begin() + rank, sample.end());
+      return sample[rank];
+    };
+    return {place(samples / 2 - margin), place(samples / 2 + margin)};
+  }
+
   // The keys of sorted places `rank - 1` and `rank`, for keys in [low, high] and a rank above 0.
   // Each round halves the range that holds both, until a bound falls between them.
   static Middle by_counting(Key* keys, std::int64_t count, std::int64_t rank, Key low, Key high) {
     std::int64_t under = 0;  // How many keys are below `low`, and how many up to `high`.
     std::int64_t upto = count;
+    const auto guesses = size > 1 && count >= 1 << 15 ? bracket(keys, count) : std::array{low, low};
     while (low < high) {
-      const Key bound = std::midpoint(high, low);
+      Key bound = std::midpoint(high, low);
+      for (const Key guess : guesses) bound = low < guess && guess <= high ? guess : bound;
       const std::int64_t below = count_below(keys, count, bound);
       if (below == rank) return around(keys, count, bound, low, high);
       if (below < rank) {

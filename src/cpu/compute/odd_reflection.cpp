@@ -42,7 +42,9 @@ void write_segment(Lines lines, std::int64_t size, Segment segment, std::int64_t
 
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
   void (*write)(Lines, std::int64_t, Segment, std::int64_t, std::int64_t) = nullptr;
-  visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) { write = vectorized<T, write_segment<T>>(job.isa); });
+  visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) {
+    write = vectorized<T, write_segment<T>>(job.isa);
+  });
 
   const std::int64_t size = job.pass.along.size;
   const std::int64_t start = border_start(job.pass, border);

@@ -22,9 +22,10 @@ void write_cells(Ramp<T, Work> ramp, const Work* __restrict slopes, Lines lines,
     const std::int64_t count = std::min(piece, cells - done);
     for (std::int64_t i = 0; i < count; ++i) along[i] = ramp.along(first + (done + i) * direction);
     std::byte* const target = lines.from(done).first;
-    for_each_cell<sizeof(T)>(lines, count, [=, &along](auto line, auto cell, auto stride, auto step) {
-      store(target + line * stride + cell * step, ramp.value(along[cell], slopes[line]));
-    });
+    for_each_cell<sizeof(T)>(
+        lines, count, [=, &along](auto line, auto cell, auto stride, auto step) {
+          store(target + line * stride + cell * step, ramp.value(along[cell], slopes[line]));
+        });
   }
 }
 
@@ -54,8 +55,9 @@ void write(const BorderJob& job, const ComputedBorder& border) {
       slopes[line] = ramp.slope(load<T>(edges + line * lines.stride));
     }
     for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
-      vectorized<T, write_cells<T, Work>>(job.isa)(ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
-                  border.is_before ? first : border.count - 1 - first, border.is_before ? 1 : -1);
+      vectorized<T, write_cells<T, Work>>(job.isa)(
+          ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
+          border.is_before ? first : border.count - 1 - first, border.is_before ? 1 : -1);
     });
   });
 }

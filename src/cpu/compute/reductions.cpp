@@ -16,6 +16,9 @@ struct Reducer {
   using Kernel = void (*)(Lines, std::int64_t, Partial*);
   static constexpr std::int64_t size = sizeof(T);
 
+  // Sums of 8-byte numbers have no precision to spare, and keep NumPy's order.
+  static constexpr bool splits_rows = size < 8 || (size == 8 && Statistic::is_extreme);
+
   static Partial lift(const std::byte* cell) { return Statistic::lift(load<T>(cell)); }
 
   // Combines `count` cells, `step` apart, into as many partial results.
@@ -60,7 +63,8 @@ struct Reducer {
                                                   const std::byte* cells) {
     constexpr std::int64_t piece = std::clamp<std::int64_t>(32 / size, 1, count);
 #pragma GCC unroll 8
-    for (std::int64_t i = 0; i < count; i += piece) absorb(&lanes[i], cells + i * size, size, piece);
+    for (std::int64_t i = 0; i < count; i += piece)
+      absorb(&lanes[i], cells + i * size, size, piece);
   }
 
   // Sums are halved down to leaves, and a leaf is summed in 8 lanes. That bounds the error, and
@@ -95,11 +99,26 @@ struct Reducer {
     }
   }
 
+  // In 32-bit pieces, which widen half as far.
+  [[gnu::always_inline]] static Partial exact_sum(const std::byte* line, std::int64_t cells) {
+    Partial total = 0;
+    for (std::int64_t done = 0; done < cells;) {
+      std::int32_t piece = 0;
+      for (const auto end = std::min(done + (1 << 15), cells); done < end; ++done) {
+        piece += load<T>(line + done * size);
+      }
+      total += piece;
+    }
+    return total;
+  }
+
   // For lines whose cells are contiguous.
   static void along(Lines lines, std::int64_t cells, Partial* partials) {
     for (std::int64_t i = 0; i < lines.count; ++i) {
-      if constexpr (Statistic::any_order) {
+      if constexpr (Statistic::is_extreme) {
         partials[i] = extreme(lines.first + i * lines.stride, cells);
+      } else if constexpr (std::is_integral_v<Partial>) {
+        partials[i] = exact_sum(lines.first + i * lines.stride, cells);
       } else {
         partials[i] = sum(lines.first + i * lines.stride, cells);
       }
@@ -110,7 +129,7 @@ struct Reducer {
   static Partial along_in_parallel(Kernel kernel, std::byte* line, std::int64_t cells) {
     constexpr std::int64_t branches = 16;
     std::array<Partial, branches> partials;
-    parallel_for({branches, workers_for(cells * size), cells * size},
+    parallel_for({branches, workers_for(cells * size / reuse_penalty), cells * size},
                  [&](std::int64_t branch, int /*worker*/) {
                    std::int64_t first = 0;
                    std::int64_t count = cells;
@@ -144,6 +163,25 @@ struct Reducer {
     if (cells == 2) absorb(partials, row, stride, lines.count);
   }
 
+  // Threads that each took some of the lines would share cache lines, so they take rows.
+  static void across_in_parallel(Kernel kernel, Lines lines, std::int64_t cells,
+                                 Partial* partials) {
+    constexpr std::int64_t bands = 8;
+    Uninitialized<Partial, splits_rows ? (bands - 1) * most_lines : 1> later;
+    const std::int64_t bytes = cells * lines.count * size;
+    parallel_for({bands, workers_for(bytes / reuse_penalty), bytes},
+                 [&](auto band, int /*worker*/) {
+                   const std::int64_t first = cells * band / bands;
+                   kernel(lines.from(first), cells * (band + 1) / bands - first,
+                          band == 0 ? partials : &later[(band - 1) * most_lines]);
+                 });
+    for (std::int64_t band = 0; band < bands - 1; ++band) {
+      for (std::int64_t i = 0; i < lines.count; ++i) {
+        partials[i] = Statistic::combine(partials[i], later[band * most_lines + i]);
+      }
+    }
+  }
+
   static void finish(const Partial* __restrict partials, std::int64_t count, std::int64_t cells,
                      std::byte* results) {
     for (std::int64_t i = 0; i < count; ++i) {
@@ -155,7 +193,12 @@ struct Reducer {
     Uninitialized<Partial, most_lines> partials;
     // The order of a sum may follow the strides, but not the count, which follows the threads.
     if (lines.stride == size) {
-      vectorized<T, across<true>>(isa)(lines, cells, &partials[0]);
+      const Kernel kernel = vectorized<T, across<true>>(isa);
+      if (splits_rows && cells >= 512) {
+        across_in_parallel(kernel, lines, cells, &partials[0]);
+      } else {
+        kernel(lines, cells, &partials[0]);
+      }
     } else if (lines.step != size || cells < 8) {
       across<false>(lines, cells, &partials[0]);
     } else if (const Kernel kernel = vectorized<T, along>(isa); cells < 1 << 15) {

@@ -5,7 +5,7 @@
 #include "cpu/compute/lines.hpp"
 #include "cpu/compute/median.hpp"
 #include "cpu/compute/reductions.hpp"
-#include "cpu/compute/vectorized.hpp"
+#include "cpu/copy/kernels.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
 
@@ -38,19 +38,27 @@ std::int64_t scratch_per_worker(const BorderPass& pass, std::int64_t size) {
 }
 
 // Gives the first `cells` cells of each line that line's value.
-template <std::size_t size>
-void spread(Lines lines, std::int64_t cells, const std::byte* __restrict values) {
-  std::byte* const target = lines.first;
-  for_each_cell<size>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
-    std::memcpy(target + line * stride + cell * step, values + line * size, size);
-  });
+void spread(const CopyKernels& kernels, Lines lines, std::int64_t cells, const std::byte* values,
+            std::int64_t size) {
+  if (lines.stride == size && lines.count * size >= 32) {
+    for (std::int64_t cell = 0; cell < cells; ++cell) {
+      kernels.copy(lines.from(cell).first, values, lines.count * size, Stores::cached);
+    }
+  } else if (lines.step == size && cells >= 12) {
+    for (std::int64_t line = 0; line < lines.count; ++line) {
+      kernels.fill(lines.first + line * lines.stride, make_pattern(values + line * size, size),
+                   cells * size, Stores::cached);
+    }
+  } else {
+    kernels.copy_grid(
+        {values, lines.first, size, {lines.count, size, lines.stride}, {cells, 0, lines.step}});
+  }
 }
 
 class StatisticWriter {
  public:
-  explicit StatisticWriter(const BorderJob& job) : job_(job) {
+  explicit StatisticWriter(const BorderJob& job) : job_(job), kernels_(copy_kernels(job.isa)) {
     visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) {
-      spread_ = vectorized<T, spread<sizeof(T)>>(job.isa);
       if constexpr (!std::is_integral_v<T>) store(nan_.data(), quiet_nan<T>());
     });
     median_ = find_median(job.isa, job.plan.dtype);
@@ -73,7 +81,8 @@ class StatisticWriter {
       }
       if (whole) of_whole_lines = border.side.mode;
       for_each_piece(border.count, lines.count * job_.plan.dtype.size, [&](auto first, auto count) {
-        spread_(lines.from(border_start(pass, border) + first), count, &values[0]);
+        spread(kernels_, lines.from(border_start(pass, border) + first), count, &values[0],
+               job_.plan.dtype.size);
       });
     }
   }
@@ -93,7 +102,7 @@ class StatisticWriter {
   }
 
   const BorderJob& job_;
-  void (*spread_)(Lines, std::int64_t, const std::byte*) = nullptr;
+  const CopyKernels& kernels_;
   Median median_ = nullptr;
   std::array<Reduction, 2> reductions_{};
   std::array<std::byte, widest_number> nan_{};

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "cpu/copy/walker.hpp"
+#include "cpu/threads.hpp"
 
 namespace ndpad::cpu {
 namespace {
@@ -26,9 +27,11 @@ const Schedule& Copier::schedule() const {
   return *tuned_;
 }
 
-void Copier::run(const std::byte* input, std::byte* output) const {
-  const bool large = first_.plan.block_bytes(0) >= smallest_streamed_output;
-  run_copy(schedule(), input, output, large ? Stores::streamed : Stores::cached);
+void Copier::run(const std::byte* input, std::byte* output, std::int64_t penalty) const {
+  const std::int64_t bytes = first_.plan.block_bytes(0);
+  run_copy(schedule(), input, output,
+           bytes >= smallest_streamed_output ? Stores::streamed : Stores::cached,
+           workers_for(bytes / penalty));
 }
 
 }  // namespace ndpad::cpu

@@ -17,7 +17,8 @@ class Copier {
   // Only while a container of them is being built, before any has run.
   Copier(Copier&& other) noexcept : first_(std::move(other.first_)), isa_(other.isa_) {}
 
-  void run(const std::byte* input, std::byte* output) const;
+  // Threads are used as for an output that is `penalty` times smaller.
+  void run(const std::byte* input, std::byte* output, std::int64_t penalty = 1) const;
 
  private:
   [[nodiscard]] const Schedule& schedule() const;

@@ -99,7 +99,8 @@ void convert_pixels(std::byte* HWY_RESTRICT target, const std::byte* HWY_RESTRIC
     for (std::int64_t channel = 0; channel < channels; ++channel) {
       const std::int64_t packed = (pixel * channels + channel) * size;
       const std::int64_t planar = channel * plane_stride + pixel * size;
-      std::memcpy(target + (to_planes ? planar : packed), source + (to_planes ? packed : planar), size);
+      std::memcpy(target + (to_planes ? planar : packed), source + (to_planes ? packed : planar),
+                  size);
     }
   }
 }
@@ -110,9 +111,11 @@ bool try_pixels(const Grid& grid) {
   const auto [rows, columns] = std::pair(grid.rows, grid.columns);
   if (rows.source_stride != size || columns.target_stride != size) return false;
   if (rows.count == channels && columns.source_stride == channels * size) {
-    convert_pixels<Lane, channels, true>(grid.target, grid.source, rows.target_stride, columns.count);
+    convert_pixels<Lane, channels, true>(grid.target, grid.source, rows.target_stride,
+                                         columns.count);
   } else if (columns.count == channels && rows.target_stride == channels * size) {
-    convert_pixels<Lane, channels, false>(grid.target, grid.source, columns.source_stride, rows.count);
+    convert_pixels<Lane, channels, false>(grid.target, grid.source, columns.source_stride,
+                                          rows.count);
   } else {
     return false;
   }

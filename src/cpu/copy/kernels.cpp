@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <limits>
 
 #include "cpu/highway.hpp"
 
@@ -33,14 +34,8 @@ namespace {
 void fence() { hwy::FlushStream(); }
 
 const CopyKernels& kernels() {
-  static constexpr CopyKernels table{Shuffler::shape,
-                                     can_stream,
-                                     copy_span,
-                                     fill_span,
-                                     repeat_span,
-                                     replay,
-                                     copy_grid,
-                                     fence};
+  static constexpr CopyKernels table{Shuffler::shape, can_stream, copy_span, fill_span,
+                                     repeat_span,     replay,     copy_grid, fence};
   return table;
 }
 
@@ -57,10 +52,14 @@ Pattern make_pattern(const std::byte* item, std::int64_t size) {
   Pattern pattern{item, size};
   const bool divides_word = size <= 8 && std::has_single_bit(static_cast<std::uint64_t>(size));
   pattern.fits_word = divides_word || std::equal(item + 1, item + size, item);
-  const std::int64_t wrap = divides_word ? size - 1 : 0;
-  for (int i = 0; i < 8; ++i) {
-    pattern.word |= std::to_integer<std::uint64_t>(item[i & wrap]) << (8 * i);
-  }
+  const auto tiled = [item]<class Unit>(Unit unit) {
+    std::memcpy(&unit, item, sizeof(Unit));
+    return unit * (UINT64_MAX / std::numeric_limits<Unit>::max());
+  };
+  pattern.word = size == 8   ? tiled(std::uint64_t{})
+                 : size == 4 ? tiled(std::uint32_t{})
+                 : size == 2 ? tiled(std::uint16_t{})
+                             : tiled(std::uint8_t{});
   return pattern;
 }
 

@@ -2,6 +2,7 @@
 // that it is given.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -24,7 +25,15 @@ struct Pattern {
 
 Pattern make_pattern(const std::byte* item, std::int64_t size);
 
-// `count` sheets, adjacent in the output. A sheet is `runs` of a program's blocks.
+// The programs for the blocks of one level.
+struct Programs {
+  std::int64_t block_bytes = 0;
+  bool has_fill = false;
+  // By a run's step, plus 1. Null where the run copies contiguous elements, or repeats one.
+  std::array<const Program*, 3> by_step{};
+};
+
+// `count` sheets, adjacent in the output. A sheet is `runs` of blocks.
 struct Sheets {
   const std::byte* source;
   std::int64_t source_step;
@@ -33,7 +42,7 @@ struct Sheets {
   std::int64_t block_stride;  // In the input.
   const Pattern* fills;
   std::byte* target;
-  std::byte* target_end;  // May cut the last block short.
+  std::byte* target_end;
   const std::byte* readable_begin;
   const std::byte* readable_end;
 };
@@ -59,7 +68,7 @@ struct CopyKernels {
   void (*fill)(std::byte* target, const Pattern& pattern, std::int64_t bytes, Stores stores);
   // Continues the `period` bytes that end at `target`.
   void (*repeat)(std::byte* target, std::int64_t period, std::int64_t bytes, Stores stores);
-  void (*replay)(const Program& program, const Sheets& sheets, Stores stores);
+  void (*replay)(const Programs& programs, const Sheets& sheets, Stores stores);
   void (*copy_grid)(const Grid& grid);
   // Orders streamed stores before whatever the thread does next.
   void (*fence)();

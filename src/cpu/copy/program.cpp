@@ -25,7 +25,9 @@ struct Window {
     high = std::max(high, offset);
     return true;
   }
-  [[nodiscard]] std::int64_t start_or(std::int64_t unused) const { return low <= high ? low : unused; }
+  [[nodiscard]] std::int64_t start_or(std::int64_t unused) const {
+    return low <= high ? low : unused;
+  }
 };
 
 class Compiler {
@@ -78,7 +80,8 @@ class Compiler {
     reads(body_source, body_bytes + 2 * std::int64_t{shuffle_.width});
   }
 
-  Program finish() {
+  Program finish(std::int64_t blocks) {
+    program_.blocks = blocks;
     program_.tables.resize(tables_.size() / sizeof(TableLine) + 1);
     std::copy(tables_.begin(), tables_.end(), reinterpret_cast<std::byte*>(program_.tables.data()));
     return std::move(program_);
@@ -101,7 +104,8 @@ class Compiler {
       std::size_t count = 0;
       for (; count < most; ++count) {
         const auto [offset, fill] = cells[count];
-        if (fill == no_fill && !windows[0].take(offset, reach) && !windows[1].take(offset, reach)) break;
+        if (fill == no_fill && !windows[0].take(offset, reach) && !windows[1].take(offset, reach))
+          break;
       }
       const std::int64_t first = windows[0].start_or(0);
       emit_step({{first, windows[1].start_or(first)}, bytes}, cells.first(count));
@@ -147,12 +151,12 @@ class Compiler {
 
 }  // namespace
 
-Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
-                       std::int64_t count, std::int64_t step) {
+Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level, std::int64_t count,
+                       std::int64_t step) {
   Compiler compiler(plan, shuffle, level);
   for (std::int64_t i = 0; i < count; ++i) compiler.add_block(level, i * step, no_fill);
   compiler.end_head();
-  return compiler.finish();
+  return compiler.finish(count);
 }
 
 Program compile_row(const CopyPlan& plan, Shuffle shuffle) {
@@ -163,8 +167,8 @@ Program compile_row(const CopyPlan& plan, Shuffle shuffle) {
   compiler.end_head();
   compiler.add_range(level, axis.body_end(), axis.out_size, 0, no_fill);
   compiler.add_tail((axis.body_begin() - axis.shift) * plan.element_size,
-                         (axis.body_end() - axis.body_begin()) * plan.element_size);
-  return compiler.finish();
+                    (axis.body_end() - axis.body_begin()) * plan.element_size);
+  return compiler.finish(1);
 }
 
 }  // namespace ndpad::cpu

@@ -31,8 +31,10 @@ struct alignas(64) TableLine {
   std::array<std::byte, 64> bytes;
 };
 
-// A block is: the head steps, a straight copy of the body (which may be empty), the tail steps.
+// A program is: the head steps and, if it has a body, a straight copy of that and the tail steps.
 struct Program {
+  // Blocks too small to fill a few vectors are compiled in groups.
+  std::int64_t blocks = 1;
   bool has_fill = false;
   std::vector<Step> steps;  // The tail's stores count from the tail's start.
   std::size_t head_steps = 0;
@@ -51,8 +53,8 @@ struct Program {
 inline constexpr std::int64_t most_shuffled_bytes = 2048;
 
 // For `count` consecutive blocks of the axes from `level` on, `step` bytes apart in the input.
-Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
-                       std::int64_t count, std::int64_t step);
+Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level, std::int64_t count,
+                       std::int64_t step);
 
 // For one row of the last axis, which is contiguous in the input. Head and tail have a step each
 // at least.

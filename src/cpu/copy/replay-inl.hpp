@@ -1,5 +1,8 @@
 // Part of kernels.cpp: running a Program on many blocks.
 
+template <class Sink>
+inline constexpr bool is_cached = std::is_same_v<Sink, CachedSink>;
+
 template <bool has_fill>
 class Replayer {
   static constexpr std::int64_t window = Shuffler::shape.window;
@@ -15,21 +18,26 @@ class Replayer {
 
  public:
   template <class Sink>
-  static HWY_NOINLINE void run(const Program& program, const Sheets& sheets) {
+  static HWY_NOINLINE void run(const Programs& programs, const Sheets& sheets) {
     typename Sink::Stage stage;
     Sink sink(sheets.target, sheets.target_end, stage);
-    const Replayer replayer(program, sheets);
-    const std::int64_t block_bytes = program.bytes();
+    const std::int64_t block_bytes = programs.block_bytes;
     const std::byte* sheet = sheets.source;
     for (std::int64_t i = 0; i < sheets.count; ++i, sheet += sheets.source_step) {
       for (const Run& run : sheets.runs) {
-        if (run.kind == Run::Kind::copy) {
-          replayer.blocks(sink, sheet + run.source * sheets.block_stride,
-                          run.step * sheets.block_stride, run.count);
-        } else if (run.kind == Run::Kind::fill) {
-          sink.fill(sheets.fills[run.fill], run.count * block_bytes);
+        const std::int64_t bytes = run.count * block_bytes;
+        const std::byte* source = sheet + run.source * sheets.block_stride;
+        const std::int64_t step = run.step * sheets.block_stride;
+        if (run.kind == Run::Kind::fill) {
+          sink.fill(sheets.fills[run.fill], bytes);
+        } else if (run.kind == Run::Kind::repeat) {
+          if constexpr (is_cached<Sink>) sink.repeat(run.source * block_bytes, bytes);
+        } else if (const Program* program = programs.by_step[run.step + 1]) {
+          Replayer(*program, sheets).copy_run(sink, source, step * program->blocks, bytes);
+        } else if (step == 0) {
+          sink.fill(make_pattern(source, block_bytes), bytes);
         } else {
-          sink.repeat(run.source * block_bytes, run.count * block_bytes);
+          sink.template copy<copy_cached>(source, bytes);
         }
       }
     }
@@ -49,27 +57,32 @@ class Replayer {
         lowest_(sheets.readable_begin - program.loads.begin),
         highest_(sheets.readable_end - program.loads.end) {}
 
-  // Whether whole vectors stay inside the input and the output on all of these blocks.
+  // Whether whole vectors stay inside the input and the output, up to the program at `last`.
   template <class Sink>
-  HWY_INLINE bool is_clear(const Sink& sink, const std::byte* source, std::int64_t step,
-                           std::int64_t count) const {
-    const std::byte* last = source + (count - 1) * step;
+  HWY_INLINE bool is_clear(const Sink& sink, const std::byte* source, const std::byte* last,
+                           std::int64_t bytes) const {
     return std::min(source, last) >= lowest_ && std::max(source, last) <= highest_ &&
-           count * block_bytes_ + 2 * vector_bytes <= sink.remaining();
+           bytes + 2 * vector_bytes <= sink.remaining();
   }
 
+  // Runs the program again and again, `step` apart in the input. The last time may be cut short.
   template <class Sink>
-  HWY_INLINE void blocks(Sink& sink, const std::byte* source, std::int64_t step,
-                         std::int64_t count) const {
+  HWY_INLINE void copy_run(Sink& sink, const std::byte* source, std::int64_t step,
+                           std::int64_t bytes) const {
+    std::int64_t count = bytes < 2 * block_bytes_ ? bytes >= block_bytes_ : bytes / block_bytes_;
+    bytes -= count * block_bytes_;
     while (count > 0) {
-      // Only blocks at the very ends need care, so usually all are clear, or all but the last.
+      // Only the very ends need care, so usually all are clear, or all but the last.
+      const auto are_clear = [&](std::int64_t first) {
+        return is_clear(sink, source, source + (first - 1) * step, first * block_bytes_);
+      };
       std::int64_t clear = count;
-      if (HWY_UNLIKELY(!is_clear(sink, source, step, clear))) {
+      if (HWY_UNLIKELY(!are_clear(clear))) {
         --clear;
-        while (clear > 0 && !is_clear(sink, source, step, clear)) clear /= 2;
+        while (clear > 0 && !are_clear(clear)) clear /= 2;
       }
       if (HWY_UNLIKELY(clear == 0)) {
-        careful_block(sink, source);
+        careful_block(sink, source, head_.bytes);
         clear = 1;
       } else {
         clear_blocks(sink, source, step, clear);
@@ -77,23 +90,30 @@ class Replayer {
       source += clear * step;
       count -= clear;
     }
+    if (bytes == 0) return;
+    if (HWY_LIKELY(is_clear(sink, source, source, bytes))) {
+      section(sink, head_, source, bytes);
+    } else {
+      careful_block(sink, source, bytes);
+    }
   }
 
   template <class Sink>
   HWY_INLINE void clear_blocks(Sink& sink, const std::byte* source, std::int64_t step,
                                std::int64_t count) const {
     if (body_bytes_ == 0) {
-      if constexpr (std::is_same_v<Sink, CachedSink>) {
-        if (count >= 8 && count * block_bytes_ >= 16 * vector_bytes) return in_two_halves(sink, source, step, count);
+      if constexpr (is_cached<Sink>) {
+        if (count >= 8 && count * block_bytes_ >= 16 * vector_bytes)
+          return in_two_halves(sink, source, step, count);
       }
-      for (; count > 0; --count, source += step) section(sink, head_, source);
+      for (; count > 0; --count, source += step) section(sink, head_, source, head_.bytes);
     } else if (tail_.end - head_.begin == 2) {
       thin_rows(sink, source, step, count);
     } else {
       for (; count > 0; --count, source += step) {
-        section(sink, head_, source);
+        section(sink, head_, source, head_.bytes);
         sink.template copy<copy_overshooting>(source + body_source_, body_bytes_);
-        section(sink, tail_, source);
+        section(sink, tail_, source, tail_.bytes);
       }
     }
   }
@@ -105,7 +125,7 @@ class Replayer {
     const std::int64_t source_gap = half * step;
     const std::int64_t target_gap = half * block_bytes_;
     // The first half ends by overshooting into the second, whose start is put back afterwards.
-    const std::int64_t early = (vector_bytes + block_bytes_ - 1) / block_bytes_;
+    const std::int64_t early = half / 2;
     std::byte* const middle = sink.cursor() + target_gap;
     const auto pairs = [&](std::int64_t left) {
       for (; left > 0; --left, source += step) {
@@ -127,7 +147,7 @@ class Replayer {
     pairs(early);
     store_vector(middle, start_of_second);
     sink.advance(target_gap);
-    if (count % 2 != 0) section(sink, head_, source + source_gap);
+    if (count % 2 != 0) section(sink, head_, source + source_gap, head_.bytes);
   }
 
   // The commonest rows have one step on each side, whose tables can stay in registers.
@@ -148,7 +168,8 @@ class Replayer {
   }
 
   template <class Sink>
-  static HWY_INLINE void section(Sink& sink, Section section, const std::byte* source) {
+  static HWY_INLINE void section(Sink& sink, Section section, const std::byte* source,
+                                 std::int64_t bytes) {
     std::byte* target = sink.cursor();
     const std::byte* table = section.tables;
     const Step* step = section.begin;
@@ -156,17 +177,18 @@ class Replayer {
       Shuffler::load<has_fill>(table).template apply<has_fill>(
           target + step->store, source + step->loads[0], source + step->loads[1]);
       table += table_bytes;
-    } while (++step != section.end);
-    sink.advance(section.bytes);
+    } while (++step != section.end && (bytes == section.bytes || step->store < bytes));
+    sink.advance(bytes);
   }
 
   template <class Sink>
-  HWY_INLINE void careful_block(Sink& sink, const std::byte* source) const {
-    careful_steps(head_, sheets_, source, sink.cursor(), sink.room());
-    sink.advance(std::min(head_.bytes, sink.remaining()));
+  HWY_INLINE void careful_block(Sink& sink, const std::byte* source,
+                                std::int64_t head_bytes) const {
+    careful_steps(head_, sheets_, source, sink.cursor(), head_bytes);
+    sink.advance(head_bytes);
     if (body_bytes_ == 0) return;
     sink.template copy<copy_cached>(source + body_source_, body_bytes_);
-    careful_steps(tail_, sheets_, source, sink.cursor(), sink.room());
+    careful_steps(tail_, sheets_, source, sink.cursor(), tail_.bytes);
     sink.advance(tail_.bytes);
   }
 
@@ -175,7 +197,8 @@ class Replayer {
   // A window that crosses an end of the input is read from a copy of the part inside.
   static HWY_INLINE const std::byte* readable(const std::byte* from, const Sheets& sheets,
                                               Spare& spare) {
-    if (HWY_LIKELY(from >= sheets.readable_begin && from + window <= sheets.readable_end)) return from;
+    if (HWY_LIKELY(from >= sheets.readable_begin && from + window <= sheets.readable_end))
+      return from;
     const std::int64_t begin = std::max<std::int64_t>(sheets.readable_begin - from, 0);
     const std::int64_t end = std::min<std::int64_t>(sheets.readable_end - from, window);
     if (begin < end) copy_short<window / 2>(spare.data() + begin, from + begin, end - begin);
@@ -192,7 +215,8 @@ class Replayer {
       const std::int64_t fits = room - step->store;
       std::byte* to = target + step->store;
       Shuffler::load<has_fill>(table).template apply<has_fill>(
-          fits < width ? spares[2].data() : to, readable(source + step->loads[0], sheets, spares[0]),
+          fits < width ? spares[2].data() : to,
+          readable(source + step->loads[0], sheets, spares[0]),
           readable(source + step->loads[1], sheets, spares[1]));
       if (fits < width) copy_short<width / 2>(to, spares[2].data(), fits);
     }
@@ -209,20 +233,23 @@ class Replayer {
 };
 
 template <class Sink>
-void replay_into(const Program& program, const Sheets& sheets) {
-  if (program.has_fill) {
-    Replayer<true>::run<Sink>(program, sheets);
+void replay_into(const Programs& programs, const Sheets& sheets) {
+  if (programs.has_fill) {
+    Replayer<true>::run<Sink>(programs, sheets);
   } else {
-    Replayer<false>::run<Sink>(program, sheets);
+    Replayer<false>::run<Sink>(programs, sheets);
   }
 }
 
-inline void replay(const Program& program, const Sheets& sheets, Stores stores) {
+inline void replay(const Programs& programs, const Sheets& sheets, Stores stores) {
   if constexpr (can_stream) {
-    if (stores == Stores::streamed && sheets.target_end - sheets.target >= shortest_streamed) {
-      replay_into<StreamedSink>(program, sheets);
+    // A repeat would wait for the streamed bytes to come back from memory.
+    const auto repeats = [](const Run& run) { return run.kind == Run::Kind::repeat; };
+    if (stores == Stores::streamed && sheets.target_end - sheets.target >= shortest_streamed &&
+        std::none_of(sheets.runs.begin(), sheets.runs.end(), repeats)) {
+      replay_into<StreamedSink>(programs, sheets);
       return;
     }
   }
-  replay_into<CachedSink>(program, sheets);
+  replay_into<CachedSink>(programs, sheets);
 }

@@ -8,7 +8,7 @@ namespace {
 
 // A body that would take this many steps is copied faster by a plain loop.
 constexpr std::int64_t shortest_body_steps = 3;
-constexpr std::int64_t group_bytes = 256;
+constexpr std::int64_t group_bytes = 512;
 constexpr std::int64_t band_bytes = 256;
 // Fewer elements than this are gathered faster by shuffles than by a call that transposes them.
 constexpr std::int64_t smallest_grid = 128;
@@ -56,52 +56,60 @@ bool has_long_body_and_thin_borders(const Schedule& schedule, std::int64_t budge
          body_size(last) * size >= shortest_body_steps * schedule.kernels.shuffle.width;
 }
 
-// A group takes a call for each run, which only long runs of tiny blocks repay.
-bool is_worth_grouping(const Schedule& schedule, std::size_t level) {
-  if (level == 0 || !schedule.levels[level - 1].dense) return false;
-  const std::int64_t bytes = schedule.levels[level].bytes;
-  if (level == schedule.plan.axes.size()) return bytes <= schedule.kernels.shuffle.width;
-  return bytes <= 2 * schedule.kernels.shuffle.width &&
-         body_size(schedule.plan.axes[level - 1]) * bytes >= 8 * group_bytes;
+void use_everywhere(Replay& replay, Program program) {
+  const Program& stored = replay.compiled.emplace_back(std::move(program));
+  replay.programs = {stored.bytes(), stored.has_fill, {&stored, &stored, &stored}};
 }
 
-// Compiles the directions in which the axis above the blocks has runs worth replaying.
-void compile_groups(const Schedule& schedule, Replay& replay) {
+// A group fixes the distance between its blocks, so each step that the runs above take needs a
+// program of its own. None is longer than the longest such run.
+void compile_groups(const Schedule& schedule, Replay& replay, std::int64_t budget) {
   const CopyPlan& plan = schedule.plan;
   const std::int64_t stride = plan.axes[replay.level - 1].in_stride;
-  const bool are_elements = replay.level == plan.axes.size();
-  // With one element in reach of a load, shuffling gains nothing.
-  if (are_elements && std::abs(stride) > schedule.kernels.shuffle.window) return;
-  for (const Run& run : schedule.runs[replay.level - 1]) {
-    const std::int64_t step = run.step * stride;
-    std::optional<Program>& program = run.step > 0 ? replay.forward : replay.backward;
-    if (step == 0 || program) continue;
-    if (are_elements && (step == plan.element_size || run.count < shortest_replayed_run)) continue;
-    program = compile_blocks(plan, schedule.kernels.shuffle, replay.level, replay.group, step);
+  const std::int64_t bytes = schedule.levels[replay.level].bytes;
+  Programs& programs = replay.programs.emplace(Programs{bytes});
+  replay.compiled.reserve(programs.by_step.size());
+  for (const int step : {-1, 0, 1}) {
+    std::int64_t longest = 0;
+    for (const Run& run : schedule.runs[replay.level - 1]) {
+      if (run.kind == Run::Kind::copy && run.step == step) longest = std::max(longest, run.count);
+    }
+    const bool is_plain = step * stride == bytes || (step * stride == 0 && longest * bytes > 128);
+    if (longest == 0 || (is_plain && replay.level == plan.axes.size())) continue;
+    const std::int64_t group = std::min(longest, std::min(group_bytes, budget) / bytes);
+    programs.by_step[step + 1] = &replay.compiled.emplace_back(
+        compile_blocks(plan, schedule.kernels.shuffle, replay.level, group, step * stride));
+    programs.has_fill = replay.compiled.back().has_fill;
   }
 }
 
 Replay choose_replay(const Schedule& schedule, std::int64_t budget) {
   const CopyPlan& plan = schedule.plan;
   const std::vector<Level>& levels = schedule.levels;
+  const Shuffle shuffle = schedule.kernels.shuffle;
   Replay replay;
   std::size_t& level = replay.level = plan.axes.size();
-  if (!levels[level - 1].dense) return replay;
+  const auto is_parent_dense = [&] { return level > 0 && levels[level - 1].dense; };
+  if (!is_parent_dense()) return replay;
 
   if (level > 1 && has_long_body_and_thin_borders(schedule, budget)) {
     --level;
-    replay.forward = compile_row(plan, schedule.kernels.shuffle);
+    use_everywhere(replay, compile_row(plan, shuffle));
   } else {
-    while (level > 0 && levels[level - 1].dense && levels[level - 1].bytes <= budget) --level;
-    if (is_worth_grouping(schedule, level)) {
-      replay.group = std::min(group_bytes, budget) / levels[level].bytes;
-      compile_groups(schedule, replay);
+    while (is_parent_dense() && levels[level - 1].bytes <= budget) --level;
+    const std::int64_t bytes = levels[level].bytes;
+    // Single elements gain nothing from shuffles unless a window holds several.
+    if (level == plan.axes.size() &&
+        (bytes > shuffle.window || std::abs(plan.axes.back().in_stride) > shuffle.window)) {
       return replay;
     }
-    if (level == plan.axes.size()) return replay;
-    replay.forward = compile_blocks(plan, schedule.kernels.shuffle, level, 1, 0);
+    if (is_parent_dense() && bytes <= 2 * shuffle.width) {
+      compile_groups(schedule, replay, budget);
+    } else {
+      use_everywhere(replay, compile_blocks(plan, shuffle, level, 1, 0));
+    }
   }
-  if (level > 0 && levels[level - 1].dense && !schedule.transposes) {
+  if (is_parent_dense() && !schedule.transposes) {
     const auto wins = [&](Border border) {
       return border.fill == no_fill || border.fill >= levels[level].top_fill;
     };

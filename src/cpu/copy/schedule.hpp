@@ -21,16 +21,10 @@ struct Level {
   int top_fill;  // The highest fill inside the block.
 };
 
-// Fewer single elements than this are copied one by one.
-inline constexpr std::int64_t shortest_replayed_run = 16;
-
 struct Replay {
   std::size_t level = 0;
-  // Blocks too small to fill a few vectors are compiled in groups. The distance between the blocks
-  // in the input is then fixed, so mirrored runs need a program of their own.
-  std::int64_t group = 1;
-  std::optional<Program> forward;
-  std::optional<Program> backward;
+  std::vector<Program> compiled;  // `programs` points into it.
+  std::optional<Programs> programs;
   bool takes_sheets = false;  // The kernel can run the whole axis above `level` by itself.
 };
 
@@ -38,7 +32,7 @@ struct Replay {
 // repay large programs only over many runs.
 enum class Effort : std::uint8_t { one_run, many_runs };
 
-// Move-only, because the patterns point into the plan.
+// Move-only, because it points into its own vectors.
 struct Schedule {
   Schedule(CopyPlan copy_plan, Isa isa, Effort effort);
   Schedule(const Schedule&) = delete;

@@ -1,6 +1,6 @@
 // Part of kernels.cpp: the two ways to write an output from front to back.
 //
-// Steps write at cursor(), up to room() bytes, and advance() keeps the part that counts.
+// Steps write at cursor(), and advance() keeps the part that counts.
 
 class CachedSink {
  public:
@@ -10,7 +10,6 @@ class CachedSink {
 
   [[nodiscard]] std::byte* cursor() const { return cursor_; }
   [[nodiscard]] std::int64_t remaining() const { return end_ - cursor_; }
-  [[nodiscard]] std::int64_t room() const { return remaining(); }
   HWY_INLINE void advance(std::int64_t bytes) { cursor_ += bytes; }
 
   template <auto copy_bytes>
@@ -53,7 +52,6 @@ class StreamedSink {
 
   [[nodiscard]] std::byte* cursor() const { return stage_ + staged_; }
   [[nodiscard]] std::int64_t remaining() const { return end_ - line_ - staged_; }
-  [[nodiscard]] static constexpr std::int64_t room() { return INT64_MAX; }
 
   HWY_INLINE void advance(std::int64_t bytes) {
     staged_ += bytes;
@@ -82,12 +80,10 @@ class StreamedSink {
       fill_span(cursor(), pattern, bytes, Stores::cached);
       advance(bytes);
     } else {
-      fill_span(bypass(bytes), pattern, bytes, Stores::streamed);
+      finish();
+      fill_span(line_ + staged_, pattern, bytes, Stores::streamed);
+      restart(line_ + staged_ + bytes);
     }
-  }
-
-  HWY_INLINE void repeat(std::int64_t period, std::int64_t bytes) {
-    repeat_span(bypass(bytes), period, bytes, Stores::streamed);
   }
 
   HWY_INLINE void finish() {
@@ -99,14 +95,6 @@ class StreamedSink {
   HWY_INLINE void restart(std::byte* target) {
     foreign_ = staged_ = reinterpret_cast<std::intptr_t>(target) & (line_bytes - 1);
     line_ = target - foreign_;
-  }
-
-  // Completes the output so far, and leaves the next bytes to the caller.
-  HWY_INLINE std::byte* bypass(std::int64_t bytes) {
-    finish();
-    std::byte* target = line_ + staged_;
-    restart(target + bytes);
-    return target;
   }
 
   // Writes the whole lines, of which there is at least one.

@@ -94,7 +94,8 @@ struct Shuffler {
   template <bool has_fill>
   HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second) const {
     using Window = hn::Half<Bytes>;
-    const Vector windows = hn::Combine(Bytes(), load_vector<Window>(second), load_vector<Window>(first));
+    const Vector windows =
+        hn::Combine(Bytes(), load_vector<Window>(second), load_vector<Window>(first));
     // Highway 1.0.3 has no byte lookup across the whole vector.
     Vector result{_mm512_permutexvar_epi8(indices.raw, windows.raw)};
     if constexpr (has_fill) {

@@ -76,8 +76,7 @@ class Walker {
              std::int64_t end) const {
     if (takes_sheets(level, place)) {
       place.target += begin * axes_[level].out_stride;
-      replay(*schedule_.replay.forward, place, 0, 1, runs, axes_[level].in_stride,
-             (end - begin) * levels_[level + 1].bytes);
+      replay(level, place, 0, 1, runs, (end - begin) * levels_[level + 1].bytes);
       return;
     }
     for (const Run& run : runs) {
@@ -88,7 +87,10 @@ class Walker {
 
   void one_run(std::size_t level, Place place, const Run& run, std::int64_t index) const {
     const CopyAxis& axis = axes_[level];
-    if (run.kind != Run::Kind::repeat) {
+    if (run.kind == Run::Kind::copy && levels_[level].dense && replays(level + 1, place)) {
+      place.target += index * axis.out_stride;
+      replay(level, place, 0, 1, {&run, 1}, run.count * levels_[level + 1].bytes);
+    } else if (run.kind != Run::Kind::repeat) {
       blocks(level + 1, enter(level, place, run, index), run.step * axis.in_stride, run.count);
     } else if (levels_[level].dense && run.source * axis.out_stride <= longest_repeated_period) {
       kernels_.repeat(place.target + index * axis.out_stride, run.source * axis.out_stride,
@@ -145,39 +147,34 @@ class Walker {
     } else if (step == 0 && count > 1 && bytes <= longest_repeated_period) {
       blocks(level, place, 0, 1);
       kernels_.repeat(place.target + bytes, bytes, (count - 1) * bytes, stores_);
-    } else if (const Program* program = program_for(level, step, count)) {
-      const std::int64_t group = schedule_.replay.group;
-      const Run run{Run::Kind::copy, 1, no_fill, (count + group - 1) / group, 0};
-      replay(*program, place, 0, 1, {&run, 1}, step * group, count * bytes);
     } else if (takes_sheets(level, place)) {
-      replay(*schedule_.replay.forward, place, step, count, schedule_.runs[level],
-             axes_[level].in_stride, count * bytes);
+      replay(level, place, step, count, schedule_.runs[level], count * bytes);
+    } else if (count == 1 && replays(level, place) && (level == 0 || !levels_[level - 1].dense)) {
+      const Run alone{Run::Kind::copy, 1, no_fill, 1, 0};
+      replay(0, place, 0, 1, {&alone, 1}, bytes);
     } else {
       return false;
     }
     return true;
   }
 
-  [[nodiscard]] const Program* program_for(std::size_t level, std::int64_t step,
-                                           std::int64_t count) const {
-    const Replay& replay = schedule_.replay;
-    if (level != replay.level || (level == rank_ && count < shortest_replayed_run)) return nullptr;
-    const bool mirrored = replay.group > 1 && count > 1 && step != axes_[level - 1].in_stride;
-    const std::optional<Program>& program = mirrored ? replay.backward : replay.forward;
-    return program ? &*program : nullptr;
+  // Whether there are programs for the blocks of this level.
+  [[nodiscard]] bool replays(std::size_t level, Place place) const {
+    return level == schedule_.replay.level && schedule_.replay.programs && place.fill == no_fill;
   }
 
   [[nodiscard]] bool takes_sheets(std::size_t level, Place place) const {
-    return schedule_.replay.takes_sheets && level + 1 == schedule_.replay.level &&
-           place.fill == no_fill;
+    return schedule_.replay.takes_sheets && replays(level + 1, place);
   }
 
-  void replay(const Program& program, Place place, std::int64_t step, std::int64_t count,
-              std::span<const Run> runs, std::int64_t block_stride, std::int64_t bytes) const {
-    kernels_.replay(program,
-                    {place.source, step, count, runs, block_stride, schedule_.fills.data(),
-                     place.target, place.target + bytes, readable_, readable_end_},
-                    stores_);
+  // Writes `count` sheets, each made of `runs` along the axis at `level`.
+  void replay(std::size_t level, Place place, std::int64_t step, std::int64_t count,
+              std::span<const Run> runs, std::int64_t bytes) const {
+    kernels_.replay(
+        *schedule_.replay.programs,
+        {place.source, step, count, runs, axes_[level].in_stride, schedule_.fills.data(),
+         place.target, place.target + bytes, readable_, readable_end_},
+        stores_);
   }
 
   void transposed_rows(Place place, std::int64_t step, std::int64_t count) const {
@@ -235,7 +232,8 @@ std::int64_t elements_per_task(const Schedule& schedule, int workers) {
 
 }  // namespace
 
-void run_copy(const Schedule& schedule, const std::byte* input, std::byte* output, Stores stores) {
+void run_copy(const Schedule& schedule, const std::byte* input, std::byte* output, Stores stores,
+              int workers) {
   const CopyPlan& plan = schedule.plan;
   if (plan.axes.empty()) return;
   if (!schedule.kernels.can_stream) stores = Stores::cached;
@@ -254,7 +252,6 @@ void run_copy(const Schedule& schedule, const std::byte* input, std::byte* outpu
   const Place place{readable - plan.readable.begin + plan.in_offset, output};
 
   const Level& whole = schedule.levels.front();
-  const int workers = workers_for(whole.bytes);
   if (workers == 1) {
     walker.write(place, 0, whole.elements);
     return;

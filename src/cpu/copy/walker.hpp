@@ -7,6 +7,7 @@
 
 namespace ndpad::cpu {
 
-void run_copy(const Schedule& schedule, const std::byte* input, std::byte* output, Stores stores);
+void run_copy(const Schedule& schedule, const std::byte* input, std::byte* output, Stores stores,
+              int workers);
 
 }  // namespace ndpad::cpu
