@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(ndpad VERSION 0.1.0 LANGUAGES CXX)
 
 option(NDPAD_PYTHON "Build the Python extension" OFF)
-option(NDPAD_TESTS "Build the C++ tests and the benchmark's copy floor" OFF)
+option(NDPAD_TESTS "Build the C++ tests, the example and the benchmark's copy floor" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -67,6 +67,7 @@ if(NDPAD_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
   add_subdirectory(bench)
+  add_subdirectory(examples/cpp)
 endif()
 
 if(NOT SKBUILD)

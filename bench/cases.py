@@ -28,7 +28,7 @@ class Case:
     layout: str = "C"
 
     @property
-    def arguments(self) -> tuple[Any, str, dict[str, Any]]:
+    def arguments(self) -> tuple[Any, Any, dict[str, Any]]:
         """The width, mode and keywords for ``numpy.pad``."""
         if self.mode == "reflect_odd":
             return self.widths, "reflect", {"reflect_type": "odd"}

@@ -53,20 +53,36 @@ nb::object try_new_array(PyArray_Descr* descr, const Layout& layout) {
                                     nullptr));
 }
 
+// NumPy keeps its allocator in a context variable. Entering a context that has ours costs a tenth
+// of setting the variable and setting it back.
+PyObject* cache_context() {
+  static PyObject* const context = [] {
+    nb::object created = owned(PyContext_New());
+    if (PyContext_Enter(created.ptr()) != 0) nb::raise_python_error();
+    PyObject* replaced = PyDataMem_SetHandler(cache_handler());
+    PyContext_Exit(created.ptr());
+    owned(replaced);
+    return created.release().ptr();
+  }();
+  return context;
+}
+
 // Makes NumPy allocate from ndpad's cache, unless the user has installed an allocator.
 class CacheScope {
  public:
-  CacheScope() : active_(owned(PyDataMem_GetHandler()).ptr() == PyDataMem_DefaultHandler) {
-    if (active_) owned(PyDataMem_SetHandler(cache_handler()));
+  CacheScope() {
+    if (owned(PyDataMem_GetHandler()).ptr() != PyDataMem_DefaultHandler) return;
+    entered_ = PyContext_Enter(cache_context()) == 0;
+    if (!entered_) PyErr_Clear();  // Another thread is inside, raising MemoryError.
   }
   CacheScope(const CacheScope&) = delete;
   CacheScope& operator=(const CacheScope&) = delete;
   ~CacheScope() {
-    if (active_) Py_XDECREF(PyDataMem_SetHandler(nullptr));
+    if (entered_) PyContext_Exit(cache_context());
   }
 
  private:
-  bool active_;
+  bool entered_ = false;
 };
 
 }  // namespace

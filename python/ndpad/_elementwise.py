@@ -19,7 +19,7 @@ _STATISTICS = {"maximum": "max", "minimum": "min", "mean": "mean", "median": "me
 def pad_with_function(array: Array, sides: Sides, function: PadFunction, call: Call) -> Array:
     padded, body = _embed(array, sides, call)
     padded[...] = as_cell(0, array.dtype)
-    padded[(*body, ...)] = array
+    _part(padded, body)[...] = array
     for axis, (before, after) in enumerate(sides):
         widths = (max(before.width, 0), max(after.width, 0))
         lines = np.moveaxis(padded, axis, -1)
@@ -30,14 +30,28 @@ def pad_with_function(array: Array, sides: Sides, function: PadFunction, call: C
 
 def pad_elementwise(array: Array, sides: Sides, call: Call) -> Array:
     padded, body = _embed(array, sides, call)
-    padded[(*body, ...)] = array
+    _part(padded, body)[...] = array
     for axis, (before, after) in enumerate(sides):
         # Later axes own the corners, so their borders are left out for now.
-        lines = np.moveaxis(padded[(..., *body[axis + 1 :])], axis, 0)
+        lines = np.moveaxis(_part(padded, body[axis + 1 :]), axis, 0)
         inner = lines[body[axis]]
-        _extend(inner[::-1], lines[: body[axis].start][::-1], before, call)
-        _extend(inner, lines[body[axis].stop :], after, call)
+        for side, source, border in (
+            (before, inner[::-1], lines[: body[axis].start][::-1]),
+            (after, inner, lines[body[axis].stop :]),
+        ):
+            try:
+                _extend(source, border, side, call)
+            except TypeError as error:
+                if call.as_numpy or str(error).startswith("pad:"):
+                    raise
+                message = f"pad: mode '{side.mode}' cannot compute with {array.dtype} elements"
+                raise TypeError(message) from error
     return _finish(padded, array, sides)
+
+
+def _part(array: Any, last_axes: list[slice]) -> Any:
+    """A view, even of a 0-d array."""
+    return array[(..., *last_axes)]
 
 
 def _embed(array: Array, sides: Sides, call: Call) -> tuple[Array, list[slice]]:
@@ -58,10 +72,10 @@ def _finish(padded: Array, array: Array, sides: Sides) -> Array:
         slice(max(-before.width, 0), size + min(after.width, 0))
         for size, (before, after) in zip(padded.shape, sides, strict=True)
     ]
-    cropped = padded[(*crop, ...)]
-    result = padded if cropped.shape == padded.shape else cropped.copy(order="K")
-    if isinstance(array, np.ma.MaskedArray) and array.hardmask:
-        np.ma.harden_mask(result)
+    cropped = _part(padded, crop)
+    result: Array = padded if cropped.shape == padded.shape else cropped.copy(order="K")
+    if isinstance(result, np.ma.MaskedArray) and getattr(array, "hardmask", False):
+        result.harden_mask()
     return result
 
 

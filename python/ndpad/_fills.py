@@ -45,7 +45,9 @@ def as_cell(value: Any, dtype: np.dtype[Any]) -> Array:
     else:
         try:
             with np.errstate(all="ignore"):
-                cell[...] = value
+                # Raw bytes take NumPy's 0, but not Python's.
+                is_zero = dtype.kind == "V" and isinstance(value, int) and value == 0
+                cell[...] = np.int64(0) if is_zero else value
                 holds = _holds(cell, np.asarray(value))
         except (TypeError, ValueError, OverflowError) as error:
             raise _refusal(value, dtype) from error

@@ -37,11 +37,11 @@ def pad_by_route(array: Array, call: Call) -> Array:
     if not _is_masked(array) and not _is_masked(out):
         result = _core.pad(array, *call._replace(out=None if out is None else np.asarray(out)))
         if result is not NotImplemented:
-            return result if out is None else out  # type: ignore[no-any-return]
+            return result if out is None else out
 
     result = _pad_into_new(array, list_sides(array, call), call._replace(out=None))
     if out is None:
-        return result  # type: ignore[no-any-return]
+        return result
     np.asarray(out)[...] = np.asarray(result)
     if isinstance(out, np.ma.MaskedArray):
         _replace_mask(out, np.ma.getmaskarray(result))

@@ -35,7 +35,8 @@ void Executable::copy(const std::byte* input, std::byte* padded) const {
   const std::int64_t penalty = plan_.passes.empty() && copiers_.size() == 1 ? 1 : reuse_penalty;
   for (std::size_t i = 0; i < copiers_.size(); ++i) {
     const BoxCopy& box = plan_.copies[i];
-    copiers_[i].run(box.source_offset ? padded + *box.source_offset : input, padded + box.target_offset, penalty);
+    copiers_[i].run(box.source_offset ? padded + *box.source_offset : input,
+                    padded + box.target_offset, penalty);
   }
 }
 

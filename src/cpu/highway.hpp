@@ -11,4 +11,3 @@
   (~(HWY_AVX3_DL | HWY_AVX3 | HWY_AVX2 | HWY_SSSE3 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
 
 #include <hwy/detect_targets.h>
-

@@ -64,7 +64,8 @@ std::vector<BoxCopy> plan_copies(const Layout& input, const Spec& spec, const La
     boxes.push_back({plan_copy(body, rest, box), offset, body_offset});
     offset += before * output.strides[axis];
     select({-size, after});
-    boxes.push_back({plan_copy(body, rest, box), offset + size * output.strides[axis], body_offset});
+    boxes.push_back(
+        {plan_copy(body, rest, box), offset + size * output.strides[axis], body_offset});
     select({0, 0});
   }
   if (boxes.size() > 1) boxes.front() = {plan_copy(input, rest, box), offset};

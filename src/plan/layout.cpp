@@ -114,8 +114,9 @@ Dims axes_in_memory_order(const Layout& layout) {
 }
 
 Layout result_layout(const Layout& input, const Dims& shape, Order order) {
-  return dense_layout(input.dtype, shape,
-                      order == Order::keep ? axes_in_memory_order(input) : axes_in_order(shape.size(), order));
+  return dense_layout(
+      input.dtype, shape,
+      order == Order::keep ? axes_in_memory_order(input) : axes_in_order(shape.size(), order));
 }
 
 void check_output(const Layout& output, DType dtype, const Dims& shape) {

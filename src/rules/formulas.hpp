@@ -72,7 +72,8 @@ constexpr T turned(T pivot, T value) {
     // Doubling is exact unless it overflows, so it needs no trip back to 16 bits.
     const float doubled = 2 * widen(pivot);
     const bool overflows = std::is_same_v<T, float16> && (pivot.bits & 0x7fff) >= 0x7800;
-    return narrow<T>((overflows ? doubled * std::numeric_limits<float>::infinity() : doubled) - widen(value));
+    return narrow<T>((overflows ? doubled * std::numeric_limits<float>::infinity() : doubled) -
+                     widen(value));
   } else {
     return multiply(cast<T>(2), pivot) - value;
   }

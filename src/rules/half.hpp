@@ -55,10 +55,12 @@ constexpr T narrow(float value) {
 template <Half T, class Wide>
 constexpr T narrow(Wide value) {
   const auto nearest = static_cast<float>(value);
-  const bool below = nearest < value;
-  const bool above = nearest > value;
-  const std::uint32_t overshot = (value < 0 ? below : above) ? 1 : 0;
-  const std::uint32_t inexact = below || above ? 1 : 0;
+  // In floats alone, so that loops over it vectorise well. Scaling keeps a tiny error from
+  // vanishing.
+  const auto error = static_cast<float>((value - nearest) * Wide{0x1p100});
+  const float outward = nearest < 0 ? -error : error;
+  const std::uint32_t overshot = outward < 0 && nearest != 0 ? 1 : 0;
+  const std::uint32_t inexact = outward < 0 || outward > 0 ? 1 : 0;
   return narrow<T>(
       std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - overshot) | inexact));
 }

@@ -106,11 +106,13 @@ requires(RankedByBits<T> && !Half<T>) struct Extreme<T, largest> {
   }
 };
 
-// Sums small integers exactly, and all else at double precision or more. Integer means round half to even.
+// Sums small integers exactly, and all else at double precision or more. Integer means round half
+// to even.
 template <class T>
 struct Mean {
   using Value = T;
-  using Partial = std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 2, std::int64_t, Wide<T>>;
+  using Partial =
+      std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 2, std::int64_t, Wide<T>>;
   static constexpr bool is_extreme = false;
 
   static constexpr Partial lift(T value) { return cast<Partial>(value); }

@@ -1,4 +1,8 @@
-find_package(GTest REQUIRED)
+if(NDPAD_GTEST_SOURCE_DIR)
+  add_subdirectory("${NDPAD_GTEST_SOURCE_DIR}" googletest EXCLUDE_FROM_ALL)
+else()
+  find_package(GTest REQUIRED)
+endif()
 
 add_executable(ndpad_tests
   api_test.cpp

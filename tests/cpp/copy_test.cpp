@@ -124,7 +124,8 @@ void pad_as_reused(const View& input, const Spec& spec, const View& output) {
 
 // pad() streams only huge outputs.
 void pad_streamed(const View& input, const Spec& spec, const View& output) {
-  const cpu::Schedule schedule(plan_copy(input.layout, spec, output.layout), cpu::current_isa(), cpu::Effort::many_runs);
+  const cpu::Schedule schedule(plan_copy(input.layout, spec, output.layout), cpu::current_isa(),
+                               cpu::Effort::many_runs);
   cpu::run_copy(schedule, static_cast<std::byte*>(input.data), static_cast<std::byte*>(output.data),
                 cpu::Stores::streamed, num_threads());
 }

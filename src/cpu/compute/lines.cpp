@@ -31,7 +31,7 @@ Batches::Batches(const BorderPass& pass, std::int64_t element_size, std::int64_t
   const bool hidden = std::ranges::any_of(
       pass.borders, [](const ComputedBorder& border) { return border.side.mode == Mode::median; });
   const int workers = shares_rows && !hidden ? 1 : workers_for(lines * cost / reuse_penalty);
-  const std::int64_t fewest = side_by_side ? std::max<std::int64_t>(64 / element_size, 4) : 1;
+  const std::int64_t fewest = side_by_side ? std::max<std::int64_t>(64 / element_size, 16) : 1;
   const std::int64_t most =
       side_by_side ? most_lines
                    : std::clamp<std::int64_t>(16384 / (std::abs(lanes.stride) + 1), 16, most_lines);

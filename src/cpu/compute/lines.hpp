@@ -37,6 +37,11 @@ struct Lines {
     return {first + cell * step, step, count, stride};
   }
 
+  // Whether the lines are the few channels of adjacent pixels, and so form one contiguous span.
+  [[nodiscard]] bool are_channels(std::int64_t element_size) const {
+    return stride == element_size && step == count * element_size && count < 16;
+  }
+
   // Whether vectors should hold one cell each of neighbouring lines.
   [[nodiscard]] bool side_by_side(std::int64_t element_size) const {
     return stride == element_size && count >= 4;
@@ -77,6 +82,14 @@ template <std::int64_t size, class Visitor>
       }
     }
   }
+}
+
+// Calls visit(line, address of its cell 0).
+template <std::int64_t size, class Visitor>
+[[gnu::always_inline]] inline void for_each_line(Lines lines, Visitor visit) {
+  for_each_cell<size>(lines, 1, [&](auto line, auto /*cell*/, auto stride, auto /*step*/) {
+    visit(line, lines.first + line * stride);
+  });
 }
 
 // Cuts a pass into Lines and shares them among threads.

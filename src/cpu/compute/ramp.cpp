@@ -12,6 +12,23 @@ namespace {
 // The time that a computed cell takes, in bytes that could be copied meanwhile.
 constexpr std::int64_t cell_cost = 16;
 
+// Cell 0 of `edges` is the edge of each line.
+template <class T, class Work>
+void find_flat(Ramp<T, Work> ramp, Lines edges, bool* found) {
+  int flat = 0;
+  for_each_line<sizeof(T)>(edges, [&](std::int64_t /*line*/, const std::byte* edge) {
+    flat |= ramp.is_flat(load<T>(edge)) ? 1 : 0;
+  });
+  *found = flat != 0;
+}
+
+template <class T, class Work>
+void find_slopes(Ramp<T, Work> ramp, Lines edges, Work* __restrict slopes) {
+  for_each_line<sizeof(T)>(edges, [&](std::int64_t line, const std::byte* edge) {
+    slopes[line] = ramp.slope(load<T>(edge));
+  });
+}
+
 // Cell i of `lines` is at distance `first + i * direction` from the rim.
 template <class T, class Work>
 void write_cells(Ramp<T, Work> ramp, const Work* __restrict slopes, Lines lines, std::int64_t cells,
@@ -38,11 +55,8 @@ void write(const BorderJob& job, const ComputedBorder& border) {
   std::atomic<bool> any_flat = false;
   Batches(pass, sizeof(T), cell_cost).for_each(job.output, [&](Lines lines, int /*worker*/) {
     if (any_flat.load(std::memory_order_relaxed)) return;
-    const std::byte* edges = lines.from(edge).first;
     bool found = false;
-    for (std::int64_t line = 0; line < lines.count; ++line) {
-      found |= ramp.is_flat(load<T>(edges + line * lines.stride));
-    }
+    vectorized<T, find_flat<T, Work>>(job.isa)(ramp, lines.from(edge), &found);
     if (found) any_flat.store(true, std::memory_order_relaxed);
   });
   ramp.any_flat = any_flat.load();
@@ -50,10 +64,7 @@ void write(const BorderJob& job, const ComputedBorder& border) {
   const Batches batches(pass, sizeof(T), (border.count + 1) * cell_cost);
   batches.for_each(job.output, [&](Lines lines, int /*worker*/) {
     Uninitialized<Work, most_lines> slopes;
-    const std::byte* edges = lines.from(edge).first;
-    for (std::int64_t line = 0; line < lines.count; ++line) {
-      slopes[line] = ramp.slope(load<T>(edges + line * lines.stride));
-    }
+    vectorized<T, find_slopes<T, Work>>(job.isa)(ramp, lines.from(edge), &slopes[0]);
     for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
       vectorized<T, write_cells<T, Work>>(job.isa)(
           ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,

@@ -17,7 +17,9 @@ struct Reducer {
   static constexpr std::int64_t size = sizeof(T);
 
   // Sums of 8-byte numbers have no precision to spare, and keep NumPy's order.
-  static constexpr bool splits_rows = size < 8 || (size == 8 && Statistic::is_extreme);
+  static constexpr bool reorders = size < 8 || (size == 8 && Statistic::is_extreme);
+
+  static constexpr std::int64_t pixels_at_once = 32;
 
   static Partial lift(const std::byte* cell) { return Statistic::lift(load<T>(cell)); }
 
@@ -167,7 +169,7 @@ struct Reducer {
   static void across_in_parallel(Kernel kernel, Lines lines, std::int64_t cells,
                                  Partial* partials) {
     constexpr std::int64_t bands = 8;
-    Uninitialized<Partial, splits_rows ? (bands - 1) * most_lines : 1> later;
+    Uninitialized<Partial, reorders ? (bands - 1) * most_lines : 1> later;
     const std::int64_t bytes = cells * lines.count * size;
     parallel_for({bands, workers_for(bytes / reuse_penalty), bytes},
                  [&](auto band, int /*worker*/) {
@@ -179,6 +181,20 @@ struct Reducer {
       for (std::int64_t i = 0; i < lines.count; ++i) {
         partials[i] = Statistic::combine(partials[i], later[band * most_lines + i]);
       }
+    }
+  }
+
+  // Too few channels to fill a vector, so each is first reduced as many interleaved lines.
+  static void across_pixels(Kernel kernel, Lines lines, std::int64_t cells, Partial* partials) {
+    const std::int64_t channels = lines.count;
+    kernel({lines.first, pixels_at_once * lines.step, pixels_at_once * channels, size},
+           cells / pixels_at_once, partials);
+    for (std::int64_t half = pixels_at_once / 2 * channels; half >= channels; half /= 2) {
+      for (std::int64_t i = 0; i < half; ++i)
+        partials[i] = Statistic::combine(partials[i], partials[half + i]);
+    }
+    for (std::int64_t cell = cells - cells % pixels_at_once; cell < cells; ++cell) {
+      absorb(partials, lines.from(cell).first, size, channels);
     }
   }
 
@@ -194,7 +210,9 @@ struct Reducer {
     // The order of a sum may follow the strides, but not the count, which follows the threads.
     if (lines.stride == size) {
       const Kernel kernel = vectorized<T, across<true>>(isa);
-      if (splits_rows && cells >= 512) {
+      if (reorders && lines.are_channels(size) && cells >= 2 * pixels_at_once) {
+        across_pixels(kernel, lines, cells, &partials[0]);
+      } else if (reorders && cells >= 512) {
         across_in_parallel(kernel, lines, cells, &partials[0]);
       } else {
         kernel(lines, cells, &partials[0]);

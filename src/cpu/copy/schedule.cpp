@@ -8,6 +8,7 @@ namespace {
 
 // A body that would take this many steps is copied faster by a plain loop.
 constexpr std::int64_t shortest_body_steps = 3;
+constexpr std::int64_t shortest_plain_border_steps = 6;
 constexpr std::int64_t group_bytes = 512;
 constexpr std::int64_t band_bytes = 256;
 // Fewer elements than this are gathered faster by shuffles than by a call that transposes them.
@@ -47,13 +48,32 @@ std::vector<Level> measure_levels(const CopyPlan& plan) {
   return levels;
 }
 
-std::int64_t body_size(const CopyAxis& axis) { return axis.body_end() - axis.body_begin(); }
+enum class RowStyle : std::uint8_t {
+  shuffled,   // Steps for all of it.
+  with_body,  // Steps for the borders, and a plain copy between them.
+  by_runs,    // Each run by itself.
+};
 
-bool has_long_body_and_thin_borders(const Schedule& schedule, std::int64_t budget) {
-  const CopyAxis& last = schedule.plan.axes.back();
+RowStyle choose_row_style(const Schedule& schedule, std::int64_t budget) {
+  const CopyAxis& row = schedule.plan.axes.back();
   const std::int64_t size = schedule.plan.element_size;
-  return last.in_stride == size && (last.out_size - body_size(last)) * size <= budget &&
-         body_size(last) * size >= shortest_body_steps * schedule.kernels.shuffle.width;
+  const std::int64_t width = schedule.kernels.shuffle.width;
+  const bool contiguous = row.in_stride == size;
+  // A plain loop takes a third of the time of steps, after a start that costs several of them.
+  const auto is_long_and_plain = [&](Border border, std::int64_t cells) {
+    const bool repeats_one = border.fill != no_fill || border.mode == Mode::edge;
+    const bool copies = border.mode == Mode::wrap && contiguous && row.size >= cells;
+    return cells * size >= shortest_plain_border_steps * width && (repeats_one || copies);
+  };
+  if (is_long_and_plain(row.before, row.body_begin()) ||
+      is_long_and_plain(row.after, row.out_size - row.body_end())) {
+    return RowStyle::by_runs;
+  }
+  const std::int64_t body = row.body_end() - row.body_begin();
+  if (!contiguous || body * size < shortest_body_steps * width) return RowStyle::shuffled;
+  const bool is_repeated = schedule.plan.axes.size() > 1;
+  return is_repeated && (row.out_size - body) * size <= budget ? RowStyle::with_body
+                                                               : RowStyle::by_runs;
 }
 
 void use_everywhere(Replay& replay, Program program) {
@@ -92,18 +112,20 @@ Replay choose_replay(const Schedule& schedule, std::int64_t budget) {
   const auto is_parent_dense = [&] { return level > 0 && levels[level - 1].dense; };
   if (!is_parent_dense()) return replay;
 
-  if (level > 1 && has_long_body_and_thin_borders(schedule, budget)) {
+  const RowStyle style = choose_row_style(schedule, budget);
+  if (style == RowStyle::with_body) {
     --level;
     use_everywhere(replay, compile_row(plan, shuffle));
   } else {
-    while (is_parent_dense() && levels[level - 1].bytes <= budget) --level;
+    while (style == RowStyle::shuffled && is_parent_dense() && levels[level - 1].bytes <= budget)
+      --level;
     const std::int64_t bytes = levels[level].bytes;
-    // Single elements gain nothing from shuffles unless a window holds several.
-    if (level == plan.axes.size() &&
-        (bytes > shuffle.window || std::abs(plan.axes.back().in_stride) > shuffle.window)) {
+    const bool are_elements = level == plan.axes.size();
+    // Scattered elements gain nothing from shuffles, and large ones nothing from replaying.
+    const std::int64_t gap = std::abs(plan.axes.back().in_stride) - bytes;
+    if (are_elements && (bytes > std::min(group_bytes, budget) || gap >= shuffle.window))
       return replay;
-    }
-    if (is_parent_dense() && bytes <= 2 * shuffle.width) {
+    if (are_elements || (is_parent_dense() && bytes <= 2 * shuffle.width)) {
       compile_groups(schedule, replay, budget);
     } else {
       use_everywhere(replay, compile_blocks(plan, shuffle, level, 1, 0));

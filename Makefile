@@ -1,0 +1,95 @@
+# Each target installs what it needs. docs/contributing.md describes them.
+
+PYTHON ?= $(shell scripts/find-python)
+BIN := $(CURDIR)/.venv/bin
+BUILD := build/dev
+CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp')
+STUB := python/ndpad/_core.pyi
+export PYTHONPATH := $(CURDIR)/python
+
+.PHONY: demo test test-full bench wheel build build-tests lint format pictures \
+        test-sanitizers test-clang test-aarch64 clean
+.NOTPARALLEL:
+
+demo: build
+	$(BIN)/python examples/demo.py build/demo.png
+
+test: build-tests lint
+	$(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
+	$(BIN)/pytest -q
+
+test-full: test .venv/peers test-sanitizers test-clang test-aarch64
+	NDPAD_TEST_SCALE=10 $(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
+	NDPAD_TEST_SCALE=10 $(BIN)/pytest -q -m ''
+
+bench: build-tests .venv/peers
+	$(BIN)/python -m bench --floor $(BUILD)/bench/libcopy_floor.so $(ARGS)
+
+wheel: .venv/dev
+	$(BIN)/python -m build
+
+build: .venv/dev
+	cmake -S . -B $(BUILD) -G Ninja -DNDPAD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python \
+	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
+	cmake --build $(BUILD) --target _core
+
+build-tests: build
+	scripts/system-packages libgtest-dev libgmock-dev
+	cmake -S . -B $(BUILD) -DNDPAD_TESTS=ON --log-level=WARNING
+	cmake --build $(BUILD)
+
+lint: build-tests
+	scripts/system-packages clang-format clang-tidy
+	@clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/python -m nanobind.stubgen -q -m ndpad._core -o $(BUILD)/_core.pyi
+	diff $(STUB) $(BUILD)/_core.pyi
+	$(BIN)/mypy
+	@echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy -p $(BUILD) --quiet
+
+format: build
+	@clang-format -i $(CXX_FILES)
+	$(BIN)/ruff format .
+	$(BIN)/python -m nanobind.stubgen -q -m ndpad._core -o $(STUB)
+
+pictures: build
+	$(BIN)/python examples/demo.py docs/images/photo.jpg
+	$(BIN)/python examples/signals.py docs/images/signals.png
+
+# Builds and runs the C++ tests in build/$(1), with the CMake options $(2) and the filter $(3).
+define cxx_tests
+	cmake -S . -B build/$(1) -G Ninja -DNDPAD_TESTS=ON --log-level=WARNING $(2)
+	cmake --build build/$(1) --target ndpad_tests
+	NDPAD_TEST_SCALE=0.3 GTEST_FILTER='$(or $(3),*)' ctest --test-dir build/$(1) --output-on-failure
+endef
+
+# Kernels form addresses beside an array, and check them before use.
+ADDRESS_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-sanitize=pointer-overflow
+DEBUG := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1'
+
+test-sanitizers: build-tests
+	$(call cxx_tests,address,$(DEBUG) -DCMAKE_CXX_FLAGS='$(ADDRESS_FLAGS)')
+	$(call cxx_tests,thread,$(DEBUG) -DCMAKE_CXX_FLAGS=-fsanitize=thread,Threads.*:Cache.*)
+
+test-clang: build-tests
+	scripts/system-packages clang
+	$(call cxx_tests,clang,-DCMAKE_CXX_COMPILER=clang++)
+
+test-aarch64: build-tests
+	scripts/system-packages g++-aarch64-linux-gnu qemu-user googletest
+	$(call cxx_tests,aarch64,--toolchain $(CURDIR)/cmake/aarch64-toolchain.cmake)
+
+clean:
+	rm -rf build dist python/ndpad/*.so
+
+.venv/dev: pyproject.toml
+	scripts/system-packages g++ cmake ninja-build git libhwy-dev python3-dev python3-venv
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q 'pip>=25.1'
+	$(BIN)/python -m pip install -q --group dev
+	touch $@
+
+.venv/peers: .venv/dev
+	$(BIN)/python -m pip install -q --group peers
+	touch $@

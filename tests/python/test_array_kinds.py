@@ -1,0 +1,152 @@
+"""Arrays that are not plain numbers."""
+
+import gc
+import sys
+from decimal import Decimal
+from fractions import Fraction
+
+import ml_dtypes
+import numpy as np
+import pytest
+from support import COPYING, MODES, STATISTICS, assert_same
+
+import ndpad
+
+NUMBERS = np.array([[3, 1, 4], [1, 5, 9]])
+RECORD = np.dtype([("id", "i2"), ("name", "S3"), ("at", "f4", 2)])
+KINDS = {
+    "list": NUMBERS.tolist(),
+    "bytes": NUMBERS.astype("S3"),
+    "text": NUMBERS.astype("U5"),
+    "variable text": np.strings.multiply(NUMBERS.astype("T"), 20),
+    "datetime": NUMBERS.astype("M8[s]"),
+    "timedelta": NUMBERS.astype("m8[ns]"),
+    "structured": NUMBERS.astype(RECORD),
+    "structured with objects": NUMBERS.astype([("a", "i1"), ("b", "O")]),
+    "swapped": NUMBERS.astype(">i4"),
+    "swapped complex": NUMBERS.astype(">c8"),
+    "object": NUMBERS.astype(object),
+    "float8": NUMBERS.astype(ml_dtypes.float8_e4m3fn),
+    "void": NUMBERS.view("V8"),
+}
+
+
+@pytest.mark.parametrize("pad", [ndpad.pad, ndpad.numpy.pad])
+@pytest.mark.parametrize("mode", COPYING)
+@pytest.mark.parametrize("kind", KINDS)
+def test_copying_modes(pad, mode, kind):
+    widths = ((3, 1), (2, 5))
+    assert_same(pad(KINDS[kind], widths, mode), np.pad(KINDS[kind], widths, mode))
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [(kind, mode) for kind in ("swapped", "object", "float8") for mode in MODES[5:]]
+    + [("datetime", "maximum"), ("datetime", "minimum")],
+)
+def test_computing_modes(kind, mode):
+    assert_same(ndpad.pad(KINDS[kind], (2, 3), mode), np.pad(KINDS[kind], (2, 3), mode))
+
+
+@pytest.mark.parametrize("mode", STATISTICS)
+def test_statistics_of_durations(mode):
+    seconds = np.array([2, 4, 12])
+    result = ndpad.pad(seconds.astype("m8[s]"), 1, mode)
+    assert_same(result, np.pad(seconds, 1, mode).astype("m8[s]"))
+
+
+@pytest.mark.parametrize("mode", ["reflect", "symmetric"])
+def test_fractions_stay_exact(mode):
+    array = np.array([Fraction(1, 3), Fraction(5, 7), Fraction(2)])
+    options = {"reflect_type": "odd"}
+    assert_same(ndpad.pad(array, (9, 4), mode, **options), np.pad(array, (9, 4), mode, **options))
+    assert ndpad.pad(array, (1, 0), "mean")[0] == Fraction(64, 63)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "stored"),
+    [
+        ("U3", "abc", "abc"),
+        ("T", "a" * 40, "a" * 40),
+        ("M8[D]", "2027-01-02", np.datetime64("2027-01-02")),
+        ("m8[ms]", np.timedelta64(2, "s"), np.timedelta64(2000, "ms")),
+        (">i2", 258, 258),
+        ("O", None, None),
+        (RECORD, np.array((1, b"x", (2, 3)), RECORD)[()], np.array((1, b"x", (2, 3)), RECORD)),
+        ("i8", Fraction(2**53 + 1), 2**53 + 1),
+        ("u8", 2**64 - 1, 2**64 - 1),
+        ("f4", Decimal("0.1"), np.float32(0.1)),
+        ("f8", 2**70, 2.0**70),
+        ("i2", np.array(7, ">f4"), 7),
+        (ml_dtypes.float8_e4m3fn, 0.3, 0.3125),
+    ],
+)
+def test_fills(dtype, value, stored):
+    assert ndpad.pad(np.zeros(1, dtype), 1, constant_values=value)[0] == stored
+
+
+@pytest.mark.parametrize("mode", [*COPYING, "empty"])
+def test_objects_are_counted(mode):
+    item, fill = object(), object()
+    array = np.full((300, 40), item)
+    options = {"constant_values": fill} if mode == "constant" else {}
+    before = sys.getrefcount(item) + sys.getrefcount(fill)
+    result = ndpad.pad(array.T, 3, mode, **options)
+    assert sys.getrefcount(item) + sys.getrefcount(fill) - before == (result != None).sum()  # noqa: E711
+    ndpad.pad(array.T, 3, mode, out=result, **options)
+    del result
+    gc.collect()
+    assert sys.getrefcount(item) + sys.getrefcount(fill) == before
+
+
+def masked(text):
+    words = text.split()
+    return np.ma.array([99 if w == "-" else int(w) for w in words], mask=[w == "-" for w in words])
+
+
+@pytest.mark.parametrize(
+    ("mode", "options", "expected"),
+    [
+        ("edge", {}, "- - - 2 6 7 7 7"),
+        ("wrap", {}, "6 7 - 2 6 7 - 2"),
+        ("constant", {"constant_values": 4}, "4 4 - 2 6 7 4 4"),
+        ("constant", {"constant_values": (4, np.ma.masked)}, "4 4 - 2 6 7 - -"),
+        ("maximum", {}, "7 7 - 2 6 7 7 7"),
+        ("mean", {}, "5 5 - 2 6 7 5 5"),
+        ("median", {"stat_length": (1, 4)}, "- - - 2 6 7 6 6"),
+        ("linear_ramp", {"end_values": 1}, "- - - 2 6 7 4 1"),
+        ("reflect", {"reflect_type": "odd"}, "- - - 2 6 7 8 12"),
+    ],
+)
+def test_masked_arrays(mode, options, expected):
+    array = masked("- 2 6 7")
+    array.fill_value = -5
+    result = ndpad.pad(array, 2, mode, **options)
+    assert result.tolist() == masked(expected).tolist()
+    assert result.fill_value == -5
+    out = np.ma.array(np.zeros(8, int), mask=True, hard_mask=True)
+    assert ndpad.pad(array, 2, mode, out=out, **options).tolist() == result.tolist()
+
+
+def test_a_mask_is_never_lost_or_stale():
+    with pytest.raises(TypeError, match="out must be one too"):
+        ndpad.pad(masked("- 1"), 1, out=np.zeros(4, int))
+    assert ndpad.pad([1, 2], 1, out=masked("- - - -")).tolist() == [0, 1, 2, 0]
+
+
+@pytest.mark.parametrize("pad", [ndpad.pad, ndpad.numpy.pad])
+def test_function_as_mode(pad):
+    def label(vector, widths, axis, options):
+        vector[: widths[0]] = options["base"] + axis
+        vector[len(vector) - widths[1] :] = vector.sum()
+
+    widths = ((1, 0), (2, 1))
+    assert_same(pad(NUMBERS, widths, label, base=7), np.pad(NUMBERS, widths, label, base=7))
+
+
+def test_memory_maps(tmp_path):
+    source = np.memmap(tmp_path / "source", "i8", "w+", shape=NUMBERS.shape)
+    source[...] = NUMBERS
+    target = np.memmap(tmp_path / "target", "i8", "w+", shape=(4, 5))
+    assert ndpad.pad(source, 1, "wrap", out=target) is target
+    assert np.array_equal(target, np.pad(NUMBERS, 1, "wrap"))

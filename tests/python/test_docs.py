@@ -1,0 +1,40 @@
+"""The examples in the docs run, and say what the code does."""
+
+import doctest
+import re
+
+import pytest
+from support import ROOT, run_python
+
+import ndpad
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    text = "\n".join(page.read_text() for page in PAGES)
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+@pytest.mark.parametrize("text", [*blocks("python"), ndpad.pad.__doc__, ndpad.numpy.pad.__doc__])
+def test_python_examples(text):
+    test = doctest.DocTestParser().get_doctest(text, {}, "example", None, 0)
+    outcome = doctest.DocTestRunner().run(test)
+    assert outcome.attempted > 0
+    assert outcome.failed == 0
+
+
+def test_the_cpp_example_is_the_one_that_is_built():
+    assert blocks("cpp") == [(ROOT / "examples/cpp/main.cpp").read_text()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("script", ["demo.py", "signals.py"])
+def test_scripts_draw_a_picture(script, tmp_path):
+    run_python(ROOT / "examples" / script, tmp_path / "picture.png")
+    assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
