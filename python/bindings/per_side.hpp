@@ -25,9 +25,8 @@ class PerSide {
       return;
     }
     const Py_ssize_t count = length(argument_, 0);
-    if (count == not_a_sequence) {
-      read_row(argument_, 0, 0, rank_);
-    } else if (count != 0 && length(item(argument_, 0), 1) == not_a_sequence) {
+    if (count == not_a_sequence ||
+        (count != 0 && length(item(argument_, 0), 1) == not_a_sequence)) {
       read_row(argument_, 0, 0, rank_);
     } else if (count == 1) {
       read_row(item(argument_, 0), 1, 0, rank_);

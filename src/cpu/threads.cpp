@@ -182,9 +182,10 @@ class Pool {
     }
   }
 
-  std::mutex mutex_;
+  std::deque<Seat> seats_;  // The first is the caller's.
+  // On a cache line apart from what the threads read, since each call writes to them.
+  alignas(128) std::mutex mutex_;
   Clock::time_point last_call_;
-  alignas(128) std::deque<Seat> seats_;  // The first is the caller's.
 };
 
 // Trying a mutex that this thread already holds would be undefined.

@@ -9,6 +9,9 @@
 namespace ndpad::cpu {
 namespace {
 
+// The analyzer cannot see that a batch has lines and a line has cells, so that each partial result
+// is written before it is read.
+// NOLINTBEGIN(clang-analyzer-core.CallAndMessage,clang-analyzer-core.UndefinedBinaryOperatorResult)
 template <class Statistic>
 struct Reducer {
   using T = typename Statistic::Value;
@@ -229,6 +232,7 @@ struct Reducer {
     vectorized<T, finish>(isa)(&partials[0], lines.count, cells, results);
   }
 };
+// NOLINTEND(clang-analyzer-core.CallAndMessage,clang-analyzer-core.UndefinedBinaryOperatorResult)
 
 }  // namespace
 

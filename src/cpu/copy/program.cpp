@@ -77,7 +77,7 @@ class Compiler {
     program_.body_source = body_source;
     program_.body_bytes = body_bytes;
     program_.tail_bytes = emit_steps();
-    reads(body_source, body_bytes + 2 * std::int64_t{shuffle_.width});
+    reads(body_source, body_bytes);
   }
 
   Program finish(std::int64_t blocks) {

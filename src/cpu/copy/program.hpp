@@ -45,7 +45,7 @@ struct Program {
   std::int64_t body_source = 0;
   std::int64_t body_bytes = 0;
   std::int64_t tail_bytes = 0;
-  Extent loads;  // What a block reads, with the unused parts of its vectors.
+  Extent loads;  // What a block reads, with the unused parts of its windows.
 
   [[nodiscard]] std::int64_t bytes() const { return head_bytes + body_bytes + tail_bytes; }
 };

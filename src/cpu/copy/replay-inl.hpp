@@ -55,14 +55,14 @@ class Replayer {
         body_bytes_(program.body_bytes),
         block_bytes_(program.bytes()),
         lowest_(sheets.readable_begin - program.loads.begin),
-        highest_(sheets.readable_end - program.loads.end) {}
+        highest_(sheets.readable_end - program.loads.end - (body_bytes_ == 0 ? 0 : overshoot)) {}
 
   // Whether whole vectors stay inside the input and the output, up to the program at `last`.
   template <class Sink>
   HWY_INLINE bool is_clear(const Sink& sink, const std::byte* source, const std::byte* last,
                            std::int64_t bytes) const {
     return std::min(source, last) >= lowest_ && std::max(source, last) <= highest_ &&
-           bytes + 2 * vector_bytes <= sink.remaining();
+           bytes + overshoot <= sink.remaining();
   }
 
   // Runs the program again and again, `step` apart in the input. The last time may be cut short.

@@ -42,7 +42,7 @@ class StreamedSink {
 
  public:
   struct alignas(line_bytes) Stage {
-    std::array<std::byte, flush_bytes + most_shuffled_bytes + 2 * line_bytes> bytes;
+    std::array<std::byte, flush_bytes + most_shuffled_bytes + line_bytes + overshoot> bytes;
   };
 
   HWY_INLINE StreamedSink(std::byte* begin, std::byte* end, Stage& stage)

@@ -46,8 +46,10 @@ HWY_INLINE void copy_cached(std::byte* target, const std::byte* source, std::int
   store_vector(target + last, load_vector(source + last));
 }
 
-// Reads and writes up to two vectors too many. In return, the loop's length does not depend on the
-// target's alignment, so it is predicted from one row to the next.
+inline constexpr std::int64_t overshoot = 2 * vector_bytes;
+
+// Reads and writes up to `overshoot` bytes too many. In return, the loop's length does not depend
+// on the target's alignment, so it is predicted from one row to the next.
 HWY_INLINE void copy_overshooting(std::byte* target, const std::byte* source, std::int64_t bytes) {
   store_vector(target, load_vector(source));
   const std::int64_t lead = bytes_to_boundary(target, vector_bytes);
