@@ -2,7 +2,7 @@
 
 #include "arrays.hpp"
 #include "rules/fail.hpp"
-#include "rules/numbers.hpp"
+#include "rules/shape.hpp"
 
 namespace ndpad::python {
 namespace {
@@ -62,10 +62,9 @@ void FillReader::apply_default(Spec& spec) {
 std::optional<RampPrecision> FillReader::ramp_precision(nb::handle end_values) const {
   const nb::object work = helper("ramp_dtype")(dtype_object(), end_values);
   const DType wanted = read_dtype(reinterpret_cast<PyArray_Descr*>(work.ptr()));
-  DType wide;
-  visit_number(dtype_, [&]<class T>(std::type_identity<T>) { wide = dtype_of<Wide<T>>(); });
-  if (wanted == wide) return RampPrecision::wide;
-  if (wanted == dtype_) return RampPrecision::own;
+  for (const RampPrecision precision : {RampPrecision::wide, RampPrecision::own}) {
+    if (ramp_dtype(dtype_, precision) == wanted) return precision;
+  }
   return std::nullopt;
 }
 

@@ -41,6 +41,9 @@ std::uint64_t fingerprint(const Request& request) {
   return hash;
 }
 
+// Exit handlers and destructors can pad after the thread's recent plans are gone.
+constinit thread_local bool thread_is_ending = false;
+
 }  // namespace
 
 struct Plan::Compiled {
@@ -63,7 +66,9 @@ struct Plan::Compiled {
       std::array<std::uint64_t, 32> fingerprints{};
       std::array<std::shared_ptr<const Compiled>, 32> plans;
       std::size_t oldest = 0;
+      ~Recent() { thread_is_ending = true; }
     };
+    if (thread_is_ending) return std::make_shared<const Compiled>(request);
     thread_local Recent this_thread;
     Recent& recent = this_thread;
     const std::uint64_t wanted = fingerprint(request);

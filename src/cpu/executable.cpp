@@ -26,43 +26,48 @@ void run_pass(const BorderJob& job, std::span<std::byte> scratch) {
 
 }  // namespace
 
-Executable::Executable(PadPlan plan, Isa isa) : plan_(std::move(plan)), isa_(isa) {
-  for (BoxCopy& box : plan_.copies) copiers_.emplace_back(std::move(box.plan), isa);
-  if (plan_.crop) cropper_.emplace(std::move(*plan_.crop), isa);
-}
-
-void Executable::copy(const std::byte* input, std::byte* padded) const {
-  const std::int64_t penalty = plan_.passes.empty() && copiers_.size() == 1 ? 1 : reuse_penalty;
-  for (std::size_t i = 0; i < copiers_.size(); ++i) {
-    const BoxCopy& box = plan_.copies[i];
-    copiers_[i].run(box.source_offset ? padded + *box.source_offset : input,
-                    padded + box.target_offset, penalty);
+Executable::Executable(PadPlan plan, Isa isa)
+    : isa_(isa),
+      dtype_(plan.dtype),
+      passes_(std::move(plan.passes)),
+      staging_bytes_(plan.staging_bytes) {
+  for (BoxCopy& box : plan.copies) {
+    boxes_.push_back({Copier(std::move(box.plan), isa), box.target_offset, box.source_offset});
   }
+  if (plan.rest) rest_ = std::make_unique<Executable>(std::move(*plan.rest), isa);
 }
 
 void Executable::run(const std::byte* input, std::byte* output) const {
-  if (plan_.passes.empty() && !cropper_) {
+  if (passes_.empty() && !rest_) {
     copy(input, output);
   } else {
     run_with_passes(input, output);
   }
 }
 
+void Executable::copy(const std::byte* input, std::byte* padded) const {
+  const std::int64_t penalty = passes_.empty() && boxes_.size() == 1 ? 1 : reuse_penalty;
+  for (const Box& box : boxes_) {
+    box.copier.run(box.source_offset ? padded + *box.source_offset : input,
+                   padded + box.target_offset, penalty);
+  }
+}
+
 void Executable::run_with_passes(const std::byte* input, std::byte* output) const {
   std::int64_t scratch_bytes = 0;
-  for (const BorderPass& pass : plan_.passes) {
-    scratch_bytes = std::max(scratch_bytes, statistic_scratch_bytes(pass, plan_.dtype));
+  for (const BorderPass& pass : passes_) {
+    scratch_bytes = std::max(scratch_bytes, statistic_scratch_bytes(pass, dtype_));
   }
   const Buffer scratch = buffer_if_needed(scratch_bytes, "the medians");
-  const Buffer staging = buffer_if_needed(plan_.staging_bytes, "the result before its crop");
+  const Buffer staging = buffer_if_needed(staging_bytes_, "the result before its crop");
 
-  std::byte* padded = cropper_ ? static_cast<std::byte*>(staging.get()) : output;
+  std::byte* padded = rest_ ? static_cast<std::byte*>(staging.get()) : output;
   copy(input, padded);
-  for (const BorderPass& pass : plan_.passes) {
-    run_pass({plan_, pass, padded, isa_},
+  for (const BorderPass& pass : passes_) {
+    run_pass({dtype_, pass, padded, isa_},
              {static_cast<std::byte*>(scratch.get()), static_cast<std::size_t>(scratch_bytes)});
   }
-  if (cropper_) cropper_->run(padded, output);
+  if (rest_) rest_->run(padded, output);
 }
 
 }  // namespace ndpad::cpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -19,13 +20,21 @@ class Executable {
   void run(const std::byte* input, std::byte* output) const;
 
  private:
+  struct Box {
+    Copier copier;
+    std::int64_t target_offset;
+    std::optional<std::int64_t> source_offset;
+  };
+
   void copy(const std::byte* input, std::byte* padded) const;
   void run_with_passes(const std::byte* input, std::byte* output) const;
 
-  PadPlan plan_;
   Isa isa_;
-  std::vector<Copier> copiers_;  // One for each of the plan's copies.
-  std::optional<Copier> cropper_;
+  DType dtype_;
+  std::vector<Box> boxes_;
+  std::vector<BorderPass> passes_;
+  std::int64_t staging_bytes_;
+  std::unique_ptr<const Executable> rest_;
 };
 
 }  // namespace ndpad::cpu

@@ -1,7 +1,5 @@
 #include "cpu/memory.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -9,6 +7,7 @@
 #include <mutex>
 
 #include "cpu/platform.hpp"
+#include "cpu/process_wide.hpp"
 #include "ndpad/runtime.hpp"
 #include "rules/fail.hpp"
 
@@ -20,13 +19,13 @@ struct alignas(64) Block {
   std::size_t capacity;  // This header included.
 };
 
-// From here on, one huge page costs less than the faults on small ones.
-constexpr std::size_t smallest_mapped = huge_page / 2;
-
+// One huge page costs less than the faults on its small ones, so a block ends with one unless
+// that wastes too much. Otherwise a mapped block ends on a page boundary of any system.
 std::size_t capacity_for(std::size_t bytes) {
   const std::size_t needed = bytes + sizeof(Block);
-  const std::size_t unit = needed >= smallest_mapped ? huge_page : sizeof(Block);
-  return (needed + unit - 1) / unit * unit;
+  const std::size_t waste = -needed % huge_page;
+  if (waste <= std::min(huge_page, needed) / 2) return needed + waste;
+  return needed + -needed % (needed > huge_page ? std::size_t{64} << 10 : sizeof(Block));
 }
 
 Block* create_block(std::size_t capacity) {
@@ -45,16 +44,10 @@ void destroy_block(Block* block) {
 
 class Cache {
  public:
-  // Never destroyed, since results may outlive main().
-  static Cache& instance() {
-    static Cache* const cache = [] {
-      const auto unlock = [] { instance().mutex_.unlock(); };
-      auto* created = new Cache;
-      pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
-      return created;
-    }();
-    return *cache;
-  }
+  static Cache& instance() { return process_wide<Cache>(); }
+
+  void before_fork() { mutex_.lock(); }
+  void after_fork() { mutex_.unlock(); }
 
   // The newest block that wastes at most a quarter: it is the likeliest to be in a CPU cache.
   Block* take(std::size_t capacity) {
@@ -116,6 +109,8 @@ class Cache {
   std::size_t bytes_ = 0;
   std::size_t limit_ = std::size_t{256} << 20;
 };
+
+[[maybe_unused]] const Cache& cache_from_load_time = Cache::instance();
 
 bool is_cached_size(std::size_t capacity) {
   return capacity >= static_cast<std::size_t>(smallest_cached);

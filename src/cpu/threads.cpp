@@ -1,7 +1,5 @@
 #include "cpu/threads.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -9,10 +7,10 @@
 #include <deque>
 #include <mutex>
 #include <optional>
-#include <system_error>
 #include <thread>
 
 #include "cpu/platform.hpp"
+#include "cpu/process_wide.hpp"
 #include "ndpad/runtime.hpp"
 #include "rules/fail.hpp"
 
@@ -42,13 +40,26 @@ int default_threads() {
 // 0 until it is first needed.
 constinit std::atomic<int> thread_count{0};
 
-void relax() {
+// The float mode (rounding, and flushing of subnormals) is per thread. Workers take the caller's.
 #if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
+void relax() { __builtin_ia32_pause(); }
+std::uint64_t float_mode() { return __builtin_ia32_stmxcsr(); }
+void set_float_mode(std::uint64_t mode) {
+  if (mode != float_mode()) __builtin_ia32_ldmxcsr(static_cast<unsigned>(mode));
 }
+#elif defined(__aarch64__)
+void relax() { asm volatile("yield"); }
+std::uint64_t float_mode() {
+  std::uint64_t mode = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return mode;
+}
+void set_float_mode(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+void relax() {}
+std::uint64_t float_mode() { return 0; }
+void set_float_mode(std::uint64_t /*mode*/) {}
+#endif
 
 // Returns whether `done` came true within the spin time.
 template <class Condition>
@@ -73,39 +84,36 @@ struct alignas(128) Seat {
   std::int64_t end = 0;
   // Repeated in each seat, so that one cache line brings a thread all it needs to start.
   int participants = 0;
+  std::uint64_t float_mode = 0;
   std::optional<TaskRef> task;
   std::thread thread;
 };
 
 class Pool {
  public:
-  // Never destroyed, since its threads may outlive main().
-  static Pool& instance() {
-    static Pool* const pool = [] {
-      const auto unlock = [] { instance().mutex_.unlock(); };
-      auto* created = new Pool;
-      pthread_atfork([] { instance().lock_and_stop(); }, unlock, unlock);
-      return created;
-    }();
-    return *pool;
+  static Pool& instance() { return process_wide<Pool>(); }
+
+  // Threads do not survive fork, so they end before it and start again on demand, on both sides.
+  void before_fork() {
+    mutex_.lock();
+    for (; seats_.size() > 1; seats_.pop_back()) {
+      signal(seats_.back(), stopping);
+      seats_.back().thread.join();
+    }
   }
+  void after_fork() { mutex_.unlock(); }
 
   bool try_run(Workload load, TaskRef task) {
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) return false;
-    if (load.bytes < bytes_worth_waking && Clock::now() - last_call_ > spin_time) {
-      // The threads are asleep by now. A run of such calls will wake them from the second on.
-      for (std::int64_t i = 0; i < load.tasks; ++i) task(i, 0);
-    } else {
-      share(load, task);
-    }
+    // After a pause the threads are asleep. A run of small calls wakes them from the second on.
+    if (load.bytes < bytes_worth_waking && Clock::now() - last_call_ > spin_time) load.workers = 1;
+    share(load, task);
     last_call_ = Clock::now();
     return true;
   }
 
  private:
-  Pool() : seats_(1) {}
-
   void share(Workload load, TaskRef task) {
     start_threads(load.workers);
     const int participants = std::min(load.workers, static_cast<int>(seats_.size()));
@@ -113,6 +121,7 @@ class Pool {
       seats_[i].next.store(load.tasks * i / participants, std::memory_order_relaxed);
       seats_[i].end = load.tasks * (i + 1) / participants;
       seats_[i].participants = participants;
+      seats_[i].float_mode = float_mode();
       seats_[i].task = task;
     }
     for (int i = 1; i < participants; ++i) signal(seats_[i], offered);
@@ -129,15 +138,14 @@ class Pool {
   }
 
   void start_threads(int workers) {
-    while (static_cast<int>(seats_.size()) < workers) {
-      const int index = static_cast<int>(seats_.size());
-      Seat& seat = seats_.emplace_back();
-      try {
+    try {
+      for (int index = static_cast<int>(seats_.size()); index < workers; ++index) {
+        Seat& seat = seats_.emplace_back();
         seat.thread = std::thread([this, &seat, index] { serve(seat, index); });
-      } catch (const std::system_error&) {
-        seats_.pop_back();  // Out of threads: those that exist do the work.
-        return;
       }
+    } catch (const std::exception&) {
+      // Out of threads or memory: those that exist do the work.
+      if (seats_.size() > 1 && !seats_.back().thread.joinable()) seats_.pop_back();
     }
   }
 
@@ -154,6 +162,7 @@ class Pool {
       }
       state = offered;
       if (seat.state.compare_exchange_strong(state, working)) {
+        set_float_mode(seat.float_mode);
         work(index);
         seat.state.store(idle);
       } else if (state == stopping) {
@@ -173,20 +182,13 @@ class Pool {
     }
   }
 
-  // Threads do not survive fork, so they end before it and start again on demand, on both sides.
-  void lock_and_stop() {
-    mutex_.lock();
-    for (; seats_.size() > 1; seats_.pop_back()) {
-      signal(seats_.back(), stopping);
-      seats_.back().thread.join();
-    }
-  }
-
-  std::deque<Seat> seats_;  // The first is the caller's.
+  std::deque<Seat> seats_ = std::deque<Seat>(1);  // The first is the caller's.
   // On a cache line apart from what the threads read, since each call writes to them.
   alignas(128) std::mutex mutex_;
   Clock::time_point last_call_;
 };
+
+[[maybe_unused]] const Pool& pool_from_load_time = Pool::instance();
 
 // Trying a mutex that this thread already holds would be undefined.
 thread_local bool inside_pool = false;

@@ -13,6 +13,8 @@ int workers_for(std::int64_t bytes);
 // this many times the work to pay off.
 inline constexpr std::int64_t reuse_penalty = 4;
 
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
 // A reference to a callable (task, worker) that does not throw.
 class TaskRef {
  public:

@@ -11,14 +11,6 @@ namespace {
 // A box takes a call for each of its contiguous pieces.
 constexpr std::int64_t smallest_piece = 256;
 
-bool changes_order(const CopyPlan& plan) {
-  const auto jumps_less = [&](const CopyAxis& axis) {
-    return axis.size > 1 && axis.in_stride != 0 &&
-           std::abs(axis.in_stride) < std::abs(plan.axes.back().in_stride);
-  };
-  return plan.element_size < smallest_piece && std::ranges::any_of(plan.axes, jumps_less);
-}
-
 // The outer axes whose borders are worth boxes of their own, slowest first.
 Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
   Dims axes;
@@ -39,7 +31,9 @@ Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
 std::vector<BoxCopy> plan_copies(const Layout& input, const Spec& spec, const Layout& output) {
   std::vector<BoxCopy> boxes;
   boxes.push_back({plan_copy(input, spec, output)});
-  if (!changes_order(boxes.front().plan)) return boxes;
+  if (!transposed_axis(boxes.front().plan)) return boxes;
+  const Dims axes = split_axes(input, spec, output);
+  if (axes.empty()) return boxes;
 
   const Layout body{input.dtype, input.shape, output.strides};
   std::int64_t body_offset = 0;
@@ -51,7 +45,7 @@ std::vector<BoxCopy> plan_copies(const Layout& input, const Spec& spec, const La
   Spec rest = spec;
   Layout box = output;
   std::int64_t offset = 0;
-  for (const std::int64_t axis : split_axes(input, spec, output)) {
+  for (const std::int64_t axis : axes) {
     const std::int64_t size = input.shape[axis];
     const std::int64_t before = spec.axes[axis].before.width;
     const std::int64_t after = spec.axes[axis].after.width;
@@ -68,7 +62,7 @@ std::vector<BoxCopy> plan_copies(const Layout& input, const Spec& spec, const La
         {plan_copy(body, rest, box), offset + size * output.strides[axis], body_offset});
     select({0, 0});
   }
-  if (boxes.size() > 1) boxes.front() = {plan_copy(input, rest, box), offset};
+  boxes.front() = {plan_copy(input, rest, box), offset};
   return boxes;
 }
 

@@ -47,6 +47,18 @@ void fold_last_axis(CopyPlan& plan) {
 
 }  // namespace
 
+std::optional<std::size_t> transposed_axis(const CopyPlan& plan) {
+  // Elements as large as a cache line can be read in any order.
+  if (plan.axes.empty() || plan.element_size >= 64) return std::nullopt;
+  const auto jump = [](const CopyAxis& axis) {
+    return axis.size > 1 && axis.in_stride != 0 ? std::abs(axis.in_stride) : INT64_MAX;
+  };
+  const auto fastest = std::ranges::min_element(plan.axes, {}, jump);
+  const std::int64_t last = jump(plan.axes.back());
+  if (last == INT64_MAX || last == jump(*fastest)) return std::nullopt;
+  return fastest - plan.axes.begin();
+}
+
 CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output) {
   CopyPlan plan;
   plan.element_size = input.dtype.size;

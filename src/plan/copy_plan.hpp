@@ -20,7 +20,7 @@ struct CopyAxis : AxisMap {
 using Fill = std::optional<Scalar>;
 
 struct CopyPlan {
-  // By falling output stride. There is at least one, unless the output has no bytes.
+  // Planned by falling output stride. There is at least one, unless the output has no bytes.
   std::vector<CopyAxis> axes;
   // Unpadded inner axes that are contiguous on both sides are folded into one wide element.
   std::int64_t element_size = 0;
@@ -35,6 +35,9 @@ struct CopyPlan {
     return bytes;
   }
 };
+
+// The input's fastest axis, if reading along the last axis would jump about in its place.
+std::optional<std::size_t> transposed_axis(const CopyPlan& plan);
 
 // Borders in `empty` and in the computing modes get no value.
 CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output);

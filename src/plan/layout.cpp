@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 
 #include "rules/fail.hpp"
 #include "rules/shape.hpp"
@@ -90,7 +91,7 @@ Extent extent_of(const Layout& layout) {
   if (layout.shape.size() != layout.strides.size()) refuse(" needs one stride for each axis");
   if (layout.dtype.size < 0) refuse(" has a negative element size");
   Extent extent{0, layout.dtype.size};
-  bool empty = false;
+  bool empty = layout.dtype.size == 0;
   for (std::size_t axis = 0; axis < layout.shape.size(); ++axis) {
     if (layout.shape[axis] < 0) refuse(" has a negative size");
     empty = empty || layout.shape[axis] == 0;
@@ -132,8 +133,8 @@ void check_output(const Layout& output, DType dtype, const Dims& shape) {
   for (std::size_t i = axes.size(); i-- > 0;) {
     const std::int64_t stride = std::abs(output.strides[axes[i]]);
     if (shape[axes[i]] > 1 && stride < span) {
-      fail(Fault::value, "out overlaps itself with shape ", shape, " and strides ", output.strides,
-           "; each element needs its own memory");
+      fail(Fault::value, "out may overlap itself, with shape ", shape, " and strides ",
+           output.strides, "; each element needs its own memory");
     }
     span += stride * (shape[axes[i]] - 1);
   }
@@ -150,14 +151,17 @@ void check_memory(const void* input, const Layout& input_layout, const void* out
   }
   if (read.end == 0 || written.end == 0) return;
   if (distance + written.begin >= read.end || distance + written.end <= read.begin) return;
+  const auto separates = [&](std::int64_t period) {
+    return period != 0 && separated_by(std::abs(period), input_layout, output_layout, distance);
+  };
+  std::int64_t common = 0;
   for (const Layout* layout : {&input_layout, &output_layout}) {
     for (const std::int64_t stride : layout->strides) {
-      if (stride != 0 && separated_by(std::abs(stride), input_layout, output_layout, distance)) {
-        return;
-      }
+      if (separates(stride)) return;
+      common = std::gcd(common, stride);
     }
   }
-  fail(Fault::value, "out overlaps the input; pass separate memory");
+  if (!separates(common)) fail(Fault::value, "out may overlap the input; pass separate memory");
 }
 
 }  // namespace ndpad

@@ -31,22 +31,78 @@ void postpone_crop(Side& cropped, Side& opposite, Side& later, std::int64_t size
   cropped.width = 0;
 }
 
+// The second applies to the result of the first.
 struct Stages {
-  Spec pad;
-  Spec crop;
+  Spec first;
+  Spec rest;
+
+  explicit Stages(const Spec& spec) : first(spec), rest(spec) {
+    std::ranges::fill(rest.axes, AxisSpec{});
+  }
+
+  void postpone_crops(std::size_t axis, std::int64_t size, bool keep_whole_borders) {
+    auto& [before, after] = first.axes[axis];
+    postpone_crop(before, after, rest.axes[axis].before, size, keep_whole_borders);
+    postpone_crop(after, before, rest.axes[axis].after, size, keep_whole_borders);
+  }
 };
 
-Stages split_stages(const Dims& shape, const Spec& spec) {
-  Stages stages{spec, {}};
-  stages.crop.axes.resize(shape.size());
+bool crops(const Side& side) { return side.width < 0; }
+
+// Pads everything, and then crops.
+Stages crop_at_the_end(const Dims& shape, const Spec& spec) {
+  Stages stages(spec);
   for (std::size_t i = 0; i < shape.size(); ++i) {
-    AxisSpec& axis = stages.pad.axes[i];
     const bool whole = has_ramp_off(spec, i);
-    if (!whole && !any_side(axis, computes_border)) continue;
-    postpone_crop(axis.before, axis.after, stages.crop.axes[i].before, shape[i], whole);
-    postpone_crop(axis.after, axis.before, stages.crop.axes[i].after, shape[i], whole);
+    if (whole || any_side(spec.axes[i], computes_border)) stages.postpone_crops(i, shape[i], whole);
   }
   return stages;
+}
+
+// Pads up to the first axis whose pass needs cropped cells, and leaves the later ones for after
+// that crop. Axes that only copy commute with all others, so they go where they cost least.
+Stages crop_early(const Dims& shape, const Spec& spec) {
+  const auto takes_turns = [](const Side& side) {
+    return side.width > 0 && !is_index_map(side.mode);
+  };
+  Stages stages(spec);
+  bool cropped = false;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const AxisSpec& axis = spec.axes[i];
+    if (any_side(axis, takes_turns) ? cropped : axis.before.width + axis.after.width > 0) {
+      std::swap(stages.first.axes[i], stages.rest.axes[i]);
+    } else if (any_side(axis, computes_border) && any_side(axis, crops)) {
+      stages.postpone_crops(i, shape[i], false);
+      cropped = true;
+    }
+  }
+  return cropped ? stages : Stages(spec);
+}
+
+// Approximate, because the exact number can overflow.
+double count_cells(const Dims& shape, const Spec& spec) {
+  double cells = 1;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    cells *= static_cast<double>(shape[i] + spec.axes[i].before.width + spec.axes[i].after.width);
+  }
+  return cells;
+}
+
+// Cropping at the end gives ramps their last bit as defined, but can take far too much memory.
+Stages split_stages(const Dims& shape, const Spec& spec) {
+  Stages stages = crop_at_the_end(shape, spec);
+  const double given = static_cast<double>(dense_bytes(shape, 1)) + count_cells(shape, spec);
+  return count_cells(shape, stages.first) <= 4 * given + 1e6 ? stages : crop_early(shape, spec);
+}
+
+// A pass reads the borders of earlier axes, so they need values.
+Spec without_empty_borders(Spec spec) {
+  for (AxisSpec& axis : spec.axes) {
+    for (Side* side : {&axis.before, &axis.after}) {
+      if (side->mode == Mode::empty) *side = {side->width};
+    }
+  }
+  return spec;
 }
 
 void merge_lines(std::vector<LineAxis>& axes) {
@@ -94,6 +150,8 @@ std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const S
     const auto add = [&](const Side& side, const Side& shown_side, bool is_before) {
       if (!computes_border(shown_side)) return;
       pass.borders.push_back({side, is_before, shown_side.width, side.width - shown_side.width});
+      if (side.mode != Mode::linear_ramp) return;
+      pass.borders.back().side.value = side.value.to(ramp_dtype(output.dtype, spec.ramp_precision));
     };
     add(spec.axes[i].before, shown.before, true);
     add(spec.axes[i].after, shown.after, false);
@@ -107,20 +165,19 @@ std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const S
 PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output) {
   PadPlan plan;
   plan.dtype = input.dtype;
-  plan.ramp_precision = spec.ramp_precision;
   if (!any_side(spec, computes_border) || extent_of(output).end == 0) {
     plan.copies = plan_copies(input, spec, output);
     return plan;
   }
-  const Stages stages = split_stages(input.shape, spec);
+  const Stages stages = split_stages(input.shape, without_empty_borders(spec));
   Layout target = output;
-  if (any_side(stages.crop, [](const Side& side) { return side.width < 0; })) {
-    target = result_layout(output, output_shape(input.shape, stages.pad), Order::keep);
+  if (any_side(stages.rest, crops)) {
+    target = result_layout(output, output_shape(input.shape, stages.first), Order::keep);
     plan.staging_bytes = dense_bytes(target.shape, target.dtype.size);
-    plan.crop = plan_copy(target, stages.crop, output);
+    plan.rest = std::make_unique<PadPlan>(plan_pad(target, stages.rest, output));
   }
-  plan.copies = plan_copies(input, stages.pad, target);
-  plan.passes = plan_passes(input.shape, spec, stages.pad, target);
+  plan.copies = plan_copies(input, stages.first, target);
+  plan.passes = plan_passes(input.shape, spec, stages.first, target);
   return plan;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "ndpad/spec.hpp"
@@ -12,7 +12,7 @@ namespace ndpad {
 
 // The part of a computed border that the result shows.
 struct ComputedBorder {
-  Side side;
+  Side side;  // The value of a ramp has the type to compute it in.
   bool is_before;
   std::int64_t count;   // Cells on each line, stored right beside the input.
   std::int64_t hidden;  // Cells that a crop removed between those and the input.
@@ -33,12 +33,11 @@ struct BorderPass {
 
 struct PadPlan {
   DType dtype;
-  RampPrecision ramp_precision = RampPrecision::wide;
   std::vector<BoxCopy> copies;  // Usually one.
   std::vector<BorderPass> passes;
   // Where a crop removes cells that a pass reads, the steps above write to `staging_bytes` of
-  // temporary memory, and this one moves the result from there.
-  std::optional<CopyPlan> crop;
+  // temporary memory, and this plan goes on from there.
+  std::unique_ptr<PadPlan> rest;
   std::int64_t staging_bytes = 0;
 };
 

@@ -113,9 +113,9 @@ Scalar Scalar::to(DType dtype) const {
 
 std::string to_string(DType dtype) {
   if (!is_number(dtype)) return join("opaque (", dtype.size, " bytes)");
-  if (dtype.kind == Kind::boolean) return "bool";
   constexpr std::array names{"bool", "int", "uint", "float", "bfloat", "complex"};
-  return join(names.at(static_cast<std::size_t>(dtype.kind)), dtype.size * 8);
+  const char* name = names.at(static_cast<std::size_t>(dtype.kind));
+  return dtype.kind == Kind::boolean ? name : join(name, dtype.size * 8);
 }
 
 }  // namespace ndpad

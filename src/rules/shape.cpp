@@ -84,6 +84,13 @@ std::int64_t dense_bytes(const Dims& shape, std::int64_t element_size) {
   return std::find(shape.begin(), shape.end(), 0) == shape.end() ? bytes : 0;
 }
 
+DType ramp_dtype(DType dtype, RampPrecision precision) {
+  if (precision == RampPrecision::own && has_nan(dtype)) return dtype;
+  DType wide;
+  visit_number(dtype, [&]<class T>(std::type_identity<T>) { wide = dtype_of<Wide<T>>(); });
+  return wide;
+}
+
 void check_dtype(DType dtype, const Spec& spec) {
   const auto check = [dtype](const Side& side) {
     if (is_computing(side.mode) && !is_number(dtype)) {

@@ -63,6 +63,17 @@ TEST(Api, HugeWidthsThatCancelCostNothing) {
   EXPECT_THAT(padded(Mode::linear_ramp), ElementsAre(0, 0, 0));
 }
 
+TEST(Api, PadsFromAnExitHandler) {
+  const auto pad_and_exit = [] {
+    const auto first = [] {
+      return pad(view(six.data(), {3}), Spec({{1, 0}}, Mode::wrap)).at<int>({0});
+    };
+    std::atexit([] { std::_Exit(decltype(first)()()); });
+    std::exit(first() + 1);
+  };
+  EXPECT_EXIT(pad_and_exit(), testing::ExitedWithCode(3), "");
+}
+
 TEST(Api, ParsesModesAsTyped) {
   EXPECT_EQ(parse_mode(" Replicate\r\n"), Mode::edge);
   expect_refusal([] { return parse_mode("mirror"); },
@@ -97,9 +108,9 @@ TEST(Api, RefusesBadOutputsWithoutWriting) {
   std::array<float, 4> floats{};
   expect_refusal(into(view(&memory[2], {5})), "out has shape (5,), but the result has shape (4,)");
   expect_refusal(into(view(floats.data(), {4})), "out has dtype float32");
-  expect_refusal(into(view(&memory[1], {4})), "overlaps the input");
-  expect_refusal(into(view(&memory[4], {4}, {-1})), "overlaps the input");
-  expect_refusal(into(view(&memory[4], {4}, {0})), "overlaps itself");
+  expect_refusal(into(view(&memory[1], {4})), "may overlap the input");
+  expect_refusal(into(view(&memory[4], {4}, {-1})), "may overlap the input");
+  expect_refusal(into(view(&memory[4], {4}, {0})), "may overlap itself");
   expect_refusal(into(view(&memory[4], {4}, {})), "one stride for each axis");
   expect_refusal(into(view(static_cast<int*>(nullptr), {4})), "null pointer");
   EXPECT_THAT(memory, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));

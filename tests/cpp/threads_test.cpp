@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <thread>
 
@@ -19,15 +20,15 @@ bool pads_correctly(int value) {
   return std::count(values.begin(), values.end(), value) == std::int64_t{506} * 606;
 }
 
-// Whether two tasks can be made to run at the same time.
-bool runs_in_parallel() {
+// Whether two tasks can be made to run at the same time, and pass a check.
+bool runs_in_parallel(bool (*check)() = [] { return true; }) {
   std::atomic<int> arrived = 0;
   std::atomic<int> met = 0;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
   cpu::parallel_for({2, 2, 1 << 30}, [&](std::int64_t /*task*/, int /*worker*/) {
     ++arrived;
     while (arrived < 2 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
-    met += arrived == 2 ? 1 : 0;
+    met += arrived == 2 && check() ? 1 : 0;
   });
   return met == 2;
 }
@@ -68,6 +69,16 @@ TEST(Fork, ChildHasAWorkingPoolWhileTheParentPads) {
   }
   stop = true;
   busy.join();
+}
+
+TEST(Threads, WorkersRoundAsTheCallerDoes) {
+  ASSERT_TRUE(runs_in_parallel());
+  std::fesetround(FE_UPWARD);
+  EXPECT_TRUE(runs_in_parallel([] {
+    const volatile float tiny = 1e-20F;
+    return 1 + tiny > 1;
+  }));
+  std::fesetround(FE_TONEAREST);
 }
 
 TEST(Threads, CountIsChecked) {

@@ -58,6 +58,35 @@ def test_statistics_come_from_the_uncropped_input():
     assert ndpad.pad([9, 1, 2], (-1, 1), "maximum").tolist() == [1, 2, 9]
 
 
+@pytest.mark.parametrize(
+    ("shape", "widths", "mode", "expected"),
+    [
+        ((10**6, 1), ((0, 1 - 10**6), (0, 10**6)), "linear_ramp", (1, 0)),
+        ((10**6, 1), ((-(10**6), 1), (0, 10**6)), "maximum", (10**6, 10**6)),
+        ((1, 10**6), ((10**6, 0), (1, -(10**6))), {0: "wrap", 1: "mean"}, (500000.5, 500000.5)),
+        ((2, 2), ((10**12, -(10**12)), (0, 1)), "linear_ramp", (0, 0)),
+    ],
+)
+def test_crops_keep_computing_modes_small(shape, widths, mode, expected):
+    result = ndpad.pad(np.arange(1.0, np.prod(shape) + 1).reshape(shape), widths, mode)
+    assert (result.flat[0], result.flat[-1]) == expected
+
+
+def test_an_empty_border_does_not_change_the_others():
+    array = np.arange(1, 101).reshape(100, 1)
+    outs = [np.full((101, 11), stale) for stale in (0, 7)]
+    for out in outs:
+        ndpad.pad(array, ((0, 1), (0, 10)), {0: "empty", 1: "linear_ramp"}, out=out)
+    assert_same(outs[0][:100], outs[1][:100])
+
+
+def test_elements_of_no_bytes():
+    record = np.dtype([("nothing", "V0"), ("number", "i4")])
+    out = np.ones((22, 22), record)
+    ndpad.pad(np.zeros((20, 20), record)["nothing"].T, 1, "edge", out=out["nothing"])
+    assert out["number"].all()
+
+
 @pytest.mark.parametrize("axes", list(itertools.permutations(range(3))))
 @pytest.mark.parametrize("dtype", ["f4", "O"])
 def test_order(axes, dtype):
@@ -173,8 +202,8 @@ def test_bad_out(mode, dtype):
         (memory[20:].reshape(5, 4), ValueError, r"shape \(5, 4\), but the result has shape \(4, 5"),
         (np.zeros((4, 5), "u8"), TypeError, "out has dtype uint64"),
         (frozen, ValueError, "read-only"),
-        (memory[5:25].reshape(4, 5), ValueError, "overlaps the input"),
-        (crowded, ValueError, "overlaps itself"),
+        (memory[5:25].reshape(4, 5), ValueError, "may overlap the input"),
+        (crowded, ValueError, "may overlap itself"),
         ([[0] * 5] * 4, TypeError, "must be a NumPy array"),
     ]:
         with pytest.raises(error, match=f"^pad: .*{words}"):

@@ -11,7 +11,7 @@
 namespace ndpad::cpu {
 
 struct BorderJob {
-  const PadPlan& plan;
+  DType dtype;
   const BorderPass& pass;
   std::byte* output;
   Isa isa;

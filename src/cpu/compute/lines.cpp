@@ -3,8 +3,6 @@
 namespace ndpad::cpu {
 namespace {
 
-constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-
 // The fastest axis, unless it is too short to make a batch worth its overhead.
 std::size_t choose_lane_axis(const BorderPass& pass, std::int64_t element_size) {
   const std::size_t last = pass.across.size() - 1;
@@ -32,9 +30,10 @@ Batches::Batches(const BorderPass& pass, std::int64_t element_size, std::int64_t
       pass.borders, [](const ComputedBorder& border) { return border.side.mode == Mode::median; });
   const int workers = shares_rows && !hidden ? 1 : workers_for(lines * cost / reuse_penalty);
   const std::int64_t fewest = side_by_side ? std::max<std::int64_t>(64 / element_size, 16) : 1;
-  const std::int64_t most =
-      side_by_side ? most_lines
-                   : std::clamp<std::int64_t>(16384 / (std::abs(lanes.stride) + 1), 16, most_lines);
+  const std::int64_t most = side_by_side
+                                ? most_lines(element_size)
+                                : std::clamp<std::int64_t>(16384 / (std::abs(lanes.stride) + 1), 16,
+                                                           most_lines(element_size));
   const std::int64_t share = ceil_div(lanes.size, ceil_div(workers, rows));
   per_row_ = ceil_div(lanes.size, std::clamp(share, fewest, most));
   lanes_ = ceil_div(ceil_div(lanes.size, per_row_), fewest) * fewest;

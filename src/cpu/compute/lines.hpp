@@ -12,7 +12,10 @@
 namespace ndpad::cpu {
 
 // Kernels keep a value for each line on the stack.
-inline constexpr std::int64_t most_lines = 1024;
+inline constexpr std::int64_t most_line_values = 8192;  // In bytes.
+constexpr std::int64_t most_lines(std::int64_t element_size) {
+  return most_line_values / std::max<std::int64_t>(element_size, 8);
+}
 
 // std::array would zero complex numbers on every call.
 template <class T, std::size_t count>
@@ -53,7 +56,7 @@ inline std::int64_t border_start(const BorderPass& pass, const ComputedBorder& b
   return border.is_before ? -border.count : pass.along.size;
 }
 
-// Calls visit(line, cell, stride, step) for `cells` cells of each line, in memory order. Where a
+// Calls visit(line, cell, stride, step) for `cells` cells of each line, in any order. Where a
 // stride is the element size, it is a constant to the compiler, which lets the inner loop
 // vectorise.
 template <std::int64_t size, class Visitor>
@@ -136,7 +139,7 @@ void for_each_piece(std::int64_t cells, std::int64_t cost, const Visitor& visit)
     return;
   }
   const std::int64_t size = cells / (std::int64_t{4} * workers) + 1;
-  parallel_for({(cells + size - 1) / size, workers, cells * cost},
+  parallel_for({ceil_div(cells, size), workers, cells * cost},
                [&](std::int64_t task, int /*worker*/) {
                  visit(task * size, std::min(size, cells - task * size));
                });

@@ -42,14 +42,14 @@ void write_segment(Lines lines, std::int64_t size, Segment segment, std::int64_t
 
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
   void (*write)(Lines, std::int64_t, Segment, std::int64_t, std::int64_t) = nullptr;
-  visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) {
+  visit_number(job.dtype, [&]<class T>(std::type_identity<T>) {
     write = vectorized<T, write_segment<T>>(job.isa);
   });
 
   const std::int64_t size = job.pass.along.size;
   const std::int64_t start = border_start(job.pass, border);
   const std::int64_t position = start + (border.is_before ? -border.hidden : border.hidden);
-  const Batches batches(job.pass, job.plan.dtype.size, (border.count + 1) * cell_cost);
+  const Batches batches(job.pass, job.dtype.size, (border.count + 1) * cell_cost);
   batches.for_each(job.output, [&](Lines lines, int /*worker*/) {
     for_each_piece(border.count, lines.count * cell_cost, [&](std::int64_t done, auto cells) {
       for (const std::int64_t end = done + cells; done < end;) {

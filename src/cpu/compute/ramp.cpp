@@ -1,4 +1,3 @@
-#include <array>
 #include <atomic>
 
 #include "cpu/compute/borders.hpp"
@@ -50,7 +49,7 @@ template <class T, class Work>
 void write(const BorderJob& job, const ComputedBorder& border) {
   const BorderPass& pass = job.pass;
   const std::int64_t edge = border.is_before ? 0 : pass.along.size - 1;
-  Ramp<T, Work> ramp{load<Work>(border.side.value.to(dtype_of<Work>()).bytes()), border.side.width};
+  Ramp<T, Work> ramp{load<Work>(border.side.value.bytes()), border.side.width};
 
   std::atomic<bool> any_flat = false;
   Batches(pass, sizeof(T), cell_cost).for_each(job.output, [&](Lines lines, int /*worker*/) {
@@ -63,7 +62,7 @@ void write(const BorderJob& job, const ComputedBorder& border) {
 
   const Batches batches(pass, sizeof(T), (border.count + 1) * cell_cost);
   batches.for_each(job.output, [&](Lines lines, int /*worker*/) {
-    Uninitialized<Work, most_lines> slopes;
+    Uninitialized<Work, most_lines(sizeof(T))> slopes;
     vectorized<T, find_slopes<T, Work>>(job.isa)(ramp, lines.from(edge), &slopes[0]);
     for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
       vectorized<T, write_cells<T, Work>>(job.isa)(
@@ -76,9 +75,9 @@ void write(const BorderJob& job, const ComputedBorder& border) {
 }  // namespace
 
 void write_ramp(const BorderJob& job, const ComputedBorder& border) {
-  visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) {
+  visit_number(job.dtype, [&]<class T>(std::type_identity<T>) {
     if constexpr (!std::is_integral_v<T>) {
-      if (job.plan.ramp_precision == RampPrecision::own) return write<T, T>(job, border);
+      if (border.side.value.dtype() == job.dtype) return write<T, T>(job, border);
     }
     return write<T, Wide<T>>(job, border);
   });

@@ -22,6 +22,7 @@ struct Reducer {
   // Sums of 8-byte numbers have no precision to spare, and keep NumPy's order.
   static constexpr bool reorders = size < 8 || (size == 8 && Statistic::is_extreme);
 
+  static constexpr std::int64_t lines_at_once = most_lines(size);
   static constexpr std::int64_t pixels_at_once = 32;
 
   static Partial lift(const std::byte* cell) { return Statistic::lift(load<T>(cell)); }
@@ -171,18 +172,18 @@ struct Reducer {
   // Threads that each took some of the lines would share cache lines, so they take rows.
   static void across_in_parallel(Kernel kernel, Lines lines, std::int64_t cells,
                                  Partial* partials) {
-    constexpr std::int64_t bands = 8;
-    Uninitialized<Partial, reorders ? (bands - 1) * most_lines : 1> later;
+    constexpr std::int64_t bands = 4;
+    Uninitialized<Partial, reorders ? (bands - 1) * lines_at_once : 1> later;
     const std::int64_t bytes = cells * lines.count * size;
     parallel_for({bands, workers_for(bytes / reuse_penalty), bytes},
                  [&](auto band, int /*worker*/) {
                    const std::int64_t first = cells * band / bands;
                    kernel(lines.from(first), cells * (band + 1) / bands - first,
-                          band == 0 ? partials : &later[(band - 1) * most_lines]);
+                          band == 0 ? partials : &later[(band - 1) * lines_at_once]);
                  });
     for (std::int64_t band = 0; band < bands - 1; ++band) {
       for (std::int64_t i = 0; i < lines.count; ++i) {
-        partials[i] = Statistic::combine(partials[i], later[band * most_lines + i]);
+        partials[i] = Statistic::combine(partials[i], later[band * lines_at_once + i]);
       }
     }
   }
@@ -209,7 +210,7 @@ struct Reducer {
   }
 
   static void reduce(Isa isa, Lines lines, std::int64_t cells, std::byte* results) {
-    Uninitialized<Partial, most_lines> partials;
+    Uninitialized<Partial, lines_at_once> partials;
     // The order of a sum may follow the strides, but not the count, which follows the threads.
     if (lines.stride == size) {
       const Kernel kernel = vectorized<T, across<true>>(isa);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "cpu/compute/borders.hpp"
 #include "cpu/compute/lines.hpp"
@@ -58,18 +59,18 @@ void spread(const CopyKernels& kernels, Lines lines, std::int64_t cells, const s
 class StatisticWriter {
  public:
   explicit StatisticWriter(const BorderJob& job) : job_(job), kernels_(copy_kernels(job.isa)) {
-    visit_number(job.plan.dtype, [&]<class T>(std::type_identity<T>) {
+    visit_number(job.dtype, [&]<class T>(std::type_identity<T>) {
       if constexpr (!std::is_integral_v<T>) store(nan_.data(), quiet_nan<T>());
     });
-    median_ = find_median(job.isa, job.plan.dtype);
+    median_ = find_median(job.isa, job.dtype);
     for (const ComputedBorder& border : job.pass.borders) {
-      reductions_[border.is_before] = find_reduction(job.plan.dtype, border.side.mode);
+      reductions_[border.is_before] = find_reduction(job.dtype, border.side.mode);
     }
   }
 
   void write(Lines lines, std::byte* scratch) const {
     const BorderPass& pass = job_.pass;
-    Uninitialized<std::byte, most_lines * widest_number> values;
+    Uninitialized<std::byte, most_line_values> values;
     std::optional<Mode> of_whole_lines;
     for (const ComputedBorder& border : pass.borders) {
       if (!is_statistic(border.side.mode)) continue;
@@ -80,9 +81,9 @@ class StatisticWriter {
                 &values[0], scratch);
       }
       if (whole) of_whole_lines = border.side.mode;
-      for_each_piece(border.count, lines.count * job_.plan.dtype.size, [&](auto first, auto count) {
+      for_each_piece(border.count, lines.count * job_.dtype.size, [&](auto first, auto count) {
         spread(kernels_, lines.from(border_start(pass, border) + first), count, &values[0],
-               job_.plan.dtype.size);
+               job_.dtype.size);
       });
     }
   }
@@ -90,7 +91,7 @@ class StatisticWriter {
  private:
   void compute(const ComputedBorder& border, Lines lines, std::int64_t cells, std::byte* values,
                std::byte* scratch) const {
-    const std::int64_t size = job_.plan.dtype.size;
+    const std::int64_t size = job_.dtype.size;
     if (cells == 0) {
       for (std::int64_t i = 0; i < lines.count; ++i)
         std::copy_n(nan_.data(), size, values + i * size);
@@ -117,8 +118,8 @@ std::int64_t statistic_scratch_bytes(const BorderPass& pass, DType dtype) {
 
 void write_statistics(const BorderJob& job, std::span<std::byte> scratch) {
   const StatisticWriter writer(job);
-  const std::int64_t each = scratch_per_worker(job.pass, job.plan.dtype.size);
-  Batches batches = statistic_batches(job.pass, job.plan.dtype.size);
+  const std::int64_t each = scratch_per_worker(job.pass, job.dtype.size);
+  Batches batches = statistic_batches(job.pass, job.dtype.size);
   // The thread count may have risen since the scratch was allocated.
   if (each != 0) batches.limit_workers(std::ssize(scratch) / each);
   batches.for_each(job.output, [&](Lines lines, int worker) {

@@ -44,7 +44,8 @@ HWY_INLINE void transpose_square(std::byte* target, std::int64_t target_stride,
                                  const std::byte* source, std::int64_t source_stride) {
   constexpr int side = 16 / sizeof(Lane);
   const hn::Full128<Lane> lanes;
-  std::array<hn::Vec<decltype(lanes)>, side> rows;
+  // std::array's constructor would lack the instruction set that a vector's needs.
+  hn::Vec<decltype(lanes)> rows[side];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 16
   for (int i = 0; i < side; ++i) {
     rows[i] = hn::BitCast(lanes, load_vector<Bytes16>(source + i * source_stride));

@@ -19,19 +19,12 @@ std::int64_t shuffle_budget(const CopyPlan& plan, Effort effort) {
   return std::clamp<std::int64_t>(plan.block_bytes(0) / 512, 128, most_shuffled_bytes);
 }
 
-// Moves the input's fastest axis next to the last, if reading along the last would jump about.
+// Moves the input's fastest axis next to the last, if the two make a grid worth transposing.
 bool pair_up_fastest_axes(CopyPlan& plan) {
-  const auto jump = [](const CopyAxis& axis) {
-    return axis.size > 1 && axis.in_stride != 0 ? std::abs(axis.in_stride) : INT64_MAX;
-  };
-  const auto last = plan.axes.end() - 1;
-  const auto fastest = std::min_element(plan.axes.begin(), plan.axes.end(),
-                                        [&](auto& a, auto& b) { return jump(a) < jump(b); });
-  if (jump(*last) == INT64_MAX || jump(*last) == jump(*fastest) || plan.element_size >= 64 ||
-      fastest->size * last->size < smallest_grid) {
-    return false;
-  }
-  std::rotate(fastest, fastest + 1, last);
+  const std::optional<std::size_t> index = transposed_axis(plan);
+  if (!index || plan.axes[*index].size * plan.axes.back().size < smallest_grid) return false;
+  const auto fastest = plan.axes.begin() + static_cast<std::ptrdiff_t>(*index);
+  std::rotate(fastest, fastest + 1, plan.axes.end() - 1);
   return true;
 }
 

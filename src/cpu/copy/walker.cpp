@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "cpu/threads.hpp"
 
@@ -216,7 +215,7 @@ std::int64_t elements_per_task(const Schedule& schedule, int workers) {
   const Level& whole = schedule.levels.front();
   const std::int64_t tasks_each = std::clamp<std::int64_t>(whole.bytes / workers >> 18, 1, 32);
   const std::int64_t tasks = workers * tasks_each;
-  const std::int64_t wanted = (whole.elements + tasks - 1) / tasks;
+  const std::int64_t wanted = ceil_div(whole.elements, tasks);
   std::int64_t grain = 1;
   for (const Level& level : schedule.levels) {
     if (level.elements <= wanted / 8) grain = std::max(grain, level.elements);
@@ -227,7 +226,7 @@ std::int64_t elements_per_task(const Schedule& schedule, int workers) {
                                        schedule.levels[rank - 2].elements);
     if (band <= whole.elements / workers) grain = std::max(grain, band);
   }
-  return (wanted + grain - 1) / grain * grain;
+  return ceil_div(wanted, grain) * grain;
 }
 
 }  // namespace
@@ -258,7 +257,7 @@ void run_copy(const Schedule& schedule, const std::byte* input, std::byte* outpu
   }
   const std::int64_t size = elements_per_task(schedule, workers);
   // By value: each pointer that another core has to follow is a cache miss before it can start.
-  parallel_for({(whole.elements + size - 1) / size, workers, whole.bytes},
+  parallel_for({ceil_div(whole.elements, size), workers, whole.bytes},
                [walker, place, size, end = whole.elements](std::int64_t task, int /*worker*/) {
                  walker.write(place, task * size, std::min((task + 1) * size, end));
                });

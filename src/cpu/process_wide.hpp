@@ -1,0 +1,22 @@
+// Objects that the whole process shares.
+#pragma once
+
+#include <pthread.h>
+
+namespace ndpad::cpu {
+
+// The one T, with its before_fork() and after_fork() registered. It is never destroyed, since
+// threads and results may outlive main(). Call this once at load time: a fork in the middle of
+// its creation would leave the child waiting for it.
+template <class T>
+T& process_wide() {
+  static T* const object = [] {
+    const auto after = [] { process_wide<T>().after_fork(); };
+    auto* created = new T;
+    pthread_atfork([] { process_wide<T>().before_fork(); }, after, after);
+    return created;
+  }();
+  return *object;
+}
+
+}  // namespace ndpad::cpu
