@@ -29,6 +29,18 @@ std::int64_t read_integer(nb::handle value, const char* argument) {
   return result;
 }
 
+void read_widths(nb::handle pad_width, Spec& spec) {
+  for_each_side("pad_width", pad_width, spec, [](auto /*axis*/, Side& side, nb::handle value) {
+    side.width = read_integer(value, "pad_width");
+  });
+  // Widths for every axis reach no side of a 0-d array, but must still be integers.
+  if (spec.axes.empty() && PyObject_Length(pad_width.ptr()) != 0) {
+    PyErr_Clear();
+    Spec one_axis({{0, 0}}, Mode::constant);
+    read_widths(pad_width, one_axis);
+  }
+}
+
 // A bare tuple of names could mean one for each side or one for each axis.
 void check_name_or_dict(nb::handle argument, const char* name) {
   if (PyUnicode_Check(argument.ptr()) || PyDict_Check(argument.ptr())) return;
@@ -117,9 +129,7 @@ Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::hand
   spec.axes.reserve(rank);
   // resize() would zero each axis first, with a string instruction that is slow to start.
   for (std::size_t axis = 0; axis < rank; ++axis) spec.axes.emplace_back(AxisSpec{});
-  for_each_side("pad_width", pad_width, spec, [](auto /*axis*/, Side& side, nb::handle value) {
-    side.width = read_integer(value, "pad_width");
-  });
+  read_widths(pad_width, spec);
   read_modes(mode, spec);
 
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {

@@ -89,6 +89,13 @@ class CacheScope {
 
 DType read_dtype(PyArray_Descr* descr) { return {read_kind(descr), PyDataType_ELSIZE(descr)}; }
 
+bool has_gaps(PyArray_Descr* descr) {
+  const nb::handle dtype = reinterpret_cast<PyObject*>(descr);
+  const nb::object repack = nb::module_::import_("numpy.lib.recfunctions").attr("repack_fields");
+  const nb::object packed = repack(dtype, nb::arg("recurse") = true);
+  return nb::cast<npy_intp>(packed.attr("itemsize")) != PyDataType_ELSIZE(descr);
+}
+
 Layout read_layout(PyArrayObject* array) {
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(array));
   return {read_dtype(PyArray_DESCR(array)), Dims(std::span(PyArray_DIMS(array), rank)),

@@ -9,6 +9,9 @@ namespace ndpad::python {
 // Opaque for all but numbers in the machine's byte order.
 DType read_dtype(PyArray_Descr* descr);
 
+// Whether some bytes of a record belong to none of its fields.
+bool has_gaps(PyArray_Descr* descr);
+
 Layout read_layout(PyArrayObject* array);
 
 // Adds NumPy's "A": Fortran order for an array that has only that order, and C order otherwise.

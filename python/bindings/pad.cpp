@@ -25,6 +25,8 @@ constexpr npy_intp bytes_worth_releasing_gil = 128 << 10;
 bool kernels_take(PyArray_Descr* descr, DType dtype, const Spec& spec, bool has_out) {
   if (dtype.kind != Kind::opaque) return true;
   if (any_side(spec, [](const Side& side) { return is_computing(side.mode); })) return false;
+  // Between the fields of a record in `out`, there may be other fields that are not part of it.
+  if (has_out && PyDataType_HASFIELDS(descr) && has_gaps(descr)) return false;
   if (!PyDataType_REFCHK(descr)) return true;
   const auto leaves_gaps = [](const Side& side) {
     return side.mode == Mode::empty && side.width > 0;

@@ -33,7 +33,7 @@ class PerSide {
     } else if (static_cast<std::size_t>(count) == rank_) {
       for (std::size_t axis = 0; axis < rank_; ++axis) {
         const nb::object row = item(argument_, static_cast<Py_ssize_t>(axis));
-        if (length(row, 1) == not_a_sequence) refuse();
+        if (length(row, 1) != length(item(argument_, 0), 1)) refuse();
         read_row(row, 1, axis, axis + 1);
       }
     } else {

@@ -4,7 +4,6 @@ That is: a function as the mode, variable-width strings, and the computing modes
 times and arrays with masked cells.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,11 +20,11 @@ def pad_with_function(array: Array, sides: Sides, function: PadFunction, call: C
     padded[...] = as_cell(0, array.dtype)
     _part(padded, body)[...] = array
     for axis, (before, after) in enumerate(sides):
-        widths = (max(before.width, 0), max(after.width, 0))
+        widths = (np.intp(max(before.width, 0)), np.intp(max(after.width, 0)))
         lines = np.moveaxis(padded, axis, -1)
         for index in np.ndindex(lines.shape[:-1]):
             function(lines[index], widths, axis, call.options)
-    return _finish(padded, array, sides)
+    return _crop(padded, sides)
 
 
 def pad_elementwise(array: Array, sides: Sides, call: Call) -> Array:
@@ -46,7 +45,7 @@ def pad_elementwise(array: Array, sides: Sides, call: Call) -> Array:
                     raise
                 message = f"pad: mode '{side.mode}' cannot compute with {array.dtype} elements"
                 raise TypeError(message) from error
-    return _finish(padded, array, sides)
+    return _crop(padded, sides)
 
 
 def _part(array: Any, last_axes: list[slice]) -> Any:
@@ -63,20 +62,17 @@ def _embed(array: Array, sides: Sides, call: Call) -> tuple[Array, list[slice]]:
         shape.append(start + size + max(after.width, 0))
     padded = np.empty_like(array, shape=shape, order=call.order.strip().upper(), subok=False)
     if isinstance(array, np.ma.MaskedArray):
-        padded = np.ma.MaskedArray(padded, False, fill_value=array.fill_value)
+        padded = np.ma.MaskedArray(padded, False)
     return padded, body
 
 
-def _finish(padded: Array, array: Array, sides: Sides) -> Array:
+def _crop(padded: Array, sides: Sides) -> Array:
     crop = [
         slice(max(-before.width, 0), size + min(after.width, 0))
         for size, (before, after) in zip(padded.shape, sides, strict=True)
     ]
     cropped = _part(padded, crop)
-    result: Array = padded if cropped.shape == padded.shape else cropped.copy(order="K")
-    if isinstance(result, np.ma.MaskedArray) and getattr(array, "hardmask", False):
-        result.harden_mask()
-    return result
+    return padded if cropped.shape == padded.shape else cropped.copy(order="K")
 
 
 def _extend(inner: Array, border: Array, side: Side, call: Call) -> None:
@@ -84,10 +80,10 @@ def _extend(inner: Array, border: Array, side: Side, call: Call) -> None:
 
     A border of no width is computed too, so that a dtype which the mode cannot take is refused.
     """
-    if side.mode == "constant":
-        is_masked = side.value is np.ma.masked
+    if side.mode == "constant" and border.size > 0:
+        is_masked = side.value is np.ma.masked and isinstance(border, np.ma.MaskedArray)
         border[...] = np.ma.masked if is_masked else as_cell(side.value, border.dtype)
-    elif side.mode == "empty" or inner.size == 0:
+    elif side.mode in ("constant", "empty") or inner.size == 0:
         return
     elif side.mode == "linear_ramp":
         border[::-1] = _ramp(inner[-1:], len(border), side.value, call)
@@ -113,10 +109,23 @@ def _ramp(edge: Array, width: int, end: Any, call: Call) -> Array:
     return ramp
 
 
-def _statistic(window: Array, mode: str) -> Array:
-    library = np.ma if isinstance(window, np.ma.MaskedArray) else np
-    function: Callable[..., Array] = getattr(library, _STATISTICS[mode])
-    values = function(window, axis=0, keepdims=True)
+def _statistic(window: Any, mode: str) -> Any:
+    if len(window) == 0 and window.dtype.kind not in "fc":
+        raise ValueError(
+            f"pad: stat_length 0 makes the {mode} NaN, which {window.dtype} cannot hold"
+        )
+    if not isinstance(window, np.ma.MaskedArray):
+        values = getattr(np, _STATISTICS[mode])(window, axis=0, keepdims=True)
+    elif mode == "mean":
+        # numpy.ma's own mean sums in the elements' type, and masks results that are not finite.
+        wide = (
+            window.dtype if window.dtype.kind in "mO" else np.result_type(window.dtype, np.float64)
+        )
+        counts = window.count(axis=0, keepdims=True)
+        sums = window.filled(0).sum(axis=0, dtype=wide.type, keepdims=True)
+        values = np.ma.MaskedArray(sums / np.maximum(counts, 1), counts == 0)
+    else:
+        values = getattr(np.ma, _STATISTICS[mode])(window, axis=0, keepdims=True)
     return values.round() if window.dtype.kind in "iu" else values
 
 

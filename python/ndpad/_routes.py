@@ -24,7 +24,7 @@ def as_array(array: Any) -> Array:
     ):
         name = f"{type(array).__module__}.{type(array).__qualname__}"
         raise TypeError(f"pad: cannot return a {name}; convert it with numpy.asarray first")
-    return array if _is_masked(array) else np.asarray(array)
+    return np.ma.MaskedArray(array) if _is_masked(array) else np.asarray(array)
 
 
 def pad_by_route(array: Array, call: Call) -> Array:
@@ -34,7 +34,9 @@ def pad_by_route(array: Array, call: Call) -> Array:
     if _is_masked(array) and out is not None and not _is_masked(out):
         raise TypeError("pad: the input is a masked array, so out must be one too")
 
-    if not _is_masked(array) and not _is_masked(out):
+    if _is_masked(out):
+        _check_mask(out, array)
+    elif not _is_masked(array):
         result = _core.pad(array, *call._replace(out=None if out is None else np.asarray(out)))
         if result is not NotImplemented:
             return result if out is None else out
@@ -57,6 +59,15 @@ def _is_masked(array: object) -> bool:
     )
 
 
+def _check_mask(out: Any, array: Array) -> None:
+    if out.mask is np.ma.nomask:
+        return
+    if not out.mask.flags.writeable:
+        raise ValueError("pad: the mask of out is read-only; it must be writeable")
+    if np.shares_memory(out.mask, np.ma.getmask(array)):
+        raise ValueError("pad: the mask of out overlaps the input's; pass separate memory")
+
+
 def _replace_mask(array: Any, mask: Array) -> None:
     was_hard = array.hardmask
     array.soften_mask().mask = mask
@@ -71,23 +82,40 @@ def list_sides(array: Array, call: Call) -> Sides:
 
 
 def _pad_into_new(array: Array, sides: Sides, call: Call) -> Array:
+    if _is_masked(array):
+        return _with_settings_of(array, _pad_masked(array, sides, call))
     if callable(call.mode):
         return pad_with_function(array, sides, call.mode, call)
-    if _is_masked(array):
-        return _pad_masked(array, sides, call)
     result = _core.pad(array, *call)
     if result is NotImplemented and not array.dtype.isnative and array.dtype.kind in "iufc":
+        if call.order.strip().upper() == "A":  # The copy below may be contiguous where this is not.
+            call = call._replace(order="F" if array.flags.fnc else "C")
         native = array.astype(array.dtype.newbyteorder("="))
         return pad_by_route(native, call).astype(array.dtype)
     return pad_elementwise(array, sides, call) if result is NotImplemented else result
 
 
 def _pad_masked(array: Any, sides: Sides, call: Call) -> Array:
+    if callable(call.mode):
+        return pad_with_function(array, sides, call.mode, call)
     flat = [side for pair in sides for side in pair]
     computes = any(side.odd or side.mode not in _COPYING_MODES for side in flat)
-    has_masked_cells = array.mask is not np.ma.nomask and (not computes or array.mask.any())
+    has_masked_cells = np.count_nonzero(array.mask) > 0
     if any(side.value is np.ma.masked for side in flat) or (computes and has_masked_cells):
         return pad_elementwise(array, sides, call)
     data = pad_by_route(np.asarray(array), call)
-    mask = pad_by_route(array.mask, call._replace(options={})) if has_masked_cells else np.ma.nomask
-    return np.ma.MaskedArray(data, mask, fill_value=array.fill_value, hard_mask=array.hardmask)
+    if not has_masked_cells:
+        return np.ma.MaskedArray(data)
+    modes = {
+        axis: tuple("constant" if side.mode == "empty" else side.mode for side in pair)
+        for axis, pair in enumerate(sides)
+    }
+    return np.ma.MaskedArray(data, pad_by_route(array.mask, call._replace(mode=modes, options={})))
+
+
+def _with_settings_of(array: Any, result: Any) -> Array:
+    # A default fill value need not fit its own dtype, so only another one is passed on.
+    if repr(array.fill_value) != repr(result.fill_value):
+        result.fill_value = array.fill_value
+    settled: Array = result.harden_mask() if array.hardmask else result
+    return settled

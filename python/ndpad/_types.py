@@ -1,15 +1,15 @@
 """Types that the package's modules share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 _Widths: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-PadWidth: TypeAlias = _Widths | Sequence[_Widths] | Mapping[int, _Widths] | Array
-PadFunction: TypeAlias = Callable[[Array, tuple[int, int], int, dict[str, Any]], object]
-Mode: TypeAlias = str | Mapping[int, str | tuple[str, str]] | PadFunction
+PadWidth: TypeAlias = _Widths | Sequence[_Widths] | dict[int, Any] | Array
+PadFunction: TypeAlias = Callable[[Array, tuple[Any, Any], int, dict[str, Any]], object]
+Mode: TypeAlias = str | dict[int, Any] | PadFunction
 
 
 class Call(NamedTuple):

@@ -46,20 +46,27 @@ def pad(
             return _pad_by_override(array, (array, pad_width, mode), kwargs)
         array = np.asarray(array)
     try:
-        if kwargs or type(mode) is not str or mode not in _KEYWORD_OF_MODE:
-            kwargs = _convert_options(array, mode, kwargs)
-        result = _core.pad(array, pad_width, mode, kwargs, None, "A", True)
-    except (TypeError, ValueError) as error:
-        _check_pad_width(pad_width, array.ndim)
-        if not (isinstance(error, _core.FillError) and mode == "linear_ramp"):
+        is_plain = not kwargs and mode in _KEYWORD_OF_MODE
+        options = kwargs if is_plain else _convert_options(array, mode, kwargs)
+        result = _core.pad(array, pad_width, mode, options, None, "A", True)
+    except (TypeError, ValueError):
+        result = NotImplemented
+    return _pad_step_by_step(array, pad_width, mode, kwargs) if result is NotImplemented else result
+
+
+def _pad_step_by_step(array: Array, pad_width: Any, mode: Any, kwargs: dict[str, Any]) -> Array:
+    """For what the core declined or refused: convert in NumPy's order, to raise what it raises."""
+    widths = _convert_widths(pad_width, array.ndim)
+    if mode == "constant":
+        kwargs = {"constant_values": 0} | kwargs
+    call = Call(widths, mode, _convert_options(array, mode, kwargs), None, "A", True)
+    try:
+        return pad_by_route(array, call)
+    except _core.FillError:
+        if mode != "linear_ramp":
             raise
-        # NumPy ramps from an end that the dtype cannot hold, and casts the values on the way.
-        call = Call(pad_width, mode, kwargs, None, "A", True)
-        return pad_elementwise(array, list_sides(array, call), call)
-    if result is NotImplemented:
-        _check_pad_width(pad_width, array.ndim)
-        return pad_by_route(array, Call(pad_width, mode, kwargs, None, "A", True))
-    return result
+    # NumPy ramps from an end that the dtype cannot hold, and casts the values on the way.
+    return pad_elementwise(array, list_sides(array, call), call)
 
 
 def _pad_by_override(array: Any, arguments: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -70,13 +77,16 @@ def _pad_by_override(array: Any, arguments: tuple[Any, ...], kwargs: dict[str, A
     return result
 
 
-def _check_pad_width(pad_width: object, rank: int) -> None:
-    """Raise what NumPy raises for widths of the wrong type or form."""
-    if not isinstance(pad_width, dict):
-        widths = np.asarray(pad_width)
-        if widths.dtype.kind not in "iu":
-            raise TypeError("`pad_width` must be of integral type.") from None
-        _check_form(widths, rank)
+def _convert_widths(pad_width: Any, rank: int) -> Array:
+    if isinstance(pad_width, dict):
+        rows = [(0, 0)] * rank
+        for axis, row in pad_width.items():
+            rows[axis] = row if isinstance(row, tuple | list) else (row, row)
+        pad_width = rows
+    widths = np.asarray(pad_width)
+    if widths.dtype.kind not in "iu":
+        raise TypeError("`pad_width` must be of integral type.")
+    return _check_form(widths, rank)
 
 
 def _check_form(values: Array, rank: int) -> Array:

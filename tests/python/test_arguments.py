@@ -4,6 +4,7 @@ import itertools
 import re
 from fractions import Fraction
 
+import ml_dtypes
 import numpy as np
 import pytest
 from support import MODES, assert_same
@@ -80,6 +81,12 @@ def test_an_empty_border_does_not_change_the_others():
     assert_same(outs[0][:100], outs[1][:100])
 
 
+def test_widths_of_a_0d_array_are_checked():
+    assert ndpad.pad(5, ()) == ndpad.pad(5, 3) == 5
+    with pytest.raises(TypeError, match="integers"):
+        ndpad.pad(5, 1.5)
+
+
 def test_elements_of_no_bytes():
     record = np.dtype([("nothing", "V0"), ("number", "i4")])
     out = np.ones((22, 22), record)
@@ -139,6 +146,7 @@ def test_out_may_be_a_slice_beside_the_input(mode):
         ((1, "mean"), {"stat_length": -1}, ValueError, "stat_length -1 on axis 0 is negative"),
         ((1, "mean"), {"stat_length": 0}, ValueError, "NaN, which int64 cannot hold"),
         ((1, "maximum"), {"stat_length": 0}, ValueError, "must be at least 1"),
+        ((1,), {"constant_values": np.ma.masked}, TypeError, "the input must be a masked array"),
         ((1,), {"order": "Z"}, ValueError, "order 'Z' must be"),
     ],
 )
@@ -167,6 +175,8 @@ def test_bad_arguments(arguments, options, error, words):
         ("f8", 10**400),
         ("f8", 1j),
         ("U2", "abc"),
+        ("m8[s]", np.uint64(2**64 - 1)),
+        (ml_dtypes.float4_e2m1fn, 1000),
         ("M8[D]", "2027-01-02T03"),
         ("m8[s]", np.timedelta64(1, "ms")),
         ([("a", "u1"), ("b", "f4")], 300),

@@ -61,6 +61,7 @@ def test_fractions_stay_exact(mode):
     options = {"reflect_type": "odd"}
     assert_same(ndpad.pad(array, (9, 4), mode, **options), np.pad(array, (9, 4), mode, **options))
     assert ndpad.pad(array, (1, 0), "mean")[0] == Fraction(64, 63)
+    assert ndpad.pad(array, (1, 0), "linear_ramp", end_values=Fraction(1, 9))[0] == Fraction(1, 9)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +78,10 @@ def test_fractions_stay_exact(mode):
         ("u8", 2**64 - 1, 2**64 - 1),
         ("f4", Decimal("0.1"), np.float32(0.1)),
         ("f8", 2**70, 2.0**70),
+        ("f4", 2**70 + 2**46 + 1, 2.0**70 + 2.0**47),
+        ("f8", Fraction(-1, 3), -1 / 3),
+        ("g", Decimal("0.1"), np.longdouble("0.1")),
+        (np.dtypes.StringDType(na_object=None), None, None),
         ("i2", np.array(7, ">f4"), 7),
         (ml_dtypes.float8_e4m3fn, 0.3, 0.3125),
     ],
@@ -126,6 +131,36 @@ def test_masked_arrays(mode, options, expected):
     assert result.fill_value == -5
     out = np.ma.array(np.zeros(8, int), mask=True, hard_mask=True)
     assert ndpad.pad(array, 2, mode, out=out, **options).tolist() == result.tolist()
+
+
+def test_masked_mean_is_as_accurate_as_the_plain_one():
+    array = np.ma.array(np.full((200_000, 3), 0.1, "f4"), mask=False)
+    array[0] = np.inf, 0.1, 0.1
+    array[0, 1] = np.ma.masked
+    assert ndpad.pad(array, {0: (1, 0)}, "mean")[0].tolist() == [np.inf, *[np.float32(0.1)] * 2]
+
+
+@pytest.mark.parametrize("mode", ["empty", "constant", "mean"])
+@pytest.mark.parametrize("dtype", ["i1", ml_dtypes.bfloat16, "O"])
+def test_new_cells_are_unmasked(mode, dtype):
+    array = np.ma.array(np.ones(2000, dtype), mask=np.arange(2000) == 3)
+    assert np.flatnonzero(ndpad.pad(array, 100, mode).mask).tolist() == [103]
+
+
+def test_the_mask_of_out_is_checked_before_writing():
+    shared = np.array([0, 1, 0, 0], bool)
+    array = np.ma.array([1, 2], mask=shared[1:3])
+    for mask, words in [(shared, "overlaps"), (np.broadcast_to(False, 4), "read-only")]:
+        out = np.ma.array(np.zeros(4, int), mask=mask)
+        with pytest.raises(ValueError, match=words):
+            ndpad.pad(array, 1, out=out)
+        assert not out.data.any()
+
+
+def test_out_as_some_fields_of_records_keeps_the_others():
+    table = np.full(5, 7, [("a", "i4"), ("b", "i4"), ("c", "i4")])
+    ndpad.pad(np.ones(3, table.dtype)[["a", "c"]], 1, out=table[["a", "c"]])
+    assert table.tolist() == [(0, 7, 0), *[(1, 7, 1)] * 3, (0, 7, 0)]
 
 
 def test_a_mask_is_never_lost_or_stale():

@@ -38,7 +38,9 @@ def assert_same_outcome(*arguments, **options):
             with pytest.raises(type(error)):
                 ndpad.numpy.pad(*arguments, **options)
         else:
-            assert_same(ndpad.numpy.pad(*arguments, **options), expected)
+            result = ndpad.numpy.pad(*arguments, **options)
+            assert_same(result, expected)
+            assert result.strides == expected.strides
 
 
 VALUES = [300, -1, 4.5, np.nan, 1e6, 2**70, None, "7", 1j, True, np.float32(0.1), np.uint8(9)]
@@ -51,7 +53,7 @@ def test_casts_of_fills(dtype, value):
     assert_same_outcome(np.ones((2, 2), dtype), 1, constant_values=value)
 
 
-@pytest.mark.parametrize("dtype", ["?", "u1", "i8", "f2", "f4", ">f4", "c8", "O"])
+@pytest.mark.parametrize("dtype", ["?", "u1", "i8", "f2", "f4", ">i2", "c8", "O"])
 @pytest.mark.parametrize("value", [300, -1, 4.5, 1e6, 1j, np.float32(0.1), *FORMS[:5]], ids=repr)
 def test_casts_of_end_values(dtype, value):
     assert_same_outcome(np.ones((2, 2), dtype), 3, "linear_ramp", end_values=value)
@@ -63,7 +65,21 @@ def test_stat_lengths(length):
 
 
 @pytest.mark.parametrize(
-    "pad_width", [np.int8(1), range(2), [[1], [2]], {1: 2}, 1.0, True, (), [1, [1, 2]], 2**62]
+    "pad_width",
+    [
+        np.int8(1),
+        range(2),
+        [[1], [2]],
+        {1: 2},
+        1.0,
+        True,
+        (),
+        [1, [1, 2]],
+        2**62,
+        (True, 2),
+        {0: 1, -2: 2},
+        {2: 1},
+    ],
 )
 def test_widths(pad_width):
     assert_same_outcome(np.ones((2, 2)), pad_width, "edge")
@@ -72,6 +88,10 @@ def test_widths(pad_width):
 @pytest.mark.parametrize("mode", ["circular", "zeros", "Edge", {0: "edge"}, ["edge"]], ids=repr)
 def test_only_numpys_modes(mode):
     assert_same_outcome(np.ones(2), 1, mode)
+
+
+def test_order_of_a_byte_swapped_slice():
+    assert_same_outcome(np.ones((2, 3), ">f4", order="F")[:, ::2], 1, "mean")
 
 
 def test_types_with_their_own_pad_keep_it():
