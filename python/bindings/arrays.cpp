@@ -26,16 +26,17 @@ Kind read_kind(PyArray_Descr* descr) {
   return is_bfloat ? Kind::bfloat : Kind::opaque;
 }
 
-void* allocate_zeroed(void* /*context*/, std::size_t count, std::size_t size) {
-  void* data = cpu::allocate(count * size);
-  return data == nullptr ? nullptr : std::memset(data, 0, count * size);
+// NumPy asks for zeros for text and objects. Only new_array() gets here, and its callers write
+// every byte.
+void* allocate_items(void* /*context*/, std::size_t count, std::size_t size) {
+  return cpu::allocate(count * size);
 }
 
 PyObject* cache_handler() {
   static PyDataMem_Handler handler{
       "ndpad",
       1,
-      {nullptr, [](void*, std::size_t bytes) { return cpu::allocate(bytes); }, allocate_zeroed,
+      {nullptr, [](void*, std::size_t bytes) { return cpu::allocate(bytes); }, allocate_items,
        [](void*, void* data, std::size_t bytes) { return cpu::reallocate(data, bytes); },
        [](void*, void* data, std::size_t) { cpu::release(data); }}};
   static PyObject* const capsule =
@@ -129,7 +130,10 @@ nb::object new_array(PyArray_Descr* descr, const Layout& layout) {
   if (bytes < cpu::smallest_cached) return try_new_array(descr, layout);
   try {
     const CacheScope scope;
-    return try_new_array(descr, layout);
+    nb::object array = try_new_array(descr, layout);
+    // Objects must be safe to free even if the pad fails.
+    if (PyDataType_REFCHK(descr)) std::memset(PyArray_DATA(as_array(array)), 0, bytes);
+    return array;
   } catch (const nb::python_error& error) {
     if (error.matches(PyExc_MemoryError)) cpu::fail_to_allocate(bytes, "the result");
     throw;

@@ -20,18 +20,19 @@ namespace {
 // Below this, taking the GIL back could cost more than the call.
 constexpr npy_intp bytes_worth_releasing_gil = 128 << 10;
 
-// Python objects are copied as pointers, and then counted. Overshooting kernels leave stray ones
-// in `empty` borders, and variable-width strings point into memory that their array owns.
 bool kernels_take(PyArray_Descr* descr, DType dtype, const Spec& spec, bool has_out) {
   if (dtype.kind != Kind::opaque) return true;
   if (any_side(spec, [](const Side& side) { return is_computing(side.mode); })) return false;
   // Between the fields of a record in `out`, there may be other fields that are not part of it.
   if (has_out && PyDataType_HASFIELDS(descr) && has_gaps(descr)) return false;
-  if (!PyDataType_REFCHK(descr)) return true;
-  const auto leaves_gaps = [](const Side& side) {
+  // Kernels leave stray bytes in `empty` borders, which are not valid as text or objects.
+  const auto is_unwritten = [](const Side& side) {
     return side.mode == Mode::empty && side.width > 0;
   };
-  return PyDataType_ISLEGACY(descr) && !has_out && !any_side(spec, leaves_gaps);
+  if (PyDataType_FLAGCHK(descr, NPY_NEEDS_INIT) && any_side(spec, is_unwritten)) return false;
+  // Objects are copied as pointers and then counted, which suits only new memory. Variable-width
+  // strings point into memory that their own array holds.
+  return !PyDataType_REFCHK(descr) || (PyDataType_ISLEGACY(descr) && !has_out);
 }
 
 void run(const Plan& plan, PyArrayObject* input, PyArrayObject* output) {
@@ -48,7 +49,11 @@ void run(const Plan& plan, PyArrayObject* input, PyArrayObject* output) {
   const npy_intp size = PyArray_ITEMSIZE(output);
   char* const end = PyArray_BYTES(output) + PyArray_NBYTES(output);
   for (char* item = PyArray_BYTES(output); item < end; item += size) {
-    PyArray_Item_INCREF(item, PyArray_DESCR(output));
+    if (PyArray_ISOBJECT(output)) {
+      Py_XINCREF(*reinterpret_cast<PyObject**>(item));
+    } else {
+      PyArray_Item_INCREF(item, PyArray_DESCR(output));
+    }
   }
 }
 

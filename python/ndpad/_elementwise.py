@@ -39,7 +39,10 @@ def pad_elementwise(array: Array, sides: Sides, call: Call) -> Array:
             (after, inner, lines[body[axis].stop :]),
         ):
             try:
-                _extend(source, border, side, call)
+                if side is after and _repeats(before, after, len(inner)):
+                    border[...] = lines[:1]
+                else:
+                    _extend(source, border, side, call)
             except TypeError as error:
                 if call.as_numpy or str(error).startswith("pad:"):
                     raise
@@ -75,6 +78,12 @@ def _crop(padded: Array, sides: Sides) -> Array:
     return padded if cropped.shape == padded.shape else cropped.copy(order="K")
 
 
+def _repeats(before: Side, after: Side, size: int) -> bool:
+    """Whether both sides are the same statistic of the whole axis."""
+    is_whole = min(before.stat_length, after.stat_length) >= size
+    return before.width > 0 and before.mode == after.mode and after.mode in _STATISTICS and is_whole
+
+
 def _extend(inner: Array, border: Array, side: Side, call: Call) -> None:
     """Write the border that follows ``inner`` on the first axis.
 
@@ -88,7 +97,8 @@ def _extend(inner: Array, border: Array, side: Side, call: Call) -> None:
     elif side.mode == "linear_ramp":
         border[::-1] = _ramp(inner[-1:], len(border), side.value, call)
     elif side.mode in _STATISTICS:
-        border[...] = _statistic(inner[len(inner) - min(side.stat_length, len(inner)) :], side.mode)
+        window = inner[len(inner) - min(side.stat_length, len(inner)) :]
+        border[...] = _statistic(window if window.strides[0] > 0 else window[::-1], side.mode)
     elif side.odd and len(inner) > 1:
         _turn_over(inner, border, shared=int(side.mode == "reflect"))
     else:

@@ -88,11 +88,29 @@ def _pad_into_new(array: Array, sides: Sides, call: Call) -> Array:
         return pad_with_function(array, sides, call.mode, call)
     result = _core.pad(array, *call)
     if result is NotImplemented and not array.dtype.isnative and array.dtype.kind in "iufc":
-        if call.order.strip().upper() == "A":  # The copy below may be contiguous where this is not.
-            call = call._replace(order="F" if array.flags.fnc else "C")
-        native = array.astype(array.dtype.newbyteorder("="))
-        return pad_by_route(native, call).astype(array.dtype)
+        return _pad_byte_swapped(array, call)
     return pad_elementwise(array, sides, call) if result is NotImplemented else result
+
+
+def _pad_byte_swapped(array: Array, call: Call) -> Array:
+    if call.order.strip().upper() == "A":  # The native copy may be contiguous where this is not.
+        call = call._replace(order="F" if array.flags.fnc else "C")
+    native = np.empty_like(array, array.dtype.newbyteorder("="))
+    _copy_swapped(array, native)
+    padded = pad_by_route(native, call)
+    del native
+    result = np.empty_like(padded, array.dtype)
+    _copy_swapped(padded, result)
+    return result
+
+
+def _copy_swapped(source: Array, target: Array) -> None:
+    """A pad of no width, from a view with each number's bytes reversed, beats NumPy's cast."""
+    for part in ("real", "imag") if source.dtype.kind == "c" else ("real",):
+        forward, backward = (
+            getattr(each, part).squeeze()[..., None].view("u1") for each in (target, source)
+        )
+        _core.pad(backward[..., ::-1], 0, "edge", {}, forward, "K", False)
 
 
 def _pad_masked(array: Any, sides: Sides, call: Call) -> Array:

@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int most_threads = 1024;
 // Memory bandwidth runs out before this many cores do.
 constexpr int most_default_threads = 16;
-constexpr std::int64_t bytes_per_worker = std::int64_t{48} << 10;
+constexpr std::int64_t bytes_per_worker = std::int64_t{64} << 10;
 // Waking a thread costs the caller microseconds, and the thread arrives tens of them later.
 constexpr std::int64_t bytes_worth_waking = std::int64_t{1} << 20;
 // Long enough to bridge calls in a loop, short enough not to hold a core that others want.

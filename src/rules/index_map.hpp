@@ -18,7 +18,7 @@ struct Segment {
 
 // The length of one image of the input. Reflection shares the edge cell between images.
 constexpr std::int64_t lap_length(Mode mode, std::int64_t size) {
-  return mode == Mode::reflect ? size - 1 : size;
+  return mode == Mode::reflect || mode == Mode::reflect_odd ? size - 1 : size;
 }
 
 constexpr std::int64_t laps_per_period(Mode mode) { return mode == Mode::wrap ? 1 : 2; }

@@ -62,6 +62,8 @@ template <class T>
 T load(const std::byte* address) {
   if constexpr (std::is_same_v<T, bool>) {
     return *address != std::byte{0};
+  } else if constexpr (is_complex<T>) {
+    return {load<Real<T>>(address), load<Real<T>>(address + sizeof(T) / 2)};
   } else if constexpr (Half<T>) {
     return {load<std::uint16_t>(address)};  // Compilers do not vectorise loads of structs.
   } else {
@@ -75,6 +77,9 @@ template <class T>
 void store(std::byte* address, T value) {
   if constexpr (Half<T>) {
     store(address, value.bits);
+  } else if constexpr (is_complex<T>) {
+    store(address, value.real());
+    store(address + sizeof(T) / 2, value.imag());
   } else {
     std::memcpy(address, &value, sizeof(T));
   }

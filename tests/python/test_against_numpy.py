@@ -141,6 +141,13 @@ def test_nan_infinity_and_extremes(simd, mode, dtype, size):
         np.testing.assert_allclose(result, expected, rtol=tolerance)
 
 
+@pytest.mark.parametrize("mode", ["reflect", "symmetric"])
+@pytest.mark.parametrize("shape", [(1,), (2,), (3,), (31,), (3, 5)])
+def test_odd_reflection_over_many_periods(mode, shape):
+    array = np.random.default_rng(0).integers(99, size=shape)
+    check(array, (70_001, 9_000) if len(shape) == 1 else (333, 401), mode, reflect_type="odd")
+
+
 def test_median_of_lines_with_few_distinct_values(simd):
     rng = np.random.default_rng(0)
     for size in (1, 2, 255, 256, 257, 1000, 40_000, 40_001):

@@ -41,7 +41,11 @@ def test_copying_modes(pad, mode, kind):
 
 @pytest.mark.parametrize(
     ("kind", "mode"),
-    [(kind, mode) for kind in ("swapped", "object", "float8") for mode in MODES[5:]]
+    [
+        (kind, mode)
+        for kind in ("swapped", "swapped complex", "object", "float8")
+        for mode in MODES[5:]
+    ]
     + [("datetime", "maximum"), ("datetime", "minimum")],
 )
 def test_computing_modes(kind, mode):
@@ -102,6 +106,10 @@ def test_objects_are_counted(mode):
     del result
     gc.collect()
     assert sys.getrefcount(item) + sys.getrefcount(fill) == before
+
+
+def test_an_empty_border_is_valid_text():
+    assert ndpad.pad(np.full((200, 200), "abc"), 1, "empty")[0].tolist() == [""] * 202
 
 
 def masked(text):

@@ -52,6 +52,16 @@ struct Reducer {
   // An extreme may see a cell twice, so the last vectors overlap those before.
   template <std::int64_t count = std::max<std::int64_t>(128 / size, 4)>
   [[gnu::always_inline]] static Partial extreme(const std::byte* line, std::int64_t cells) {
+    if constexpr (size == 1 && count == 128) {
+      // Bytes may alias the lanes, which would keep those in memory.
+      if (cells >= 256) {
+        Partial result = lift(line);
+#pragma GCC unroll 4
+        for (std::int64_t i = 0; i < cells; ++i)
+          result = Statistic::combine(result, lift(line + i));
+        return result;
+      }
+    }
     if constexpr (count > 1) {
       if (cells < count) return extreme<(count + 3) / 4>(line, cells);
     }

@@ -33,7 +33,9 @@ class Replayer {
         } else if (run.kind == Run::Kind::repeat) {
           if constexpr (is_cached<Sink>) sink.repeat(run.source * block_bytes, bytes);
         } else if (const Program* program = programs.by_step[run.step + 1]) {
-          Replayer(*program, sheets).copy_run(sink, source, step * program->blocks, bytes);
+          Replayer(*program, sheets)
+              .copy_run(sink, source, step * program->blocks, whole_times(*program, run.count),
+                        bytes);
         } else if (step == 0) {
           sink.fill(make_pattern(source, block_bytes), bytes);
         } else {
@@ -57,6 +59,13 @@ class Replayer {
         lowest_(sheets.readable_begin - program.loads.begin),
         highest_(sheets.readable_end - program.loads.end - (body_bytes_ == 0 ? 0 : overshoot)) {}
 
+  // A division takes as long as a short run.
+  static HWY_INLINE std::int64_t whole_times(const Program& program, std::int64_t blocks) {
+    if (program.blocks <= 1) return blocks;
+    if (blocks < 2 * program.blocks) return blocks < program.blocks ? 0 : 1;
+    return blocks / program.blocks;
+  }
+
   // Whether whole vectors stay inside the input and the output, up to the program at `last`.
   template <class Sink>
   HWY_INLINE bool is_clear(const Sink& sink, const std::byte* source, const std::byte* last,
@@ -65,11 +74,11 @@ class Replayer {
            bytes + overshoot <= sink.remaining();
   }
 
-  // Runs the program again and again, `step` apart in the input. The last time may be cut short.
+  // Runs the program `count` times, `step` apart in the input, and once more for the rest of
+  // `bytes`.
   template <class Sink>
   HWY_INLINE void copy_run(Sink& sink, const std::byte* source, std::int64_t step,
-                           std::int64_t bytes) const {
-    std::int64_t count = bytes < 2 * block_bytes_ ? bytes >= block_bytes_ : bytes / block_bytes_;
+                           std::int64_t count, std::int64_t bytes) const {
     bytes -= count * block_bytes_;
     while (count > 0) {
       // Only the very ends need care, so usually all are clear, or all but the last.
