@@ -14,6 +14,15 @@ Buffer buffer_if_needed(std::int64_t bytes, const char* purpose) {
   return bytes == 0 ? Buffer(nullptr, release) : make_buffer(bytes, purpose);
 }
 
+std::int64_t copy_penalty(const PadPlan& plan) {
+  for (const BorderPass& pass : plan.passes) {
+    for (const ComputedBorder& border : pass.borders) {
+      if (is_statistic(border.side.mode)) return reduction_penalty;
+    }
+  }
+  return plan.passes.empty() && plan.copies.size() == 1 ? 1 : reuse_penalty;
+}
+
 void run_pass(const BorderJob& job, std::span<std::byte> scratch) {
   bool has_statistic = false;
   for (const ComputedBorder& border : job.pass.borders) {
@@ -29,6 +38,7 @@ void run_pass(const BorderJob& job, std::span<std::byte> scratch) {
 Executable::Executable(PadPlan plan, Isa isa)
     : isa_(isa),
       dtype_(plan.dtype),
+      copy_penalty_(copy_penalty(plan)),
       passes_(std::move(plan.passes)),
       staging_bytes_(plan.staging_bytes) {
   for (BoxCopy& box : plan.copies) {
@@ -46,10 +56,9 @@ void Executable::run(const std::byte* input, std::byte* output) const {
 }
 
 void Executable::copy(const std::byte* input, std::byte* padded) const {
-  const std::int64_t penalty = passes_.empty() && boxes_.size() == 1 ? 1 : reuse_penalty;
   for (const Box& box : boxes_) {
     box.copier.run(box.source_offset ? padded + *box.source_offset : input,
-                   padded + box.target_offset, penalty);
+                   padded + box.target_offset, copy_penalty_);
   }
 }
 

@@ -31,6 +31,7 @@ class Executable {
 
   Isa isa_;
   DType dtype_;
+  std::int64_t copy_penalty_;
   std::vector<Box> boxes_;
   std::vector<BorderPass> passes_;
   std::int64_t staging_bytes_;

@@ -12,6 +12,8 @@ int workers_for(std::int64_t bytes);
 // Where one step reads what another wrote, threads move cache lines between cores. They then need
 // this many times the work to pay off.
 inline constexpr std::int64_t reuse_penalty = 4;
+// The same for an extreme or a mean, which reads all of it and is as quick as a copy.
+inline constexpr std::int64_t reduction_penalty = 16;
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 

@@ -145,7 +145,7 @@ struct Reducer {
   static Partial along_in_parallel(Kernel kernel, std::byte* line, std::int64_t cells) {
     constexpr std::int64_t branches = 16;
     std::array<Partial, branches> partials;
-    parallel_for({branches, workers_for(cells * size / reuse_penalty), cells * size},
+    parallel_for({branches, workers_for(cells * size / reduction_penalty), cells * size},
                  [&](std::int64_t branch, int /*worker*/) {
                    std::int64_t first = 0;
                    std::int64_t count = cells;
@@ -185,7 +185,7 @@ struct Reducer {
     constexpr std::int64_t bands = 4;
     Uninitialized<Partial, reorders ? (bands - 1) * lines_at_once : 1> later;
     const std::int64_t bytes = cells * lines.count * size;
-    parallel_for({bands, workers_for(bytes / reuse_penalty), bytes},
+    parallel_for({bands, workers_for(bytes / reduction_penalty), bytes},
                  [&](auto band, int /*worker*/) {
                    const std::int64_t first = cells * band / bands;
                    kernel(lines.from(first), cells * (band + 1) / bands - first,

@@ -19,12 +19,18 @@ std::int64_t cells_read(const BorderPass& pass, const ComputedBorder& border) {
   return std::min(border.side.stat_length, pass.along.size);
 }
 
+std::int64_t copy_cost(std::int64_t bytes) {
+  return ceil_div(bytes * reuse_penalty, reduction_penalty);
+}
+
 Batches statistic_batches(const BorderPass& pass, std::int64_t size) {
-  std::int64_t cost = 0;
+  // Lines that do not lie side by side each take a moment to start.
+  std::int64_t cost = pass.across.back().stride == size ? 0 : 32;
   for (const ComputedBorder& border : pass.borders) {
     if (!is_statistic(border.side.mode)) continue;
-    const std::int64_t weight = border.side.mode == Mode::median ? 16 : 1;
-    cost += (cells_read(pass, border) * weight + border.count) * size + 32;
+    const std::int64_t read = cells_read(pass, border) * size;
+    cost +=
+        (border.side.mode == Mode::median ? 16 * read : 0) + copy_cost(read + border.count * size);
   }
   return {pass, size, cost};
 }
@@ -81,10 +87,11 @@ class StatisticWriter {
                 &values[0], scratch);
       }
       if (whole) of_whole_lines = border.side.mode;
-      for_each_piece(border.count, lines.count * job_.dtype.size, [&](auto first, auto count) {
-        spread(kernels_, lines.from(border_start(pass, border) + first), count, &values[0],
-               job_.dtype.size);
-      });
+      for_each_piece(border.count, copy_cost(lines.count * job_.dtype.size),
+                     [&](auto first, auto count) {
+                       spread(kernels_, lines.from(border_start(pass, border) + first), count,
+                              &values[0], job_.dtype.size);
+                     });
     }
   }
 
