@@ -8,7 +8,8 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/arrays.cpp
   bindings/fills.cpp
   bindings/module.cpp
-  bindings/pad.cpp)
+  bindings/pad.cpp
+  bindings/recent_calls.cpp)
 ndpad_internal(_core)
 target_link_libraries(_core PRIVATE ndpad::ndpad)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})

@@ -10,6 +10,7 @@
 #include "fills.hpp"
 #include "ndpad/pad.hpp"
 #include "plan/layout.hpp"
+#include "recent_calls.hpp"
 #include "rules/modes.hpp"
 #include "rules/numpy_dialect.hpp"
 #include "rules/shape.hpp"
@@ -57,6 +58,13 @@ void run(const Plan& plan, PyArrayObject* input, PyArrayObject* output) {
   }
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): other threads may drop a remembered plan.
+nb::object pad_into_new(Plan plan, PyArrayObject* input, PyArray_Descr* descr) {
+  nb::object result = new_array(descr, plan.output_layout());
+  run(plan, input, as_array(result));
+  return result;
+}
+
 }  // namespace
 
 nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
@@ -71,9 +79,14 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   const nb::object dtype = nb::borrow(reinterpret_cast<PyObject*>(PyArray_DESCR(input)));
   auto* descr = reinterpret_cast<PyArray_Descr*>(dtype.ptr());
   const Layout layout = read_layout(input);
-  const nb::handle end_values = PyDict_GET_SIZE(options.ptr()) == 0
-                                    ? nullptr
-                                    : PyDict_GetItemString(options.ptr(), "end_values");
+  const bool has_options = PyDict_GET_SIZE(options.ptr()) != 0;
+  const bool is_plain = !has_out && !has_options && layout.dtype.kind != Kind::opaque;
+  const PlainCall call{pad_width, mode, order, as_numpy, layout};
+  if (const Plan* recent = is_plain ? find_recent(call) : nullptr)
+    return pad_into_new(*recent, input, descr);
+
+  const nb::handle end_values =
+      has_options ? PyDict_GetItemString(options.ptr(), "end_values") : nullptr;
   if (end_values && layout.dtype.kind == Kind::opaque) return declined();
 
   FillReader fills(descr);
@@ -89,12 +102,14 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   }
 
   const Order result_order = read_order(order, input);
-  if (has_out) check_out(as_array(out), input);
-  const Plan plan =
-      has_out ? Plan(layout, spec, read_layout(as_array(out))) : Plan(layout, spec, result_order);
-  nb::object result = has_out ? nb::borrow(out) : new_array(descr, plan.output_layout());
-  run(plan, input, as_array(result));
-  return result;
+  if (has_out) {
+    check_out(as_array(out), input);
+    run(Plan(layout, spec, read_layout(as_array(out))), input, as_array(out));
+    return nb::borrow(out);
+  }
+  const Plan plan(layout, spec, result_order);
+  if (is_plain) remember(call, plan);
+  return pad_into_new(plan, input, descr);
 }
 
 nb::list list_sides(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,

@@ -81,6 +81,20 @@ def test_an_empty_border_does_not_change_the_others():
     assert_same(outs[0][:100], outs[1][:100])
 
 
+def test_repeated_calls_follow_their_arguments():
+    widths = ([1, 1], [0, 0])
+    fixed = ((1, 0), (0, 1))
+    for width in range(8):
+        widths[0][0] = width
+        assert ndpad.pad(GRID, widths).shape == (3 + width, 3)
+        for array in (GRID, GRID[:, ::-1], GRID.astype("f8"), GRID.astype(">i8")):
+            for mode in ("edge", "mean"):
+                assert_same(ndpad.pad(array, fixed, mode), np.pad(array, fixed, mode))
+        assert ndpad.pad(GRID, -1, order="A").shape == (0, 1)
+        with pytest.raises(ValueError, match="negative"):
+            ndpad.numpy.pad(GRID, -1)
+
+
 def test_widths_of_a_0d_array_are_checked():
     assert ndpad.pad(5, ()) == ndpad.pad(5, 3) == 5
     with pytest.raises(TypeError, match="integers"):

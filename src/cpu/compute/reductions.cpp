@@ -89,6 +89,12 @@ struct Reducer {
   static constexpr std::int64_t first_half(std::int64_t cells) { return cells / 16 * 8; }
 
   [[gnu::always_inline]] static Partial leaf_sum(const std::byte* line, std::int64_t cells) {
+    if constexpr (Half<T>) {
+      // Eight lanes of 16 bits are too few for the conversion to vectorise, so it goes first.
+      std::array<float, leaf_cells> wide;
+      for (std::int64_t i = 0; i < cells; ++i) wide[i] = widen(load<T>(line + i * size));
+      return Reducer<Mean<float>>::leaf_sum(reinterpret_cast<std::byte*>(wide.data()), cells);
+    }
     std::array<Partial, 8> lanes{};
     std::int64_t done = 0;
     for (; done + 8 <= cells; done += 8) absorb_fixed<8>(lanes, line + done * size);
@@ -164,19 +170,22 @@ struct Reducer {
     return partials[0];
   }
 
-  // Takes the same cell of every line at once. Two cells a round halve the traffic to `partials`.
+  // Takes the same cell of every line at once. Four cells a round cut the traffic to `partials`.
   template <bool side_by_side>
   static void across(Lines lines, std::int64_t cells, Partial* __restrict partials) {
     const std::int64_t stride = side_by_side ? size : lines.stride;
     const std::byte* row = lines.first;
     for (std::int64_t i = 0; i < lines.count; ++i) partials[i] = lift(row + i * stride);
-    for (row += lines.step; cells > 2; cells -= 2, row += 2 * lines.step) {
+    for (row += lines.step; cells > 4; cells -= 4, row += 4 * lines.step) {
       for (std::int64_t i = 0; i < lines.count; ++i) {
-        partials[i] = Statistic::combine(Statistic::combine(partials[i], lift(row + i * stride)),
-                                         lift(row + lines.step + i * stride));
+        Partial partial = partials[i];
+        for (int cell = 0; cell < 4; ++cell) {
+          partial = Statistic::combine(partial, lift(row + cell * lines.step + i * stride));
+        }
+        partials[i] = partial;
       }
     }
-    if (cells == 2) absorb(partials, row, stride, lines.count);
+    for (; cells > 1; --cells, row += lines.step) absorb(partials, row, stride, lines.count);
   }
 
   // Threads that each took some of the lines would share cache lines, so they take rows.
