@@ -89,7 +89,7 @@ struct alignas(128) Seat {
   std::thread thread;
 };
 
-class Pool {
+class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates cache lines.
  public:
   static Pool& instance() { return process_wide<Pool>(); }
 
