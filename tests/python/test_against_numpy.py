@@ -31,6 +31,16 @@ def check(array, widths, mode, **options):
     assert result.strides == expected.strides
 
 
+def pad_side_by_side(array, widths, modes):
+    for axis, (before, after) in enumerate(widths):
+        lines = np.moveaxis(array, axis, 0)
+        others = [(0, 0)] * (array.ndim - 1)
+        head = np.pad(lines, [(max(before, 0), 0), *others], modes[axis][0])[: max(before, 0)]
+        rest = np.pad(lines, [(0, after), *others], modes[axis][1])
+        array = np.moveaxis(np.concatenate([head, rest])[max(-before, 0) :], 0, axis)
+    return array
+
+
 @given(arrays(), st.sampled_from(COPYING), st.data())
 def test_copying_modes(simd, array, mode, data):
     options = {"constant_values": data.draw(pairs(array.ndim, 0, 1))} if mode == "constant" else {}
@@ -99,14 +109,17 @@ def test_each_side_is_what_its_mode_alone_gives(array, data):
     widths = data.draw(pairs(array.ndim, 0, 10))
     names = st.sampled_from([mode for mode in MODES if mode != "linear_ramp"])
     modes = {axis: data.draw(st.tuples(names, names)) for axis in range(array.ndim)}
-    expected = array
-    for axis, (before, after) in enumerate(widths):
-        lines = np.moveaxis(expected, axis, 0)
-        others = [(0, 0)] * (array.ndim - 1)
-        head = np.pad(lines, [(before, 0), *others], modes[axis][0])[:before]
-        rest = np.pad(lines, [(0, after), *others], modes[axis][1])
-        expected = np.moveaxis(np.concatenate([head, rest]), 0, axis)
-    assert_same(ndpad.pad(array, widths, modes), expected)
+    assert_same(ndpad.pad(array, widths, modes), pad_side_by_side(array, widths, modes))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_crops_that_remove_most_of_a_large_padded_array(seed):
+    rng = np.random.default_rng(seed)
+    axes = [(1200, (-1199, 3)), (2, (900, 400)), (3, (rng.integers(-2, 3), 1))]
+    shape, widths = zip(*(axes[i] for i in rng.permutation(3)), strict=True)
+    modes = {axis: tuple(rng.choice([*COPYING, *STATISTICS], 2)) for axis in range(3)}
+    array = random_array(rng, shape, "i2")
+    assert_same(ndpad.pad(array, widths, modes), pad_side_by_side(array, widths, modes))
 
 
 @pytest.mark.parametrize("shape", [(300_001,), (700, 530), (70_000, 5), (9, 40_000), (90, 33, 101)])
