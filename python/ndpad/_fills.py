@@ -67,7 +67,12 @@ def ramp_dtype(dtype: np.dtype[Any], end_values: Any) -> np.dtype[Any]:
     ends = np.asarray(0 if isinstance(end_values, dict) else end_values)
     if ends.dtype.kind == "O":
         ends = np.zeros(ends.shape)
-    return np.result_type(dtype, *numpy_items(ends)[:1], 0.0)
+    first = numpy_items(ends)[:1]
+    if first and dtype.type.__module__ == "ml_dtypes":
+        # Before NumPy 2.6, linspace promotes these differently from result_type.
+        promoted: np.dtype[Any] = np.linspace(first[0], np.zeros(1, dtype), 0).dtype
+        return promoted
+    return np.result_type(dtype, *first, 0.0)
 
 
 def numpy_items(values: Array) -> list[Any]:
