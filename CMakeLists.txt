@@ -15,6 +15,7 @@ find_package(Threads REQUIRED)
 add_library(ndpad STATIC
   src/api/array.cpp
   src/api/pad.cpp
+  src/api/plan.cpp
   src/cpu/compute/lines.cpp
   src/cpu/compute/median.cpp
   src/cpu/compute/odd_reflection.cpp
@@ -27,15 +28,25 @@ add_library(ndpad STATIC
   src/cpu/copy/schedule.cpp
   src/cpu/copy/walker.cpp
   src/cpu/executable.cpp
+  src/cpu/gradient/executable.cpp
+  src/cpu/gradient/folder.cpp
+  src/cpu/gradient/kernels.cpp
+  src/cpu/gradient/shares.cpp
+  src/cpu/gradient/taps.cpp
   src/cpu/memory.cpp
   src/cpu/platform.cpp
   src/cpu/simd.cpp
   src/cpu/threads.cpp
   src/plan/boxes.cpp
   src/plan/copy_plan.cpp
+  src/plan/gradient_plan.cpp
   src/plan/layout.cpp
   src/plan/pad_plan.cpp
+  src/plan/request.cpp
   src/plan/runs.cpp
+  src/plan/steps.cpp
+  src/plan/terms.cpp
+  src/rules/gradient.cpp
   src/rules/modes.cpp
   src/rules/numpy_dialect.cpp
   src/rules/scalar.cpp
@@ -58,6 +69,7 @@ function(ndpad_internal target)
     CXX_EXTENSIONS OFF CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 endfunction()
 ndpad_internal(ndpad)
+add_subdirectory(src/cuda)
 
 if(NDPAD_PYTHON)
   add_subdirectory(python)

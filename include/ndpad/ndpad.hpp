@@ -2,10 +2,12 @@
 #pragma once
 
 #include "ndpad/array.hpp"
+#include "ndpad/device.hpp"
 #include "ndpad/dims.hpp"
 #include "ndpad/dtype.hpp"
 #include "ndpad/error.hpp"
 #include "ndpad/pad.hpp"
+#include "ndpad/plan.hpp"
 #include "ndpad/runtime.hpp"
 #include "ndpad/scalar.hpp"
 #include "ndpad/spec.hpp"

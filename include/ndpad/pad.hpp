@@ -1,9 +1,10 @@
-// Padding. Everything here may be called from many threads at once, and after fork.
+// Padding and its gradients. Everything here may be called from many threads at once, and the CPU's
+// functions after fork.
 #pragma once
 
-#include <memory>
-
 #include "ndpad/array.hpp"
+#include "ndpad/device.hpp"
+#include "ndpad/plan.hpp"
 #include "ndpad/spec.hpp"
 #include "ndpad/view.hpp"
 
@@ -16,24 +17,23 @@ Array pad(const ConstView& input, const Spec& spec, Order order = Order::keep);
 // may not overlap the input or itself.
 void pad(const ConstView& input, const Spec& spec, const View& output);
 
-// A checked and compiled request, for arrays of one layout. Copies share it.
-class Plan {
- public:
-  Plan(const Layout& input, const Spec& spec, Order order = Order::keep);
-  Plan(const Layout& input, const Spec& spec, const Layout& output);
+// The transpose of pad with its fills at zero: from the gradient of a padded array to that of the
+// input. It takes every mode but `maximum`, `minimum` and `median`.
+Array pad_adjoint(const ConstView& grad, const Spec& spec, Order order = Order::keep);
+void pad_adjoint(const ConstView& grad, const Spec& spec, const View& output);
 
-  [[nodiscard]] const Layout& input_layout() const noexcept;
-  [[nodiscard]] const Layout& output_layout() const noexcept;
+// The same in any mode, given the array that was padded.
+Array pad_vjp(const ConstView& primal, const ConstView& grad, const Spec& spec,
+              Order order = Order::keep);
+void pad_vjp(const ConstView& primal, const ConstView& grad, const Spec& spec, const View& output);
 
-  // The pointers are to element (0, 0, ...) of arrays with the two layouts above.
-  void run(const void* input, void* output) const;
+// The same for memory of the stream's GPU.
+namespace cuda {
 
-  // Needs a plan made with an Order.
-  [[nodiscard]] Array run(const void* input) const;
+void pad(const ConstView& input, const Spec& spec, const View& output, Stream stream);
+void pad_adjoint(const ConstView& grad, const Spec& spec, const View& output, Stream stream);
+void pad_vjp(const ConstView& primal, const ConstView& grad, const Spec& spec, const View& output,
+             Stream stream);
 
- private:
-  struct Compiled;
-  std::shared_ptr<const Compiled> compiled_;
-};
-
+}  // namespace cuda
 }  // namespace ndpad

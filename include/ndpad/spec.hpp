@@ -81,4 +81,7 @@ std::string_view to_string(Mode mode);
 // Throws if `spec` cannot apply to an array of this shape.
 Dims output_shape(const Dims& input_shape, const Spec& spec);
 
+// The inverse. Throws if `spec` gives this shape to no array.
+Dims input_shape(const Dims& padded_shape, const Spec& spec);
+
 }  // namespace ndpad

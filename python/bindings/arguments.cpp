@@ -57,8 +57,8 @@ void read_modes(nb::handle mode, Spec& spec) {
     const std::string_view name = read_name(mode, "mode");
     const Mode parsed = parse_mode(name);
     for (AxisSpec& axis : spec.axes) {
-      const bool crops = axis.before.width < 0 || axis.after.width < 0;
-      axis.before.mode = axis.after.mode = crops ? parse_mode(name, widths_of(axis)) : parsed;
+      axis.before.mode = axis.after.mode =
+          any_side(axis, crops) ? parse_mode(name, widths_of(axis)) : parsed;
     }
     return;
   }

@@ -10,10 +10,6 @@
 namespace ndpad::cpu {
 namespace {
 
-Buffer buffer_if_needed(std::int64_t bytes, const char* purpose) {
-  return bytes == 0 ? Buffer(nullptr, release) : make_buffer(bytes, purpose);
-}
-
 std::int64_t copy_penalty(const PadPlan& plan) {
   for (const BorderPass& pass : plan.passes) {
     for (const ComputedBorder& border : pass.borders) {

@@ -20,6 +20,10 @@ using Buffer = std::unique_ptr<void, void (*)(void*)>;
 // Throws OutOfMemory, whose message says what the memory was for.
 Buffer make_buffer(std::int64_t bytes, const char* purpose);
 
+inline Buffer buffer_if_needed(std::int64_t bytes, const char* purpose) {
+  return bytes == 0 ? Buffer(nullptr, release) : make_buffer(bytes, purpose);
+}
+
 [[noreturn]] void fail_to_allocate(std::int64_t bytes, const char* purpose);
 
 }  // namespace ndpad::cpu

@@ -15,7 +15,7 @@ constexpr std::int64_t smallest_piece = 256;
 Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
   Dims axes;
   // The output must hold all of the input.
-  if (any_side(spec, [](const Side& side) { return side.width < 0; })) return axes;
+  if (any_side(spec, crops)) return axes;
   for (const std::int64_t axis : axes_in_memory_order(output)) {
     const std::int64_t border = output.shape[axis] - input.shape[axis];
     if (border > input.shape[axis] / 8 && any_side(spec.axes[axis], reads_input) &&

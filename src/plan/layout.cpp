@@ -18,18 +18,6 @@ Dims axes_in_order(std::size_t rank, Order order) {
   return axes;
 }
 
-// `axes` go from the slowest to the fastest.
-Layout dense_layout(DType dtype, const Dims& shape, const Dims& axes) {
-  dense_bytes(shape, dtype.size);
-  Layout layout{dtype, shape, shape};
-  std::int64_t stride = dtype.size;
-  for (std::size_t i = axes.size(); i-- > 0;) {
-    layout.strides[axes[i]] = stride;
-    stride *= std::max<std::int64_t>(shape[axes[i]], 1);
-  }
-  return layout;
-}
-
 bool strides_descend(const Layout& layout, const Dims& axes) {
   std::int64_t previous = INT64_MAX;
   for (const std::int64_t axis : axes) {
@@ -79,6 +67,17 @@ bool separated_by(std::int64_t period, const Layout& a, const Layout& b, std::in
 }
 
 }  // namespace
+
+Layout dense_layout(DType dtype, const Dims& shape, const Dims& axes) {
+  dense_bytes(shape, dtype.size);
+  Layout layout{dtype, shape, shape};
+  std::int64_t stride = dtype.size;
+  for (std::size_t i = axes.size(); i-- > 0;) {
+    layout.strides[axes[i]] = stride;
+    stride *= std::max<std::int64_t>(shape[axes[i]], 1);
+  }
+  return layout;
+}
 
 Layout Layout::contiguous(DType dtype, const Dims& shape) {
   return dense_layout(dtype, shape, axes_in_order(shape.size(), Order::c));

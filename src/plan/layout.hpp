@@ -19,6 +19,9 @@ Extent extent_of(const Layout& layout);
 // From the slowest in memory to the fastest.
 Dims axes_in_memory_order(const Layout& layout);
 
+// `axes` go from the slowest to the fastest.
+Layout dense_layout(DType dtype, const Dims& shape, const Dims& axes);
+
 // The dense layout of a result of this shape.
 Layout result_layout(const Layout& input, const Dims& shape, Order order);
 

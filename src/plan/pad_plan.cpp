@@ -47,8 +47,6 @@ struct Stages {
   }
 };
 
-bool crops(const Side& side) { return side.width < 0; }
-
 // Pads everything, and then crops.
 Stages crop_at_the_end(const Dims& shape, const Spec& spec) {
   Stages stages(spec);

@@ -32,6 +32,13 @@ constexpr bool computes_border(const Side& side) {
   return side.width > 0 && is_computing(side.mode);
 }
 
+// Whether the border's gradient depends on the input's values.
+constexpr bool selects_by_value(const Side& side) {
+  return side.width > 0 && is_statistic(side.mode) && side.mode != Mode::mean;
+}
+
+constexpr bool crops(const Side& side) { return side.width < 0; }
+
 template <class Predicate>
 bool any_side(const AxisSpec& axis, Predicate predicate) {
   return predicate(axis.before) || predicate(axis.after);

@@ -46,6 +46,12 @@ std::int64_t output_size(std::size_t axis, std::int64_t size, const AxisSpec& sp
   return result;
 }
 
+void check_rank(const Dims& shape, const Spec& spec) {
+  if (spec.axes.size() == shape.size()) return;
+  fail(Fault::value, "got widths for ", spec.axes.size(), " axes, but shape ", shape, " has ",
+       shape.size());
+}
+
 }  // namespace
 
 Spec::Spec(const std::vector<Widths>& widths, Mode mode, const Scalar& value) {
@@ -62,15 +68,28 @@ std::string to_string(const Dims& dims) {
 }
 
 Dims output_shape(const Dims& input_shape, const Spec& spec) {
-  if (spec.axes.size() != input_shape.size()) {
-    fail(Fault::value, "got widths for ", spec.axes.size(), " axes, but shape ", input_shape,
-         " has ", input_shape.size());
-  }
+  check_rank(input_shape, spec);
   Dims shape;
   for (std::size_t axis = 0; axis < input_shape.size(); ++axis) {
     shape.push_back(output_size(axis, input_shape[axis], spec.axes[axis]));
   }
   dense_bytes(shape, 1);
+  return shape;
+}
+
+Dims input_shape(const Dims& padded_shape, const Spec& spec) {
+  check_rank(padded_shape, spec);
+  Dims shape = padded_shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Dims widths{spec.axes[axis].before.width, spec.axes[axis].after.width};
+    if (__builtin_sub_overflow(shape[axis], std::max(widths[0], widths[1]), &shape[axis]) ||
+        __builtin_sub_overflow(shape[axis], std::min(widths[0], widths[1]), &shape[axis]) ||
+        shape[axis] < 0) {
+      fail(Fault::value, "axis ", axis, " has size ", padded_shape[axis], ", which widths ", widths,
+           " give to no input; it must be the padded size");
+    }
+  }
+  output_shape(shape, spec);
   return shape;
 }
 

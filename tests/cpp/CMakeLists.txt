@@ -8,6 +8,7 @@ add_executable(ndpad_tests
   api_test.cpp
   compute_test.cpp
   copy_test.cpp
+  gradient_test.cpp
   memory_test.cpp
   numbers_test.cpp
   threads_test.cpp)

@@ -6,12 +6,6 @@
 #include "cpu/threads.hpp"
 
 namespace ndpad::cpu {
-namespace {
-
-// Outputs from this size on would not stay in the caches anyway.
-constexpr std::int64_t smallest_streamed_output = std::int64_t{32} << 20;
-
-}  // namespace
 
 Copier::Copier(CopyPlan plan, Isa isa) : first_(std::move(plan), isa, Effort::one_run), isa_(isa) {}
 

@@ -15,6 +15,9 @@ namespace ndpad::cpu {
 // Streaming stores bypass the caches, which saves reading the lines that they replace.
 enum class Stores : std::uint8_t { cached, streamed };
 
+// Outputs from this size on would not stay in the caches anyway.
+inline constexpr std::int64_t smallest_streamed_output = std::int64_t{32} << 20;
+
 // A value to repeat.
 struct Pattern {
   const std::byte* item = nullptr;  // Null if any bytes will do.

@@ -1,0 +1,46 @@
+// The loops that sum a fold, compiled for each instruction set. All of them add each cell's sources
+// in the same order, however the target is cut into tiles.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "cpu/gradient/taps.hpp"
+#include "cpu/simd.hpp"
+
+namespace ndpad::cpu {
+
+struct FoldSchedule {
+  // Those of the fold, less a last plain one that has become the `channels` of each cell.
+  std::vector<FoldAxis> axes;
+  std::int64_t channels = 1;
+  std::vector<std::int64_t> cells_from;  // The target's, in the axes from each level on.
+  // The axes from `leaf` on are run by the program. Without one, it is the last axis.
+  std::size_t leaf = 0;
+  std::optional<TapProgram> program;
+};
+
+// Consecutive target cells: one index on each axis before `level`, and `count` on that axis.
+struct Tile {
+  Dims index;
+  std::size_t level;
+  std::int64_t count;
+};
+
+// A program writes up to this far past its tile.
+inline constexpr std::int64_t tile_overshoot = 32;
+
+struct FoldKernels {
+  TapShape shape;
+  void (*sum)(const FoldSchedule& schedule, const Tile& tile, const std::byte* source,
+              std::byte* sums);
+  // From sums to the element type. `target` may be `sums`.
+  void (*round)(std::byte* target, const std::byte* sums, std::int64_t cells);
+};
+
+// For one of the types of a Fold.
+FoldKernels fold_kernels(Isa isa, DType dtype);
+
+}  // namespace ndpad::cpu

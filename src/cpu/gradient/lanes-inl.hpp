@@ -1,0 +1,121 @@
+// Part of kernels.cpp: vectors of sums, loaded from elements of type T.
+
+template <class T>
+using SumOf = std::conditional_t<Half<T>, float, T>;
+
+// One lane, for the ends of rows and for the types and targets that have no vectors.
+template <class T>
+struct OneLane {
+  using Sum = SumOf<T>;
+  // Narrower integers would be promoted to int, which may not overflow.
+  using Vector = std::conditional_t<std::is_integral_v<T>, std::uint64_t, Sum>;
+  static constexpr TapShape shape{1, 1, sizeof(T)};
+
+  static Vector set(Sum value) { return value; }
+  static Vector read(const std::byte* source) { return cast<Sum>(load<T>(source)); }
+  static Vector reverse(Vector vector) { return vector; }
+  static Vector read_sums(const std::byte* sums) { return load<Sum>(sums); }
+  static void write_sums(std::byte* sums, Vector vector) { store(sums, static_cast<Sum>(vector)); }
+  static void write(std::byte* target, Vector vector) { store(target, cast<T>(vector)); }
+
+  struct Tap {
+    explicit Tap(const TapProgram::Shuffle& /*shuffle*/) {}
+    Vector read(const std::byte* first, const std::byte* /*second*/) const {
+      return OneLane::read(first);
+    }
+  };
+};
+
+template <class T>
+struct Lanes : OneLane<T> {};
+
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// SSSE3 has no conversion of float16.
+template <class T>
+concept HasVectors = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+    std::is_same_v<T, bfloat16> ||(std::is_same_v<T, float16>&& HWY_TARGET != HWY_SSSE3);
+
+template <HasVectors T>
+struct Lanes<T> {
+  using Sum = SumOf<T>;
+  using Tag = hn::ScalableTag<Sum>;
+  using Vector = hn::Vec<Tag>;
+  static constexpr std::int64_t lanes = hn::MaxLanes(Tag());
+  using Bytes = hn::CappedTag<std::uint8_t, lanes * sizeof(T)>;
+  static constexpr TapShape shape{lanes, lanes * sizeof(T) > 16 ? 2 : 1, 16};
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> read_as(D tag, const void* bytes) {
+    const hn::Repartition<std::uint8_t, D> byte_tag;
+    return hn::BitCast(tag, hn::LoadU(byte_tag, static_cast<const std::uint8_t*>(bytes)));
+  }
+
+  template <class V>
+  static HWY_INLINE void write_bytes(std::byte* target, V vector) {
+    const hn::Repartition<std::uint8_t, hn::DFromV<V>> tag;
+    hn::StoreU(hn::BitCast(tag, vector), tag, reinterpret_cast<std::uint8_t*>(target));
+  }
+
+  static HWY_INLINE Vector widened(hn::Vec<Bytes> bytes) {
+    if constexpr (std::is_same_v<T, float16>) {
+      return hn::PromoteTo(Tag(), hn::BitCast(hn::Rebind<hwy::float16_t, Tag>(), bytes));
+    } else if constexpr (std::is_same_v<T, bfloat16>) {
+      const auto halves = hn::BitCast(hn::Rebind<std::uint16_t, Tag>(), bytes);
+      return hn::BitCast(Tag(),
+                         hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToUnsigned<Tag>(), halves)));
+    } else {
+      return hn::BitCast(Tag(), bytes);
+    }
+  }
+
+  static HWY_INLINE Vector set(Sum value) { return hn::Set(Tag(), value); }
+  static HWY_INLINE Vector read(const std::byte* source) {
+    return widened(read_as(Bytes(), source));
+  }
+  static HWY_INLINE Vector reverse(Vector vector) { return hn::Reverse(Tag(), vector); }
+  static HWY_INLINE Vector read_sums(const std::byte* sums) { return read_as(Tag(), sums); }
+  static HWY_INLINE void write_sums(std::byte* sums, Vector vector) { write_bytes(sums, vector); }
+
+  static HWY_INLINE void write(std::byte* target, Vector vector) {
+    if constexpr (std::is_same_v<T, float16>) {
+      write_bytes(target, hn::DemoteTo(hn::Rebind<hwy::float16_t, Tag>(), vector));
+    } else if constexpr (std::is_same_v<T, bfloat16>) {
+      // Highway's own conversion truncates. This is narrow() on vectors.
+      const hn::RebindToSigned<Tag> tag;
+      const auto bits = hn::BitCast(tag, vector);
+      const auto tie = hn::And(hn::ShiftRight<16>(bits), hn::Set(tag, 1));
+      const auto rounded =
+          hn::IfThenElse(hn::RebindMask(tag, hn::Eq(vector, vector)),
+                         bits + tie + hn::Set(tag, 0x7fff), hn::Set(tag, 0x7fc00000));
+      write_bytes(target,
+                  hn::DemoteTo(hn::Rebind<std::int16_t, Tag>(), hn::ShiftRight<16>(rounded)));
+    } else {
+      write_bytes(target, vector);
+    }
+  }
+
+  // Byte lookups stay within 16-byte blocks, which is why a window is no wider.
+  class Tap {
+   public:
+    explicit HWY_INLINE Tap(const TapProgram::Shuffle& shuffle)
+        : indices_(read_as(Bytes(), shuffle.bytes.data())) {}
+
+    HWY_INLINE Vector read(const std::byte* first, const std::byte* second) const {
+      const hn::Full128<std::uint8_t> window;
+      if constexpr (shape.windows == 2) {
+        const auto both = hn::Combine(Bytes(), read_as(window, second), read_as(window, first));
+        return widened(hn::TableLookupBytesOr0(both, indices_));
+      } else {
+        return widened(hn::TableLookupBytesOr0(read_as(window, first), indices_));
+      }
+    }
+
+   private:
+    hn::Vec<Bytes> indices_;
+  };
+};
+
+#endif

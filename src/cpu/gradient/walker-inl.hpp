@@ -1,0 +1,171 @@
+// Part of kernels.cpp: descends through the terms of each axis until a kernel can take the rest.
+
+template <class T>
+class Walker {
+ public:
+  static void sum(const FoldSchedule& schedule, const Tile& tile, const std::byte* source,
+                  std::byte* sums) {
+    Walker(schedule, tile).add(0, {source, sums, 1, 0, 0, 1, true});
+  }
+
+ private:
+  using Sum = SumOf<T>;
+  using Product = typename OneLane<T>::Vector;
+  static constexpr std::int64_t sum_size = sizeof(Sum);
+
+  Walker(const FoldSchedule& schedule, const Tile& tile) : schedule_(schedule), tile_(tile) {}
+
+  static Sum times(Sum a, Sum b) { return static_cast<Sum>(Product{a} * Product{b}); }
+
+  // Adds blocks of the axes from `level` on.
+  void add(std::size_t level, Batch<T> blocks) const {
+    if (level == schedule_.leaf && schedule_.program) return replay(*schedule_.program, blocks);
+    if (level == schedule_.leaf) return add_terms(level, blocks);
+    const std::int64_t count = std::exchange(blocks.count, 1);
+    for (std::int64_t i = 0; i < count; ++i) {
+      add_terms(level, blocks);
+      blocks.source += blocks.source_stride;
+      blocks.sums += blocks.sums_stride;
+    }
+  }
+
+  void add_terms(std::size_t level, const Batch<T>& blocks) const {
+    const FoldAxis& axis = schedule_.axes[level];
+    const std::int64_t begin = level <= tile_.level ? tile_.index[level] : 0;
+    const std::int64_t count =
+        level < tile_.level ? 1 : (level == tile_.level ? tile_.count : axis.size);
+    const std::int64_t bytes = schedule_.cells_from[level + 1] * sum_size;
+    bool fresh = blocks.fresh;
+    if (fresh && !starts_with_copy(axis, begin, count)) {
+      for (std::int64_t i = 0; i < blocks.count; ++i) {
+        std::memset(blocks.sums + i * blocks.sums_stride, 0, count * bytes);
+      }
+      fresh = false;
+    }
+    for (const Term& whole : axis.terms) {
+      const std::int64_t skipped = std::max<std::int64_t>(begin - whole.target, 0);
+      const std::int64_t end = std::min(whole.count, begin + count - whole.target);
+      if (skipped >= end) continue;
+      const Part part{whole, whole.source + skipped * whole.step, end - skipped};
+      Batch<T> batch = blocks;
+      batch.sums += (whole.target + skipped - begin) * bytes;
+      batch.fresh = std::exchange(fresh, false);
+      if (level == schedule_.leaf) {
+        add_to_rows(part, axis.source_stride, batch);
+      } else {
+        descend(level, part, batch);
+      }
+    }
+  }
+
+  static bool starts_with_copy(const FoldAxis& axis, std::int64_t begin, std::int64_t count) {
+    if (axis.terms.empty()) return false;
+    const Term& term = axis.terms.front();
+    return term.target <= begin && begin + count <= term.target + term.count && term.step == 1 &&
+           term.repeats == 1 && term.weight.slope == 0;
+  }
+
+  // The cells of a term that lie in the tile.
+  struct Part {
+    const Term& term;
+    std::int64_t source;
+    std::int64_t count;
+  };
+
+  void descend(std::size_t level, Part part, const Batch<T>& block) const {
+    const Term& term = part.term;
+    const std::int64_t stride = schedule_.axes[level].source_stride;
+    const std::int64_t bytes = schedule_.cells_from[level + 1] * sum_size;
+    const std::int64_t together = term.weight.slope == 0 ? part.count : 1;
+    for (std::int64_t r = 0; r < term.repeats; ++r) {
+      for (std::int64_t t = 0; t < part.count; t += together) {
+        const std::int64_t cell = part.source + t * term.step + r * term.period;
+        add(level + 1,
+            {block.source + cell * stride, block.sums + t * bytes, together, term.step * stride,
+             bytes, times(block.weight, term.weight.at<Sum>(cell)), block.fresh});
+      }
+    }
+  }
+
+  void add_to_rows(Part part, std::int64_t stride, Batch<T> rows) const {
+    const Term& term = part.term;
+    if (term.weight.slope != 0) return add_weighted(part, stride, rows);
+    const std::int64_t channels = schedule_.channels;
+    rows.source += part.source * stride;
+    rows.weight = times(rows.weight, term.weight.at<Sum>(0));
+    if (channels == 1 && term.period == 1 && term.repeats >= 16) {
+      add_totals(rows, term.repeats);
+    } else if (channels == 1 || term.step == 1) {
+      add_rows(rows, term.step, {part.count * channels, term.repeats, term.period * stride});
+    } else {
+      add_mirrored_pixels(part, stride, rows);
+    }
+  }
+
+  // The kernel's loop over rows takes the longer of the two ways.
+  void add_mirrored_pixels(Part part, std::int64_t stride, Batch<T> rows) const {
+    const Span pixel{schedule_.channels, part.term.repeats, part.term.period * stride};
+    Batch<T> other = rows;
+    other.count = part.count;
+    other.source_stride = -stride;
+    other.sums_stride = pixel.cells * sum_size;
+    if (other.count > rows.count) std::swap(rows, other);
+    for (std::int64_t i = 0; i < other.count; ++i) {
+      add_rows(rows, 1, pixel);
+      rows.source += other.source_stride;
+      rows.sums += other.sums_stride;
+    }
+  }
+
+  // Weights are found once for all the rows, along the repeats of a single cell or else the cells.
+  void add_weighted(Part part, std::int64_t stride, const Batch<T>& rows) const {
+    using One = OneLane<T>;
+    constexpr std::int64_t piece = 256;
+    const Term& term = part.term;
+    const bool single = part.count == 1;
+    const std::int64_t length = single ? term.repeats : part.count;
+    const std::int64_t step = single ? term.period : term.step;
+    const std::int64_t sums_step = single ? 0 : schedule_.channels * sum_size;
+    std::array<Sum, piece> weights;
+    for (std::int64_t r = 0; r < (single ? 1 : term.repeats); ++r) {
+      for (std::int64_t done = 0; done < length; done += piece) {
+        const std::int64_t first = part.source + r * term.period + done * step;
+        const std::int64_t count = std::min(piece, length - done);
+        for (std::int64_t i = 0; i < count; ++i) {
+          weights[i] = times(rows.weight, term.weight.at<Sum>(first + i * step));
+        }
+        for (std::int64_t row = 0; row < rows.count; ++row) {
+          const std::byte* source = rows.source + row * rows.source_stride + first * stride;
+          std::byte* sums = rows.sums + row * rows.sums_stride + done * sums_step;
+          if (schedule_.channels >= 8) {
+            for (std::int64_t i = 0; i < count; ++i) {
+              add_rows<T>(
+                  {source + i * step * stride, sums + i * sums_step, 1, 0, 0, weights[i], false}, 1,
+                  {schedule_.channels, 1, 0});
+            }
+            continue;
+          }
+          for (std::int64_t c = 0; c < schedule_.channels;
+               ++c, source += sizeof(T), sums += sum_size) {
+            const auto product = [&](std::int64_t i) {
+              return weights[i] * One::read(source + i * step * stride);
+            };
+            if (single) {
+              Product total = One::read_sums(sums);
+              for (std::int64_t i = 0; i < count; ++i) total += product(i);
+              One::write_sums(sums, total);
+              continue;
+            }
+            for (std::int64_t i = 0; i < count; ++i) {
+              One::write_sums(sums + i * sums_step,
+                              One::read_sums(sums + i * sums_step) + product(i));
+            }
+          }
+        }
+      }
+    }
+  }
+
+  const FoldSchedule& schedule_;
+  const Tile& tile_;
+};

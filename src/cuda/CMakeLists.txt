@@ -1,0 +1,1 @@
+target_sources(ndpad PRIVATE absent.cpp)

@@ -1,0 +1,25 @@
+// In place of the back end, in a build without nvcc.
+#include "cuda/executable.hpp"
+#include "rules/fail.hpp"
+
+namespace ndpad::cuda {
+namespace {
+
+[[noreturn]] void refuse() {
+  fail(Fault::value, "the array is on a GPU, but this ndpad was built without CUDA; build it ",
+       "again with nvcc on the PATH");
+}
+
+}  // namespace
+
+bool built() { return false; }
+
+int device_count() { return 0; }
+
+Executable::Executable(const PadPlan& /*plan*/) { refuse(); }
+
+Executable::Executable(const GradientPlan& /*plan*/) { refuse(); }
+
+void Executable::run(const Buffers& /*buffers*/, Stream /*stream*/) const { refuse(); }
+
+}  // namespace ndpad::cuda

@@ -1,0 +1,182 @@
+#include "plan/gradient_plan.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "plan/steps.hpp"
+#include "rules/gradient.hpp"
+#include "rules/modes.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad {
+namespace {
+
+bool shares(const Side& side) {
+  return side.width > 0 && is_statistic(side.mode) && side.stat_length > 0;
+}
+
+// Linear axes commute with each other, and those that only copy commute with all. So most are
+// transposed at once, and these are left for their turns, last to first.
+std::vector<std::size_t> axes_in_turn(const Spec& spec) {
+  std::vector<std::size_t> axes;
+  bool later_selects = false;
+  for (std::size_t i = spec.axes.size(); i-- > 0;) {
+    const AxisSpec& axis = spec.axes[i];
+    if (any_side(axis, shares) || (later_selects && any_side(axis, computes_border))) {
+      axes.push_back(i);
+    }
+    later_selects = later_selects || any_side(axis, selects_by_value);
+  }
+  return axes;
+}
+
+class Planner {
+ public:
+  Planner(const Layout* primal, const Spec& spec, const Layout& output)
+      : primal_(primal), spec_(spec), output_(output), steps_(output) {}
+
+  GradientPlan plan(Operand grad) {
+    const std::vector<std::size_t> in_turn = axes_in_turn(spec_);
+    Spec waiting({std::vector<Widths>(spec_.axes.size())}, Mode::constant);
+    waiting.ramp_precision = spec_.ramp_precision;
+    for (const std::size_t axis : in_turn) waiting.axes[axis] = spec_.axes[axis];
+
+    std::vector<Axis> at_once;
+    for (std::size_t i = 0; i < spec_.axes.size(); ++i) {
+      const auto& [before, after] = spec_.axes[i];
+      if ((before.width != 0 || after.width != 0) && std::ranges::count(in_turn, i) == 0) {
+        at_once.push_back({i, transpose_axis(output_.shape[i], spec_.axes[i])});
+      }
+    }
+    if (!at_once.empty()) {
+      grad = transpose(grad, at_once, in_turn.empty() ? Goal::result : Goal::temporary);
+    }
+    for (const std::size_t axis : in_turn) {
+      waiting.axes[axis] = {};
+      grad = take_turn(grad, axis, waiting, axis == in_turn.back());
+    }
+    return steps_.finish(grad);
+  }
+
+ private:
+  struct Axis {
+    std::size_t index;
+    Transpose transpose;
+  };
+
+  // Only the result is rounded to 16 bits. Shares are still to be added to an unrounded one.
+  enum class Goal : std::uint8_t { temporary, unrounded_result, result };
+
+  Operand fold(const Operand& source, const std::vector<AxisTerms>& axes, Goal goal) {
+    Dims shape = source.layout.shape;
+    for (const AxisTerms& axis : axes) shape[axis.axis] = axis.size;
+    const DType dtype = goal == Goal::result ? output_.dtype : sum_dtype(output_.dtype);
+    Operand target = goal == Goal::temporary ? steps_.temporary(dtype, shape)
+                                             : steps_.output_or_temporary(dtype);
+    steps_.fold(source, axes, target);
+    return target;
+  }
+
+  // Narrowing takes a pass of its own, so it must be needed or leave little.
+  Operand narrow_wide_borders(Operand grad, Axis& axis) {
+    while (axis.transpose.repeats() > 4) {
+      Narrowing narrowing = narrow_borders(axis.transpose);
+      const std::int64_t size = narrowing.rest.source_size;
+      if (axis.transpose.repeats() <= Fold::most_repeats && size > axis.transpose.source_size / 4) {
+        break;
+      }
+      grad = fold(grad, {{axis.index, size, std::move(narrowing.terms)}}, Goal::temporary);
+      axis.transpose = std::move(narrowing.rest);
+    }
+    return grad;
+  }
+
+  Operand transpose(Operand grad, std::vector<Axis> axes, Goal goal) {
+    // Axes that shrink most go first, so that no array on the way is larger than both ends.
+    const auto growth = [](const Axis& axis) {
+      return static_cast<double>(axis.transpose.size) /
+             static_cast<double>(axis.transpose.source_size);
+    };
+    std::ranges::stable_sort(axes, {}, growth);
+    for (Axis& axis : axes) grad = narrow_wide_borders(grad, axis);
+    std::ranges::stable_sort(axes, {}, growth);
+
+    std::vector<AxisTerms> together;
+    std::int64_t repeats = 1;
+    for (const auto& [index, axis] : axes) {
+      if (together.size() == Fold::most_folded_axes ||
+          repeats * axis.repeats() > Fold::most_repeats) {
+        grad = fold(grad, std::exchange(together, {}), Goal::temporary);
+        repeats = 1;
+      }
+      together.push_back({index, axis.size, axis.terms()});
+      repeats *= axis.repeats();
+    }
+    return fold(grad, together, goal);
+  }
+
+  // What the axis's statistics were taken of: the input, padded on the axes before it.
+  Operand values_before(const Spec& earlier) {
+    Operand primal{{Place::Buffer::primal}, *primal_};
+    if (!any_side(earlier, computes_border)) return primal;
+    Operand padded = steps_.temporary(primal_->dtype, output_shape(primal_->shape, earlier));
+    steps_.pad(primal, earlier, padded);
+    return padded;
+  }
+
+  Operand take_turn(const Operand& grad, std::size_t axis, const Spec& earlier, bool is_last) {
+    const AxisSpec& sides = spec_.axes[axis];
+    const std::int64_t size = output_.shape[axis];
+    Transpose borders{grad.layout.shape[axis], 0, {}};
+    std::vector<SharePass::Window> windows;
+    for (const bool is_before : {true, false}) {
+      const Side& side = is_before ? sides.before : sides.after;
+      if (!shares(side) || border_sum(size, sides, is_before, 0).length == 0) continue;
+      const std::int64_t cells = std::min(side.stat_length, size);
+      const bool same = !windows.empty() && windows[0].mode == side.mode && cells == size &&
+                        windows[0].cells == size;
+      if (!same)
+        windows.push_back({side.mode, is_before ? 0 : size - cells, cells, borders.size++});
+      borders.stretches.push_back(border_sum(size, sides, is_before, borders.size - 1));
+    }
+    const std::vector<Axis> linear{{axis, transpose_axis(size, sides)}};
+    if (windows.empty()) return transpose(grad, linear, is_last ? Goal::result : Goal::temporary);
+
+    std::optional<Operand> values;
+    if (any_side(sides, selects_by_value)) values = values_before(earlier);
+    const Operand sums = transpose(grad, {{axis, borders}}, Goal::temporary);
+    for (SharePass::Window& window : windows) window.sums_offset *= sums.layout.strides[axis];
+    Operand result = transpose(grad, linear, is_last ? Goal::unrounded_result : Goal::temporary);
+    steps_.share(sums, values ? &*values : nullptr, axis, std::move(windows), result);
+    return result;
+  }
+
+  const Layout* primal_;
+  const Spec& spec_;
+  const Layout& output_;
+  Steps steps_;
+};
+
+// Where no border was read from the input, the transpose crops what was added and adds zeros for
+// what was cropped.
+GradientPlan plan_as_copy(const Layout& grad, const Spec& spec, const Layout& output) {
+  std::vector<Widths> negated;
+  for (const auto& [before, after] : spec.axes) negated.push_back({-before.width, -after.width});
+  GradientPlan plan;
+  plan.steps.push_back({plan_pad(grad, Spec(negated, Mode::constant), output),
+                        {Place::Buffer::input},
+                        {Place::Buffer::output}});
+  return plan;
+}
+
+}  // namespace
+
+GradientPlan plan_gradient(const Layout& grad, const Layout* primal, const Spec& spec,
+                           const Layout& output) {
+  if (!any_side(spec, reads_input) || extent_of(grad).end == 0 || extent_of(output).end == 0) {
+    return plan_as_copy(grad, spec, output);
+  }
+  return Planner(primal, spec, output).plan({{Place::Buffer::input}, grad});
+}
+
+}  // namespace ndpad
