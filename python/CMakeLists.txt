@@ -7,9 +7,12 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/arguments.cpp
   bindings/arrays.cpp
   bindings/fills.cpp
+  bindings/gradients.cpp
   bindings/module.cpp
   bindings/pad.cpp
-  bindings/recent_calls.cpp)
+  bindings/plans.cpp
+  bindings/recent_calls.cpp
+  bindings/rules_text.cpp)
 ndpad_internal(_core)
 target_link_libraries(_core PRIVATE ndpad::ndpad)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})

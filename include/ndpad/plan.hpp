@@ -40,6 +40,9 @@ class Plan {
   static Plan vjp(const Layout& primal, const Layout& grad, const Spec& spec,
                   Destination output = Order::keep, Device device = Device::cpu);
 
+  // For ndpad's own fronts.
+  explicit Plan(const Request& request);
+
   [[nodiscard]] const Layout& input_layout() const noexcept;
   [[nodiscard]] const Layout& output_layout() const noexcept;
   // Always 0 on the CPU, which finds its own.
@@ -54,7 +57,6 @@ class Plan {
 
  private:
   struct Compiled;
-  explicit Plan(const Request& request);
 
   std::shared_ptr<const Compiled> compiled_;
 };

@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "per_side.hpp"
+#include "plan/layout.hpp"
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
 
@@ -29,15 +30,15 @@ std::int64_t read_integer(nb::handle value, const char* argument) {
   return result;
 }
 
-void read_widths(nb::handle pad_width, Spec& spec) {
-  for_each_side("pad_width", pad_width, spec, [](auto /*axis*/, Side& side, nb::handle value) {
-    side.width = read_integer(value, "pad_width");
+void read_widths(nb::handle pad_width, Spec& spec, const SymbolKeeper& keep_symbol) {
+  for_each_side("pad_width", pad_width, spec, [&](auto /*axis*/, Side& side, nb::handle value) {
+    side.width = keep_symbol && keep_symbol(side, value) ? 1 : read_integer(value, "pad_width");
   });
   // Widths for every axis reach no side of a 0-d array, but must still be integers.
   if (spec.axes.empty() && PyObject_Length(pad_width.ptr()) != 0) {
     PyErr_Clear();
     Spec one_axis({{0, 0}}, Mode::constant);
-    read_widths(pad_width, one_axis);
+    read_widths(pad_width, one_axis, keep_symbol);
   }
 }
 
@@ -123,13 +124,34 @@ std::string_view read_name(nb::handle value, const char* argument) {
   return {text, static_cast<std::size_t>(size)};
 }
 
+Order read_order(nb::handle order, const Layout& layout) {
+  const std::string_view given = read_name(order, "order");
+  if (given == "K") return Order::keep;
+  const std::string name = normalized_name(given);
+  if (name == "a") {
+    const bool is_fortran = is_dense(layout, Order::fortran) && !is_dense(layout, Order::c);
+    return is_fortran ? Order::fortran : Order::c;
+  }
+  if (name == "k") return Order::keep;
+  if (name == "c") return Order::c;
+  if (name == "f") return Order::fortran;
+  fail(Fault::value, "order ", shown(order), " must be 'K', 'C', 'F' or 'A'");
+}
+
+Operation read_operation(std::string_view name) {
+  for (const Operation operation : {Operation::pad, Operation::adjoint, Operation::vjp}) {
+    if (to_string(operation) == name) return operation;
+  }
+  fail(Fault::value, "unknown operation '", name, "'");
+}
+
 Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::handle options,
-               const ValueReader& read_value) {
+               const ValueReader& read_value, const SymbolKeeper& keep_symbol) {
   Spec spec;
   spec.axes.reserve(rank);
   // resize() would zero each axis first, with a string instruction that is slow to start.
   for (std::size_t axis = 0; axis < rank; ++axis) spec.axes.emplace_back(AxisSpec{});
-  read_widths(pad_width, spec);
+  read_widths(pad_width, spec, keep_symbol);
   read_modes(mode, spec);
 
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {

@@ -3,10 +3,8 @@
 #include <cstring>
 #include <span>
 
-#include "arguments.hpp"
 #include "cpu/memory.hpp"
 #include "rules/fail.hpp"
-#include "rules/modes.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad::python {
@@ -103,24 +101,14 @@ Layout read_layout(PyArrayObject* array) {
           Dims(std::span(PyArray_STRIDES(array), rank))};
 }
 
-Order read_order(nb::handle order, PyArrayObject* array) {
-  const std::string_view given = read_name(order, "order");
-  if (given == "K") return Order::keep;
-  const std::string name = normalized_name(given);
-  if (name == "a") return PyArray_ISFORTRAN(array) ? Order::fortran : Order::c;
-  if (name == "k") return Order::keep;
-  if (name == "c") return Order::c;
-  if (name == "f") return Order::fortran;
-  fail(Fault::value, "order ", shown(order), " must be 'K', 'C', 'F' or 'A'");
+std::string dtype_name(PyArrayObject* array) {
+  return nb::str(nb::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(array)))).c_str();
 }
 
 void check_out(PyArrayObject* out, PyArrayObject* array) {
   if (PyArray_EquivTypes(PyArray_DESCR(out), PyArray_DESCR(array)) == 0) {
-    const auto name = [](PyArrayObject* of) {
-      return std::string(
-          nb::str(nb::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(of)))).c_str());
-    };
-    fail(Fault::type, "out has dtype ", name(out), ", but it must be the input's, ", name(array));
+    fail(Fault::type, "out has dtype ", dtype_name(out), ", but it must be the input's, ",
+         dtype_name(array));
   }
   if (!PyArray_ISWRITEABLE(out)) fail(Fault::value, "out is read-only; it must be writeable");
 }

@@ -14,8 +14,7 @@ bool has_gaps(PyArray_Descr* descr);
 
 Layout read_layout(PyArrayObject* array);
 
-// Adds NumPy's "A": Fortran order for an array that has only that order, and C order otherwise.
-Order read_order(nb::handle order, PyArrayObject* array);
+std::string dtype_name(PyArrayObject* array);
 
 // Throws unless `out` has the dtype of `array`, byte order and fields included, and is writeable.
 void check_out(PyArrayObject* out, PyArrayObject* array);

@@ -32,6 +32,13 @@ std::optional<Scalar> read_number(nb::handle value) {
 
 }  // namespace
 
+void refuse_trainable(nb::handle value) {
+  if (PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr())) return;
+  if (!nb::getattr(value, "requires_grad", nb::none()).is(nb::bool_(true))) return;
+  fail(Fault::value, "the fill value ", shown(value), " requires grad, but fills are constants; ",
+       "detach it");
+}
+
 FillReader::FillReader(PyArray_Descr* descr) : descr_(descr), dtype_(read_dtype(descr)) {}
 
 const Scalar& FillReader::read(nb::handle value) {
@@ -40,6 +47,7 @@ const Scalar& FillReader::read(nb::handle value) {
     last_scalar_ = first_element(cells_.emplace_back(helper("as_cell")(value, dtype_object())));
   } else {
     std::optional<Scalar> number = read_number(value);
+    if (!number) refuse_trainable(value);
     if (!number) number = read_number(helper("as_number")(value, dtype_object()));
     if (!number) fail(Fault::type, "the fill value ", shown(value), " is not a number");
     last_scalar_ = std::move(*number);

@@ -9,6 +9,9 @@
 
 namespace ndpad::python {
 
+// No gradient reaches a fill, so one that expects it would be left untrained in silence.
+void refuse_trainable(nb::handle value);
+
 class FillReader {
  public:
   explicit FillReader(PyArray_Descr* descr);

@@ -4,8 +4,10 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "gradients.hpp"
 #include "ndpad/ndpad.hpp"
 #include "pad.hpp"
+#include "plans.hpp"
 
 namespace nb = nanobind;
 
@@ -45,6 +47,14 @@ NB_MODULE(_core, module) {
   def_pad_call("list_sides", ndpad::python::list_sides,
                "def list_sides" PARAMETERS "list[tuple[typing.Any, typing.Any]]");
 
+  module.def("gradient", ndpad::python::gradient, nb::arg("primal").none(), nb::arg("grad").none(),
+             nb::arg("pad_width").none(), nb::arg("mode").none(), nb::arg("options"),
+             nb::arg("out").none(), nb::arg("order").none(),
+             nb::sig("def gradient(primal: object, grad: object, pad_width: object, mode: object, "
+                     "options: dict[str, typing.Any], out: object, order: object) -> typing.Any"));
+  ndpad::python::define_plans(module);
+
+  module.def("cuda_built", ndpad::cuda::built);
   module.def("version", ndpad::version);
   module.def("simd", ndpad::simd);
   module.def("available_simd", ndpad::available_simd);

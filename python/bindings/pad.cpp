@@ -18,9 +18,6 @@
 namespace ndpad::python {
 namespace {
 
-// Below this, taking the GIL back could cost more than the call.
-constexpr npy_intp bytes_worth_releasing_gil = 128 << 10;
-
 bool kernels_take(PyArray_Descr* descr, DType dtype, const Spec& spec, bool has_out) {
   if (dtype.kind != Kind::opaque) return true;
   if (any_side(spec, [](const Side& side) { return is_computing(side.mode); })) return false;
@@ -81,7 +78,7 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   const Layout layout = read_layout(input);
   const bool has_options = PyDict_GET_SIZE(options.ptr()) != 0;
   const bool is_plain = !has_out && !has_options && layout.dtype.kind != Kind::opaque;
-  const PlainCall call{pad_width, mode, order, as_numpy, layout};
+  const PlainCall call{as_numpy ? Caller::numpy_pad : Caller::pad, pad_width, mode, order, layout};
   if (const Plan* recent = is_plain ? find_recent(call) : nullptr)
     return pad_into_new(*recent, input, descr);
 
@@ -101,7 +98,7 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
     spec.ramp_precision = *precision;
   }
 
-  const Order result_order = read_order(order, input);
+  const Order result_order = read_order(order, layout);
   if (has_out) {
     check_out(as_array(out), input);
     run(Plan(layout, spec, read_layout(as_array(out))), input, as_array(out));
@@ -126,7 +123,7 @@ nb::list list_sides(nb::handle array, nb::handle pad_width, nb::handle mode, nb:
   if (as_numpy) numpy::check(layout.shape, spec);
   const Dims shape = output_shape(layout.shape, spec);
   dense_bytes(shape, layout.dtype.size);
-  read_order(order, input);
+  read_order(order, layout);
   if (!out.is_none()) {
     check_out(as_array(out), input);
     const Layout output = read_layout(as_array(out));

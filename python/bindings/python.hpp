@@ -17,6 +17,9 @@ namespace ndpad::python {
 
 namespace nb = nanobind;
 
+// Below this, taking the GIL back could cost more than the call.
+inline constexpr npy_intp bytes_worth_releasing_gil = 128 << 10;
+
 // Takes over a new reference from the C API, or raises the error that its absence stands for.
 inline nb::object owned(void* object) {
   if (object == nullptr) nb::raise_python_error();

@@ -13,7 +13,7 @@ struct Entry {
   nb::object pad_width;
   nb::object mode;
   nb::object order;
-  bool as_numpy;
+  Caller caller;
   std::string_view simd;
   Plan plan;
 };
@@ -39,7 +39,7 @@ bool is_constant(PyObject* widths) {
 const Plan* find_recent(const PlainCall& call) {
   const std::optional<Entry>& entry = slot_for(call);
   const bool matches = entry && entry->pad_width.is(call.pad_width) && entry->mode.is(call.mode) &&
-                       entry->order.is(call.order) && entry->as_numpy == call.as_numpy &&
+                       entry->order.is(call.order) && entry->caller == call.caller &&
                        entry->plan.input_layout() == call.layout && entry->simd == simd();
   return matches ? &entry->plan : nullptr;
 }
@@ -52,7 +52,7 @@ void remember(const PlainCall& call, const Plan& plan) {
   slot_for(call) = {nb::borrow(call.pad_width),
                     nb::borrow(call.mode),
                     nb::borrow(call.order),
-                    call.as_numpy,
+                    call.caller,
                     simd(),
                     plan};
 }

@@ -7,12 +7,14 @@
 
 namespace ndpad::python {
 
+enum class Caller : std::uint8_t { pad, numpy_pad, adjoint };
+
 // A call without `out` or options, on an array of numbers.
 struct PlainCall {
+  Caller caller;
   nb::handle pad_width;
   nb::handle mode;
   nb::handle order;
-  bool as_numpy;
   const Layout& layout;
 };
 

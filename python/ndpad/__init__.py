@@ -3,9 +3,20 @@
 from ndpad import _core
 from ndpad import numpy as numpy
 from ndpad._core import empty_cache, set_cache_limit, set_num_threads, set_simd
+from ndpad._gradients import pad_adjoint, pad_vjp
 from ndpad._info import Info, info
 from ndpad._pad import pad
 
 __version__: str = _core.version()
 
-__all__ = ["Info", "empty_cache", "info", "pad", "set_cache_limit", "set_num_threads", "set_simd"]
+__all__ = [
+    "Info",
+    "empty_cache",
+    "info",
+    "pad",
+    "pad_adjoint",
+    "pad_vjp",
+    "set_cache_limit",
+    "set_num_threads",
+    "set_simd",
+]

@@ -22,7 +22,7 @@ def info() -> Info:
         "simd": _core.simd(),
         "available_simd": _core.available_simd(),
         "threads": _core.num_threads(),
-        "cuda_built": False,
+        "cuda_built": _core.cuda_built(),
         "cache_limit": _core.cache_limit(),
         "cached_bytes": _core.cached_bytes(),
     }

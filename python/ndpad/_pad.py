@@ -1,41 +1,44 @@
 """``ndpad.pad``."""
 
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ndpad import _core
+from ndpad._fronts import Request, front_for
 from ndpad._routes import as_array, pad_by_route
-from ndpad._types import Array, Call, Mode, PadWidth
+from ndpad._types import Array, Call, Mode, Order, PadWidth, TensorT
 
 _ArrayT = TypeVar("_ArrayT", bound=Array)
 _MaskedT = TypeVar("_MaskedT", bound="np.ma.MaskedArray[Any, Any]")
 _ScalarT = TypeVar("_ScalarT", bound=np.generic)
-_Order = Literal["K", "C", "F", "A"]
 
 
 # fmt: off
 @overload
 def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *,
-        out: _ArrayT, order: _Order = ..., **options: Any) -> _ArrayT: ...
+        out: _ArrayT, order: Order = ..., **options: Any) -> _ArrayT: ...
 @overload
 def pad(array: _MaskedT, pad_width: PadWidth, mode: Mode = ..., *,
-        out: None = ..., order: _Order = ..., **options: Any) -> _MaskedT: ...
+        out: None = ..., order: Order = ..., **options: Any) -> _MaskedT: ...
 @overload
 def pad(array: NDArray[_ScalarT], pad_width: PadWidth, mode: Mode = ..., *,
-        out: None = ..., order: _Order = ..., **options: Any) -> NDArray[_ScalarT]: ...
+        out: None = ..., order: Order = ..., **options: Any) -> NDArray[_ScalarT]: ...
+@overload
+def pad(array: TensorT, pad_width: PadWidth, mode: Mode = ..., *,
+        out: TensorT | None = ..., order: Order = ..., **options: Any) -> TensorT: ...
 @overload
 def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *,
-        out: None = ..., order: _Order = ..., **options: Any) -> Array: ...
+        out: None = ..., order: Order = ..., **options: Any) -> Array: ...
 # fmt: on
 def pad(
-    array: ArrayLike,
+    array: Any,
     pad_width: PadWidth,
     mode: Mode = "constant",
     *,
-    out: Array | None = None,
-    order: _Order = "K",
+    out: Any = None,
+    order: Order = "K",
     **options: Any,
 ) -> Any:
     """Pad an array. Takes the arguments of ``numpy.pad``, and more.
@@ -43,7 +46,8 @@ def pad(
     Parameters
     ----------
     array
-        A NumPy array, a masked array, or anything that ``numpy.asarray`` converts.
+        An array of NumPy, PyTorch, CuPy, JAX or MLX, a masked array, or anything that
+        ``numpy.asarray`` converts.
     pad_width
         One width, a ``(before, after)`` pair, a pair for each axis, or a dict by axis.
         A negative width crops, after the positive ones have been applied.
@@ -61,7 +65,7 @@ def pad(
 
     Returns
     -------
-    A new array, or ``out``.
+    A new array of the same kind and on the same device, or ``out``.
 
     Examples
     --------
@@ -73,6 +77,8 @@ def pad(
            [2, 1, 2, 1],
            [0, 0, 0, 0]])
     """
+    if type(array) is not np.ndarray and (front := front_for(array)):
+        return front.apply(Request("pad", array, None, pad_width, mode, options, out, order))
     result = _core.pad(array, pad_width, mode, options, out, order, False)
     if result is NotImplemented:
         return pad_by_route(as_array(array), Call(pad_width, mode, options, out, order, False))

@@ -17,26 +17,26 @@ def overrides_numpy(array: object) -> bool:
     return getattr(type(array), "__array_function__", default) is not default
 
 
-def as_array(array: Any) -> Array:
+def as_array(array: Any, operation: str = "pad") -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
     if overrides_numpy(array) or (
         hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray)
     ):
         name = f"{type(array).__module__}.{type(array).__qualname__}"
-        raise TypeError(f"pad: cannot return a {name}; convert it with numpy.asarray first")
-    return np.ma.MaskedArray(array) if _is_masked(array) else np.asarray(array)
+        raise TypeError(f"{operation}: cannot return a {name}; convert it with numpy.asarray first")
+    return np.ma.MaskedArray(array) if is_masked(array) else np.asarray(array)
 
 
 def pad_by_route(array: Array, call: Call) -> Array:
     out = call.out
     if out is not None and not isinstance(out, np.ndarray):
         raise TypeError(f"pad: out is a {type(out).__name__}, but it must be a NumPy array")
-    if _is_masked(array) and out is not None and not _is_masked(out):
+    if is_masked(array) and out is not None and not is_masked(out):
         raise TypeError("pad: the input is a masked array, so out must be one too")
 
-    if _is_masked(out):
+    if is_masked(out):
         _check_mask(out, array)
-    elif not _is_masked(array):
+    elif not is_masked(array):
         result = _core.pad(array, *call._replace(out=None if out is None else np.asarray(out)))
         if result is not NotImplemented:
             return result if out is None else out
@@ -50,7 +50,7 @@ def pad_by_route(array: Array, call: Call) -> Array:
     return out
 
 
-def _is_masked(array: object) -> bool:
+def is_masked(array: object) -> bool:
     # The first two tests spare plain arrays the import of numpy.ma.
     return (
         isinstance(array, np.ndarray)
@@ -82,7 +82,7 @@ def list_sides(array: Array, call: Call) -> Sides:
 
 
 def _pad_into_new(array: Array, sides: Sides, call: Call) -> Array:
-    if _is_masked(array):
+    if is_masked(array):
         return _with_settings_of(array, _pad_masked(array, sides, call))
     if callable(call.mode):
         return pad_with_function(array, sides, call.mode, call)

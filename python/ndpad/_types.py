@@ -1,7 +1,7 @@
 """Types that the package's modules share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, SupportsIndex, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
@@ -10,6 +10,16 @@ _Widths: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 PadWidth: TypeAlias = _Widths | Sequence[_Widths] | dict[int, Any] | Array
 PadFunction: TypeAlias = Callable[[Array, tuple[Any, Any], int, dict[str, Any]], object]
 Mode: TypeAlias = str | dict[int, Any] | PadFunction
+Order: TypeAlias = Literal["K", "C", "F", "A"]
+
+
+class Tensor(Protocol):
+    """An array of any framework."""
+
+    def __dlpack_device__(self) -> Any: ...
+
+
+TensorT = TypeVar("TensorT", bound=Tensor)
 
 
 class Call(NamedTuple):

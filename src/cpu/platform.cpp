@@ -55,17 +55,23 @@ bool fits_in_memory(std::size_t bytes) {
   return sysinfo(&info) != 0 || bytes / info.mem_unit <= info.totalram + info.totalswap;
 }
 
-void prefer_huge_pages(void* address, std::size_t bytes) { madvise(address, bytes, MADV_HUGEPAGE); }
+void advise_huge(void* address, std::size_t bytes) { madvise(address, bytes, MADV_HUGEPAGE); }
 
 #else
 
 int within_limits(int cores) { return cores; }
 bool fits_in_memory(std::size_t /*bytes*/) { return true; }
-void prefer_huge_pages(void* /*address*/, std::size_t /*bytes*/) {}
+void advise_huge(void* /*address*/, std::size_t /*bytes*/) {}
 
 #endif
 
 }  // namespace
+
+void prefer_huge_pages(void* address, std::size_t bytes) {
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(address) % huge_page;
+  if (bytes < lead + huge_page) return;
+  advise_huge(static_cast<std::byte*>(address) + lead, (bytes - lead) / huge_page * huge_page);
+}
 
 int usable_cores() {
   return std::max(1, within_limits(static_cast<int>(std::thread::hardware_concurrency())));

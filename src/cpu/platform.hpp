@@ -14,4 +14,7 @@ int usable_cores();
 void* map_pages(std::size_t bytes);
 void unmap_pages(void* address, std::size_t bytes);
 
+// Asks for huge pages where they fit in a range that something else allocated.
+void prefer_huge_pages(void* address, std::size_t bytes);
+
 }  // namespace ndpad::cpu

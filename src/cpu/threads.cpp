@@ -1,6 +1,9 @@
 #include "cpu/threads.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -8,6 +11,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <utility>
 
 #include "cpu/platform.hpp"
 #include "cpu/process_wide.hpp"
@@ -78,10 +82,29 @@ enum State : int { idle, asleep, offered, working, stopping };
 
 // A participant's part of the tasks. Each starts on its own part, so from call to call the same
 // core sees the same memory, and then helps with the others'.
-struct alignas(128) Seat {
-  std::atomic<int> state{idle};
+struct Part {
   std::atomic<std::int64_t> next{0};
   std::int64_t end = 0;
+
+  void assign(std::int64_t tasks, int index, int participants) {
+    next.store(tasks * index / participants, std::memory_order_relaxed);
+    end = tasks * (index + 1) / participants;
+  }
+};
+
+template <class Parts>
+void work_through(Parts& parts, int participants, int worker, const TaskRef& run) {
+  for (int i = 0; i < participants; ++i) {
+    Part& part = parts[(worker + i) % participants];
+    while (part.next.load(std::memory_order_relaxed) < part.end) {
+      const std::int64_t task = part.next.fetch_add(1, std::memory_order_relaxed);
+      if (task < part.end) run(task, worker);
+    }
+  }
+}
+
+struct alignas(128) Seat : Part {
+  std::atomic<int> state{idle};
   // Repeated in each seat, so that one cache line brings a thread all it needs to start.
   int participants = 0;
   std::uint64_t float_mode = 0;
@@ -118,8 +141,7 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
     start_threads(load.workers);
     const int participants = std::min(load.workers, static_cast<int>(seats_.size()));
     for (int i = 0; i < participants; ++i) {
-      seats_[i].next.store(load.tasks * i / participants, std::memory_order_relaxed);
-      seats_[i].end = load.tasks * (i + 1) / participants;
+      seats_[i].assign(load.tasks, i, participants);
       seats_[i].participants = participants;
       seats_[i].float_mode = float_mode();
       seats_[i].task = task;
@@ -173,13 +195,7 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
 
   void work(int worker) {
     const Seat& own = seats_[worker];
-    for (int i = 0; i < own.participants; ++i) {
-      Seat& seat = seats_[(worker + i) % own.participants];
-      while (seat.next.load(std::memory_order_relaxed) < seat.end) {
-        const std::int64_t task = seat.next.fetch_add(1, std::memory_order_relaxed);
-        if (task < seat.end) (*own.task)(task, worker);
-      }
-    }
+    work_through(seats_, own.participants, worker, *own.task);
   }
 
   std::deque<Seat> seats_ = std::deque<Seat>(1);  // The first is the caller's.
@@ -191,20 +207,70 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
 [[maybe_unused]] const Pool& pool_from_load_time = Pool::instance();
 
 // Trying a mutex that this thread already holds would be undefined.
-thread_local bool inside_pool = false;
+constinit thread_local bool inside_pool = false;
+
+constinit thread_local HostThreads this_host;
+
+// libgomp hangs in a child that was forked after its use.
+constinit bool is_forked = false;
+[[maybe_unused]] const int fork_watch = pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+
+class HostTeam {
+ public:
+  HostTeam(Workload load, TaskRef task)
+      : participants_(std::min(load.workers, static_cast<int>(parts_.size()))), task_(task) {
+    for (int i = 0; i < participants_; ++i) parts_[i].assign(load.tasks, i, participants_);
+  }
+
+  static void join(void* erased) {
+    auto& team = *static_cast<HostTeam*>(erased);
+    const bool is_caller = std::exchange(inside_pool, true);
+    const int worker = is_caller ? 0 : ++team.joined_;
+    const std::uint64_t own_mode = float_mode();
+    set_float_mode(team.float_mode_);
+    if (worker < team.participants_)
+      work_through(team.parts_, team.participants_, worker, team.task_);
+    set_float_mode(own_mode);
+    inside_pool = is_caller;
+  }
+
+ private:
+  struct alignas(128) PaddedPart : Part {};
+
+  std::array<PaddedPart, most_default_threads> parts_;
+  int participants_;
+  TaskRef task_;
+  std::uint64_t float_mode_ = float_mode();
+  std::atomic<int> joined_ = 0;
+};
+
+bool try_run_in_parallel(Workload load, TaskRef task) {
+  if (this_host.parallel == nullptr || is_forked) return Pool::instance().try_run(load, task);
+  // A team of another size would make the runtime end some of its threads.
+  HostTeam team(load, task);
+  this_host.parallel(HostTeam::join, &team, static_cast<unsigned>(this_host.count), 0);
+  return true;
+}
 
 }  // namespace
 
+HostScope::HostScope(HostThreads host) : previous_(std::exchange(this_host, host)) {}
+
+HostScope::~HostScope() { this_host = previous_; }
+
 int workers_for(std::int64_t bytes) {
   const std::int64_t useful = bytes / bytes_per_worker;
-  return useful < 2 ? 1 : static_cast<int>(std::min<std::int64_t>(useful, num_threads()));
+  if (useful < 2) return 1;
+  const int allowed =
+      this_host.count == 0 ? num_threads() : std::min(this_host.count, num_threads());
+  return static_cast<int>(std::min<std::int64_t>(useful, allowed));
 }
 
 void parallel_for(Workload load, TaskRef task) {
   load.workers = static_cast<int>(std::min<std::int64_t>(load.workers, load.tasks));
   if (load.workers > 1 && !inside_pool) {
     inside_pool = true;
-    const bool ran = Pool::instance().try_run(load, task);
+    const bool ran = try_run_in_parallel(load, task);
     inside_pool = false;
     if (ran) return;
   }

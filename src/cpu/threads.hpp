@@ -43,4 +43,26 @@ struct Workload {
 // `load.workers` and `load.tasks`. The caller takes part, and does it all if the pool is busy.
 void parallel_for(Workload load, TaskRef task);
 
+// GOMP_parallel, which the LLVM and Intel runtimes export too.
+using OpenMpParallel = void (*)(void (*work)(void*), void* data, unsigned threads, unsigned flags);
+
+// A framework's OpenMP threads spin for long after each of its operations, so a second pool would
+// have to fight them for the cores. Calls from such a host run on its threads.
+struct HostThreads {
+  int count = 0;                      // 0 if there is no host.
+  OpenMpParallel parallel = nullptr;  // Without it, only the count is followed.
+};
+
+// Applies to this thread's calls while it lives.
+class HostScope {
+ public:
+  explicit HostScope(HostThreads host);
+  HostScope(const HostScope&) = delete;
+  HostScope& operator=(const HostScope&) = delete;
+  ~HostScope();
+
+ private:
+  HostThreads previous_;
+};
+
 }  // namespace ndpad::cpu

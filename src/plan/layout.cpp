@@ -113,6 +113,18 @@ Dims axes_in_memory_order(const Layout& layout) {
   return axes_by_stride(layout);
 }
 
+bool is_dense(const Layout& layout, Order order) {
+  const Dims& shape = layout.shape;
+  if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return true;
+  std::int64_t stride = layout.dtype.size;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const std::size_t axis = order == Order::fortran ? i : shape.size() - 1 - i;
+    if (shape[axis] != 1 && layout.strides[axis] != stride) return false;
+    stride *= shape[axis];
+  }
+  return true;
+}
+
 Layout result_layout(const Layout& input, const Dims& shape, Order order) {
   return dense_layout(
       input.dtype, shape,

@@ -22,6 +22,9 @@ Dims axes_in_memory_order(const Layout& layout);
 // `axes` go from the slowest to the fastest.
 Layout dense_layout(DType dtype, const Dims& shape, const Dims& axes);
 
+// Whether the array has no gaps, in C or Fortran order. An empty one has both.
+bool is_dense(const Layout& layout, Order order);
+
 // The dense layout of a result of this shape.
 Layout result_layout(const Layout& input, const Dims& shape, Order order);
 

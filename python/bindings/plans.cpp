@@ -1,0 +1,204 @@
+#include "plans.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <map>
+
+#include "arguments.hpp"
+#include "arrays.hpp"
+#include "cpu/platform.hpp"
+#include "cpu/threads.hpp"
+#include "fills.hpp"
+#include "plan/request.hpp"
+#include "rules/fail.hpp"
+#include "rules/numbers.hpp"
+#include "rules/shape.hpp"
+#include "rules_text.hpp"
+
+namespace ndpad::python {
+namespace {
+
+using Numbers = std::vector<std::int64_t>;
+using NamedType = std::pair<std::string_view, std::int64_t>;
+using Strided = std::pair<Numbers, Numbers>;
+
+// Opaque unless NumPy's name for one of the core's numbers.
+DType find_dtype(NamedType named) {
+  for (const Kind kind : {Kind::floating, Kind::signed_integer, Kind::unsigned_integer,
+                          Kind::bfloat, Kind::complex, Kind::boolean}) {
+    const DType dtype{kind, named.second};
+    if (is_number(dtype) && to_string(dtype) == named.first) return dtype;
+  }
+  return {Kind::opaque, named.second};
+}
+
+nb::tuple as_tuple(const Dims& dims) {
+  return nb::tuple(nb::cast(Numbers(dims.begin(), dims.end())));
+}
+
+// Ramps promote as NumPy's do, and bfloat16 as float16 does.
+nb::object numpy_twin(DType dtype) {
+  const std::string name = dtype.kind == Kind::bfloat   ? "float16"
+                           : dtype.kind == Kind::opaque ? "float64"
+                                                        : to_string(dtype);
+  return nb::module_::import_("numpy").attr("dtype")(name);
+}
+
+std::pair<nb::tuple, std::string> read_padding(std::string_view operation_name, NamedType type,
+                                               std::size_t rank, nb::handle pad_width,
+                                               nb::handle mode, const nb::dict& options,
+                                               nb::handle is_symbol, nb::handle to_bytes) {
+  const Operation operation = read_operation(operation_name);
+  return as_operation(operation, [&] {
+    if (rank > max_rank) fail(Fault::value, "an array can have at most 64 axes, not ", rank);
+    const DType dtype = find_dtype(type);
+    const nb::object twin = numpy_twin(dtype);
+    FillReader fills(reinterpret_cast<PyArray_Descr*>(twin.ptr()));
+    const auto read_value = [&](Side& side, nb::handle value) {
+      if (operation == Operation::adjoint) return refuse_trainable(value);
+      side.value = fills.read(value);
+      if (dtype.kind != Kind::opaque) return;
+      const auto bytes = nb::cast<nb::bytes>(to_bytes(value));
+      if (std::ssize(bytes) != dtype.size) fail(Fault::type, "cannot convert ", shown(value));
+      side.value = {dtype, bytes.data()};
+    };
+    std::map<const Side*, nb::object> symbols;
+    const auto keep_symbol = [&](const Side& side, nb::handle width) {
+      if (is_symbol.is_none() || !nb::cast<bool>(is_symbol(width))) return false;
+      symbols[&side] = nb::borrow(width);
+      return true;
+    };
+    Spec spec = read_spec(rank, pad_width, mode, options, read_value, keep_symbol);
+    check_dtype(dtype, spec);
+    if (options.contains("end_values") && operation != Operation::adjoint) {
+      spec.ramp_precision =
+          fills.ramp_precision(options["end_values"]).value_or(RampPrecision::wide);
+    }
+    nb::list widths;
+    for (const AxisSpec& axis : spec.axes) {
+      for (const Side* side : {&axis.before, &axis.after}) {
+        widths.append(symbols.contains(side) ? symbols[side] : nb::int_(side->width));
+      }
+    }
+    return std::pair(nb::tuple(widths), write_rules(spec, dtype));
+  });
+}
+
+// Calls use(request). `result` is the name of an order, or the layout of `out`.
+template <class Use>
+auto with_request(std::string_view operation_name, NamedType type, const Strided& input,
+                  const std::pair<Numbers, std::string_view>& padding,
+                  const std::variant<nb::str, Strided>& result,
+                  const std::optional<Strided>& primal, bool cuda, Use use) {
+  const Operation operation = read_operation(operation_name);
+  return as_operation(operation, [&] {
+    if (primal.has_value() != (operation == Operation::vjp)) {
+      fail(Fault::type, "the array that was padded goes with pad_vjp alone");
+    }
+    const DType dtype = find_dtype(type);
+    const auto layout_of = [dtype](const Strided& array) {
+      return Layout{dtype, Dims(array.first), Dims(array.second)};
+    };
+    const Layout source = layout_of(input);
+    const Layout padded = layout_of(primal.value_or(input));
+    const Strided* out = std::get_if<Strided>(&result);
+    const Layout target = layout_of(out == nullptr ? input : *out);
+    return use(Request{operation, source, read_rules(padding.second, padding.first, dtype),
+                       out == nullptr ? Destination(read_order(std::get<nb::str>(result), padded))
+                                      : Destination(target),
+                       cuda ? Device::cuda : Device::cpu, primal ? &padded : nullptr});
+  });
+}
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): frameworks give addresses as integers.
+void* pointer(std::uintptr_t address) { return reinterpret_cast<void*>(address); }
+
+class BoundPlan {
+ public:
+  explicit BoundPlan(const Request& request)
+      : plan(request),
+        output_bytes_(dense_bytes(plan.output_layout().shape, request.input.dtype.size)),
+        bytes_(std::max(dense_bytes(request.input.shape, request.input.dtype.size), output_bytes_)),
+        is_new_(request.output.layout == nullptr) {}
+
+  void run(std::uintptr_t input, std::uintptr_t output, std::uintptr_t primal, int threads,
+           std::uintptr_t openmp) const {
+    std::optional<nb::gil_scoped_release> released;
+    if (bytes_ >= bytes_worth_releasing_gil) released.emplace();
+    // Another allocator's fresh pages cost more than the padding.
+    if (is_new_) cpu::prefer_huge_pages(pointer(output), static_cast<std::size_t>(output_bytes_));
+    const cpu::HostScope host({threads, reinterpret_cast<cpu::OpenMpParallel>(pointer(openmp))});
+    plan.run({pointer(input), pointer(output), pointer(primal)});
+  }
+
+  void launch(std::uintptr_t input, std::uintptr_t output, std::uintptr_t primal,
+              std::uintptr_t scratch, int device, std::uintptr_t stream) const {
+    // A launch waits if the stream's queue is full, perhaps for a callback that needs the GIL.
+    const nb::gil_scoped_release released;
+    plan.run({pointer(input), pointer(output), pointer(primal), pointer(scratch)},
+             {device, pointer(stream)});
+  }
+
+  Plan plan;
+
+ private:
+  std::int64_t output_bytes_;
+  std::int64_t bytes_;
+  bool is_new_;
+};
+
+}  // namespace
+
+void define_plans(nb::module_& module) {
+  using namespace nb::literals;
+  using Padding = std::pair<Numbers, std::string_view>;
+  using Result = std::variant<nb::str, Strided>;
+  using Primal = std::optional<Strided>;
+
+  module.def("read_padding", read_padding, "operation"_a, "dtype"_a, "rank"_a, "pad_width"_a.none(),
+             "mode"_a.none(), "options"_a, "is_symbol"_a.none(), "to_bytes"_a.none(),
+             nb::sig("def read_padding(operation: str, dtype: tuple[str, int], rank: int, "
+                     "pad_width: object, mode: object, options: dict[str, typing.Any], "
+                     "is_symbol: object, to_bytes: object) -> tuple[tuple[typing.Any, ...], str]"));
+
+  module.def(
+      "result_layout",
+      [](std::string_view operation, NamedType dtype, const Strided& input, const Padding& padding,
+         const Result& result, const Primal& primal) {
+        const Layout layout =
+            with_request(operation, dtype, input, padding, result, primal, false, checked_output);
+        return Strided({layout.shape.begin(), layout.shape.end()},
+                       {layout.strides.begin(), layout.strides.end()});
+      },
+      "operation"_a, "dtype"_a, "input"_a, "padding"_a, "result"_a, "primal"_a = nb::none());
+
+  nb::class_<BoundPlan>(module, "Plan")
+      .def(
+          "__init__",
+          [](BoundPlan* self, std::string_view operation, NamedType dtype, const Strided& input,
+             const Padding& padding, const Result& result, const Primal& primal, bool cuda) {
+            with_request(operation, dtype, input, padding, result, primal, cuda,
+                         [self](const Request& request) { new (self) BoundPlan(request); });
+          },
+          "operation"_a, "dtype"_a, "input"_a, "padding"_a, "result"_a, "primal"_a = nb::none(),
+          "cuda"_a = false)
+      .def_prop_ro(
+          "shape", [](const BoundPlan& self) { return as_tuple(self.plan.output_layout().shape); },
+          nb::sig("def shape(self, /) -> tuple[int, ...]"))
+      .def_prop_ro(
+          "strides",
+          [](const BoundPlan& self) { return as_tuple(self.plan.output_layout().strides); },
+          nb::sig("def strides(self, /) -> tuple[int, ...]"))
+      .def_prop_ro("scratch_bytes", [](const BoundPlan& self) { return self.plan.scratch_bytes(); })
+      .def("run", &BoundPlan::run, "input"_a, "output"_a, "primal"_a = 0, "threads"_a = 0,
+           "openmp"_a = 0)
+      .def("launch", &BoundPlan::launch, "input"_a, "output"_a, "primal"_a, "scratch"_a, "device"_a,
+           "stream"_a);
+}
+
+}  // namespace ndpad::python

@@ -1,0 +1,99 @@
+#include "rules_text.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "rules/fail.hpp"
+#include "rules/modes.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::python {
+namespace {
+
+constexpr std::string_view odd_suffix = "_odd";
+
+std::string write_value(const Scalar& value, bool even_if_zero) {
+  std::string text = "=";
+  for (const std::byte byte : std::span(value.bytes(), value.dtype().size)) {
+    for (const int shift : {4, 0})
+      text += "0123456789abcdef"[std::to_integer<int>(byte >> shift) & 15];
+  }
+  return even_if_zero || text.find_first_not_of("=0") != std::string::npos ? text : "";
+}
+
+std::string write_side(const Side& side, DType dtype, RampPrecision precision) {
+  const std::string name = join(side.mode, is_odd(side.mode) ? odd_suffix : "");
+  if (side.mode == Mode::constant) return name + write_value(side.value.to(dtype), false);
+  if (side.mode == Mode::linear_ramp) {
+    return name + write_value(side.value.to(ramp_dtype(dtype, precision)),
+                              precision == RampPrecision::own);
+  }
+  const bool has_length = is_statistic(side.mode) && side.stat_length != whole_axis;
+  return has_length ? join(name, "/", side.stat_length) : name;
+}
+
+[[noreturn]] void refuse(std::string_view text) {
+  fail(Fault::value, "'", text, "' is not a rule for each side of each axis");
+}
+
+template <class Number>
+Number read_digits(std::string_view digits, int base) {
+  Number number{};
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, number, base);
+  if (error != std::errc{} || stop != end) refuse(digits);
+  return number;
+}
+
+void read_side(std::string_view word, DType dtype, Side& side, RampPrecision& precision) {
+  const std::size_t mark = std::min(word.find_first_of("=/"), word.size());
+  std::string_view name = word.substr(0, mark);
+  const bool odd = name.ends_with(odd_suffix);
+  side.mode = parse_mode(name.substr(0, name.size() - (odd ? odd_suffix.size() : 0)));
+  if (odd) side.mode = side.mode == Mode::reflect ? Mode::reflect_odd : Mode::symmetric_odd;
+  if (mark == word.size()) return;
+  const std::string_view digits = word.substr(mark + 1);
+  if (word[mark] == '/') {
+    side.stat_length = read_digits<std::int64_t>(digits, 10);
+    return;
+  }
+  if (side.mode == Mode::linear_ramp) {
+    const DType wide = ramp_dtype(dtype, RampPrecision::wide);
+    if (std::ssize(digits) != 2 * wide.size) precision = RampPrecision::own;
+    dtype = ramp_dtype(dtype, precision);
+  }
+  if (std::ssize(digits) != 2 * dtype.size) refuse(word);
+  std::vector<std::uint8_t> bytes;
+  for (std::size_t i = 0; i < digits.size(); i += 2) {
+    bytes.push_back(read_digits<std::uint8_t>(digits.substr(i, 2), 16));
+  }
+  side.value = {dtype, bytes.data()};
+}
+
+}  // namespace
+
+std::string write_rules(const Spec& spec, DType dtype) {
+  std::string text;
+  for (const auto& [before, after] : spec.axes) {
+    text += join(text.empty() ? "" : " ", write_side(before, dtype, spec.ramp_precision), " ",
+                 write_side(after, dtype, spec.ramp_precision));
+  }
+  return text;
+}
+
+Spec read_rules(std::string_view text, std::span<const std::int64_t> widths, DType dtype) {
+  const std::ptrdiff_t words = text.empty() ? 0 : std::ranges::count(text, ' ') + 1;
+  if (words != std::ssize(widths) || words % 2 != 0) refuse(text);
+  Spec spec;
+  spec.axes.resize(widths.size() / 2);
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    Side& side = i % 2 == 0 ? spec.axes[i / 2].before : spec.axes[i / 2].after;
+    const std::string_view word = text.substr(0, text.find(' '));
+    side.width = widths[i];
+    read_side(word, dtype, side, spec.ramp_precision);
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+  }
+  return spec;
+}
+
+}  // namespace ndpad::python

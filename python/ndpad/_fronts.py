@@ -1,0 +1,49 @@
+"""Finds the module that handles another framework's arrays, without importing any framework."""
+
+import sys
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+
+Operation: TypeAlias = Literal["pad", "pad_adjoint", "pad_vjp"]
+
+
+class Request(NamedTuple):
+    """A call of one of the public functions, as the user wrote it."""
+
+    operation: Operation
+    array: Any  # The gradient, unless the operation is "pad".
+    primal: Any  # For "pad_vjp", the array that was padded.
+    pad_width: Any
+    mode: Any
+    options: dict[str, Any]
+    out: Any
+    order: str
+
+
+class Front(Protocol):
+    def apply(self, request: Request) -> Any: ...
+
+
+def front_for(array: object) -> Front | None:
+    # Plain import statements, because torch.compile can follow those.
+    if "cupy" in sys.modules and isinstance(array, sys.modules["cupy"].ndarray):
+        from ndpad import _cupy
+
+        return _cupy
+    return None
+
+
+def check_companions(request: Request, kind: type, name: str) -> None:
+    """Refuse an ``out`` or a padded array of another framework, dtype or device."""
+    operation, array = request.operation, request.array
+    for role, other in (("out", request.out), ("array", request.primal)):
+        if other is None:
+            continue
+        if not isinstance(other, kind):
+            given = type(other).__name__
+            raise TypeError(f"{operation}: {role} is a {given}, but it must be a {name} too")
+        if other.dtype != array.dtype:
+            message = f"{role} has dtype {other.dtype}, but it must be {array.dtype}"
+            raise TypeError(f"{operation}: {message}")
+        if getattr(other, "device", None) != getattr(array, "device", None):
+            message = f"{role} is on {other.device}, but it must be on {array.device}"
+            raise ValueError(f"{operation}: {message}")

@@ -1,0 +1,95 @@
+"""``ndpad.pad_adjoint`` and ``ndpad.pad_vjp``."""
+
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ndpad import _core
+from ndpad._fronts import Request, front_for
+from ndpad._routes import as_array, is_masked, pad_by_route
+from ndpad._types import Array, Call, Mode, Order, PadWidth, TensorT
+
+
+# fmt: off
+@overload
+def pad_adjoint(grad: TensorT, pad_width: PadWidth, mode: Mode = ..., *,
+                out: TensorT | None = ..., order: Order = ..., **options: Any) -> TensorT: ...
+@overload
+def pad_adjoint(grad: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *,
+                out: Array | None = ..., order: Order = ..., **options: Any) -> Array: ...
+# fmt: on
+def pad_adjoint(
+    grad: Any,
+    pad_width: PadWidth,
+    mode: Mode = "constant",
+    *,
+    out: Any = None,
+    order: Order = "K",
+    **options: Any,
+) -> Any:
+    """Turn the gradient of a padded array into that of the input.
+
+    This is the transpose of ``pad`` with its fills at zero, and takes ``pad``'s arguments. The
+    modes ``maximum``, ``minimum`` and ``median`` need ``pad_vjp``.
+
+    >>> import ndpad
+    >>> ndpad.pad_adjoint([1.0, 1.0, 1.0, 1.0, 1.0], (2, 0), "edge")
+    array([3., 1., 1.])
+    """
+    if type(grad) is np.ndarray and out is None and grad.dtype.isnative:
+        return _core.gradient(None, grad, pad_width, mode, options, None, order)
+    return _route(Request("pad_adjoint", grad, None, pad_width, mode, options, out, order))
+
+
+# fmt: off
+@overload
+def pad_vjp(array: TensorT, grad: TensorT, pad_width: PadWidth, mode: Mode = ..., *,
+            out: TensorT | None = ..., order: Order = ..., **options: Any) -> TensorT: ...
+@overload
+def pad_vjp(array: ArrayLike, grad: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *,
+            out: Array | None = ..., order: Order = ..., **options: Any) -> Array: ...
+# fmt: on
+def pad_vjp(
+    array: Any,
+    grad: Any,
+    pad_width: PadWidth,
+    mode: Mode = "constant",
+    *,
+    out: Any = None,
+    order: Order = "K",
+    **options: Any,
+) -> Any:
+    """Return the gradient of ``pad(array, ...)`` in any mode, given that of its result.
+
+    As in JAX, cells that tie for an extreme share its gradient equally, and a median's goes to the
+    middle cells of a stable sort.
+
+    >>> import ndpad
+    >>> ndpad.pad_vjp([7.0, 2.0, 7.0], [1.0, 0.0, 0.0, 0.0], (1, 0), "maximum")
+    array([0.5, 0. , 0.5])
+    """
+    if array is None:
+        raise TypeError("pad_vjp: array is None, but it must be the array that was padded")
+    return _route(Request("pad_vjp", grad, array, pad_width, mode, options, out, order))
+
+
+def _route(request: Request) -> Any:
+    if front := front_for(request.array):
+        return front.apply(request)
+    operation, grad, primal, pad_width, mode, options, out, order = request
+    grad = as_array(grad, operation)
+    primal = None if primal is None else as_array(primal, operation)
+    if any(map(is_masked, (grad, primal, out))):
+        raise TypeError(f"{operation}: a mask has no gradient; pass the array's filled() values")
+    if grad.dtype.isnative and (primal is None or primal.dtype.isnative):
+        return _core.gradient(primal, grad, pad_width, mode, options, out, order)
+    native = None if primal is None else _native(primal)
+    result = _core.gradient(native, _native(grad), pad_width, mode, options, None, order)
+    if out is None:
+        return result.astype(grad.dtype)
+    return pad_by_route(result.astype(grad.dtype), Call(0, "edge", {}, out, "K", False))
+
+
+def _native(array: Array) -> Array:
+    return array.astype(array.dtype.newbyteorder("="), copy=False)

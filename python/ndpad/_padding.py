@@ -1,0 +1,58 @@
+"""A parsed request as plain data, which the frameworks' compilers can carry."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from ndpad import _core
+from ndpad._fronts import Operation, Request
+
+# NumPy's name for the element type, and its size. The core only copies types that it doesn't know.
+DType: TypeAlias = tuple[str, int]
+
+
+class Padding(NamedTuple):
+    """Both parts run over the sides: before, then after, for each axis in turn."""
+
+    widths: tuple[Any, ...]  # Integers, or a compiler's symbols.
+    rules: str  # Words, as bindings/rules_text.hpp describes.
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the adjoint gives the gradient. Otherwise that needs the input too."""
+        return re.search("maximum|minimum|median", self.rules) is None
+
+    def of_axis(self, axis: int) -> tuple[tuple[Any, ...], list[str]]:
+        sides = slice(2 * axis, 2 * axis + 2)
+        return self.widths[sides], self.rules.split()[sides]
+
+    def without_fills(self) -> "Padding":
+        """What pads a tangent, in the linear modes."""
+        return Padding(self.widths, re.sub(r"=\w+", "", self.rules))
+
+    def batched(self) -> "Padding":
+        """The same for an array with one more axis in front."""
+        return Padding((0, 0, *self.widths), f"empty empty {self.rules}".rstrip())
+
+    def gradient_operation(self) -> Operation:
+        return "pad_adjoint" if self.is_linear else "pad_vjp"
+
+
+def read_padding(
+    request: Request,
+    dtype: DType,
+    *,
+    is_symbol: Callable[[Any], bool] | None = None,
+    to_bytes: Callable[[Any], bytes] | None = None,
+) -> Padding:
+    """Parse and check what needs no sizes.
+
+    Widths for which ``is_symbol`` is true are kept as they are. ``to_bytes`` converts a fill to a
+    type that the core doesn't know.
+    """
+    operation, array, _, pad_width, mode, options, _, _ = request
+    return Padding(
+        *_core.read_padding(
+            operation, dtype, array.ndim, pad_width, mode, options, is_symbol, to_bytes
+        )
+    )

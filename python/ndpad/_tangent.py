@@ -1,0 +1,58 @@
+"""The tangent of a pad, for forward-mode differentiation in any framework."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ndpad._fronts import Operation
+from ndpad._padding import Padding
+
+# Runs (operation, array, padding, primal) on a framework's arrays.
+Run = Callable[[Operation, Any, Padding, Any], Any]
+
+
+def pad_tangent(
+    run: Run, ones_like: Callable[[Any], Any], primal: Any, tangent: Any, padding: Padding
+) -> Any:
+    """Linear in ``tangent``. ``primal`` is read only for the modes that select by value."""
+    if padding.is_linear:
+        return run("pad", tangent, padding.without_fills(), None)
+    for axis in range(tangent.ndim):
+        widths, words = padding.of_axis(axis)
+        if not any(widths):
+            continue
+        selects = [not Padding((), word).is_linear for word in words]
+        linear = ["constant" if each else word for word, each in zip(words, selects, strict=True)]
+        result = run("pad", tangent, _on_axis(tangent, axis, widths, linear).without_fills(), None)
+        for side in (0, 1):
+            if selects[side] and widths[side] > 0:
+                shares = _shares(run, ones_like, primal, axis, side, words[side])
+                value = (shares * tangent).sum(axis=axis, keepdims=True)
+                beyond = tangent.shape[axis] + widths[1 - side]
+                border = _pad_side(run, value, axis, side, widths[side] - 1, "edge")
+                result = result + _pad_side(run, border, axis, 1 - side, beyond, "constant")
+        primal = run("pad", primal, _on_axis(primal, axis, widths, words), None)
+        tangent = result
+    return tangent
+
+
+def _shares(
+    run: Run, ones_like: Callable[[Any], Any], primal: Any, axis: int, side: int, word: str
+) -> Any:
+    """What each cell adds to its line's statistic, which is the gradient of one border cell."""
+    ones = ones_like(primal[(slice(None),) * axis + (slice(1),)])
+    probe = _pad_side(run, ones, axis, 1 - side, primal.shape[axis], "constant")
+    return run("pad_vjp", probe, _on_side(primal, axis, side, 1, word), primal)
+
+
+def _pad_side(run: Run, array: Any, axis: int, side: int, width: Any, word: str) -> Any:
+    return run("pad", array, _on_side(array, axis, side, width, word), None)
+
+
+def _on_side(array: Any, axis: int, side: int, width: Any, word: str) -> Padding:
+    return _on_axis(array, axis, (0, width) if side else (width, 0), [word, word])
+
+
+def _on_axis(array: Any, axis: int, widths: tuple[Any, ...], words: list[str]) -> Padding:
+    earlier, later = 2 * axis, 2 * (array.ndim - 1 - axis)
+    rules = " ".join(["empty"] * earlier + words + ["empty"] * later)
+    return Padding((0,) * earlier + widths + (0,) * later, rules)
