@@ -50,7 +50,8 @@ add_library(ndpad STATIC
   src/rules/modes.cpp
   src/rules/numpy_dialect.cpp
   src/rules/scalar.cpp
-  src/rules/shape.cpp)
+  src/rules/shape.cpp
+  src/rules/torch_dialect.cpp)
 add_library(ndpad::ndpad ALIAS ndpad)
 target_compile_features(ndpad PUBLIC cxx_std_20)
 target_include_directories(ndpad PUBLIC

@@ -11,7 +11,8 @@ add_executable(ndpad_tests
   gradient_test.cpp
   memory_test.cpp
   numbers_test.cpp
-  threads_test.cpp)
+  threads_test.cpp
+  torch_dialect_test.cpp)
 ndpad_internal(ndpad_tests)
 target_link_libraries(ndpad_tests PRIVATE ndpad::ndpad GTest::gmock GTest::gtest_main)
 add_test(NAME ndpad_tests COMMAND ndpad_tests)
