@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/arguments.cpp
   bindings/arrays.cpp
+  bindings/axes.cpp
   bindings/fills.cpp
   bindings/gradients.cpp
   bindings/module.cpp

@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "axes.hpp"
 #include "gradients.hpp"
 #include "ndpad/ndpad.hpp"
 #include "pad.hpp"
@@ -53,6 +54,7 @@ NB_MODULE(_core, module) {
              nb::sig("def gradient(primal: object, grad: object, pad_width: object, mode: object, "
                      "options: dict[str, typing.Any], out: object, order: object) -> typing.Any"));
   ndpad::python::define_plans(module);
+  ndpad::python::define_axes(module);
 
   module.def("cuda_built", ndpad::cuda::built);
   module.def("version", ndpad::version);

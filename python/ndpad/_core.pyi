@@ -31,6 +31,16 @@ class Plan:
 
     def launch(self, input: int, output: int, primal: int, scratch: int, device: int, stream: int) -> None: ...
 
+def border_runs(mode: str, size: int, position: int, count: int) -> list[tuple[bool, int, int, int]]:
+    """
+    Return (is_repeat, source, step, count) for each Run of src/plan/runs.hpp.
+    """
+
+def axis_terms(size: int, widths: Sequence[int], rules: str) -> list[tuple[list[int], list[int]]]:
+    """
+    Return the fields of each Term of src/plan/terms.hpp, and those of its Weight.
+    """
+
 def cuda_built() -> bool: ...
 
 def version() -> str: ...

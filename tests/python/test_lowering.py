@@ -1,0 +1,262 @@
+"""The lowering and the arithmetic on symbols, against the core. NumPy stands in as the host."""
+
+import operator
+
+import ml_dtypes
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import COPYING, MODES, NUMBERS, assert_close, assert_same, random_array
+
+import ndpad
+from ndpad import _symbolic
+from ndpad._fronts import Request
+from ndpad._host import NumpyStyleHost
+from ndpad._lowering import lower
+from ndpad._padding import Padding, read_padding
+
+DTYPES = [dtype for dtype in NUMBERS if dtype.char not in "gG"]
+RULES = [*MODES, "reflect_odd", "symmetric_odd"]
+
+
+class Symbol(int):
+    """A size that can be computed with, but not asked about."""
+
+    def refuse(self, *_):
+        raise AssertionError("a compiler would record a guard here")
+
+    __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = refuse
+
+    def __neg__(self):
+        return Symbol(-int(self))
+
+
+def define_operator(name):
+    function = getattr(operator, name)
+
+    def apply(first, second):
+        if isinstance(first, int) and isinstance(second, int):
+            return Symbol(function(int(first), int(second)))
+        return NotImplemented
+
+    setattr(Symbol, f"__{name}__", apply)
+    setattr(Symbol, f"__r{name}__", lambda second, first: apply(first, second))
+
+
+for name in ("add", "sub", "mul", "floordiv", "mod"):
+    define_operator(name)
+
+
+class SymbolicArray(np.ndarray):
+    @property
+    def shape(self):
+        return tuple(map(Symbol, super().shape))
+
+    def __array_ufunc__(self, ufunc, method, *inputs, **options):
+        plain = [int(each) if isinstance(each, Symbol) else each for each in inputs]
+        plain = [np.asarray(each) if isinstance(each, np.ndarray) else each for each in plain]
+        return np.asarray(getattr(ufunc, method)(*plain, **options)).view(SymbolicArray)
+
+
+class NumpyHost(NumpyStyleHost):
+    has_float64 = True
+
+    def __init__(self):
+        super().__init__(np)
+
+    def larger(self, first, second):
+        return Symbol(max(int(first), int(second)))
+
+    def smaller(self, first, second):
+        return Symbol(min(int(first), int(second)))
+
+    def dtype(self, array):
+        return array.dtype.name, array.itemsize
+
+    def constant(self, like, data):
+        return np.frombuffer(data, like.dtype).reshape(())
+
+    def arange(self, like, count):
+        return np.arange(int(count)).view(type(like))
+
+    def broadcast(self, array, shape):
+        return np.broadcast_to(array, tuple(map(int, shape)))
+
+    def concatenate(self, arrays, axis):
+        is_symbolic = any(isinstance(array, SymbolicArray) for array in arrays)
+        return np.concatenate(arrays, axis).view(SymbolicArray if is_symbolic else np.ndarray)
+
+    def cast(self, array, name):
+        return array.astype(name)
+
+    def argsort(self, array, axis):
+        return np.argsort(array, axis, stable=True)
+
+
+class CountingHost(NumpyHost):
+    calls = longest_index = 0
+
+    def __getattribute__(self, name):
+        if name in vars(NumpyStyleHost):
+            self.calls += 1
+        return super().__getattribute__(name)
+
+    def arange(self, like, count):
+        self.longest_index = max(self.longest_index, int(count))
+        return super().arange(like, count)
+
+
+def arguments_for(rules, widths, rng):
+    def by_axis(values):
+        return {i: tuple(values[2 * i : 2 * i + 2]) for i in range(len(values) // 2)}
+
+    names = [rule.removesuffix("_odd") for rule in rules]
+    options = {}
+    for option, modes, values in [
+        ("constant_values", ["constant"], [int(rng.integers(2)) for _ in rules]),
+        ("end_values", ["linear_ramp"], [int(rng.integers(2)) for _ in rules]),
+        ("stat_length", MODES[-4:], [[None, 1, 2, 3][rng.integers(4)] for _ in rules]),
+        ("reflect_type", COPYING[2:4], ["odd" if "odd" in rule else "even" for rule in rules]),
+    ]:
+        if set(modes) & set(names):
+            options[option] = by_axis(values)
+    return by_axis(widths), by_axis(names), options
+
+
+@st.composite
+def requests(draw, rules=RULES, dtypes=DTYPES, most_axes=3):
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    shape = rng.choice([1, 2, 3, 4, 7], draw(st.integers(1, most_axes))).tolist()
+    widths = []
+    for size in shape:
+        before = int(rng.choice([0, 1, 2, 5, 30, -1, -2, -12]))
+        after = max(int(rng.choice([0, 1, 3, 6, 23, -1, -3, -9])), -size - before)
+        widths += [before, after]
+    chosen = [draw(st.sampled_from(rules)) for _ in widths]
+    array = random_array(rng, shape, draw(st.sampled_from(dtypes)))
+    return array, *arguments_for(chosen, widths, rng)
+
+
+def lowered(operation, array, pad_width, mode, options, primal=None, host=None, symbolic=""):
+    host = host or NumpyHost()
+    request = Request(operation, array, primal, pad_width, mode, options, None, "K")
+    padding = read_padding(request, host.dtype(array))
+    if "widths" in symbolic:
+        padding = Padding(tuple(map(Symbol, padding.widths)), padding.rules)
+    if "sizes" in symbolic:
+        array = array.view(SymbolicArray)
+    with np.errstate(all="ignore"):
+        return np.asarray(lower(host, operation, array, padding, primal))
+
+
+def assert_near(actual, expected):
+    if expected.size == 0 or expected.dtype.kind in "biu":
+        assert_same(actual, expected)
+    else:
+        assert_close(actual, expected, 16)
+
+
+SYMBOLIC = st.sampled_from(["", "", "sizes", "widths", "sizes and widths"])
+
+
+@given(requests(COPYING), SYMBOLIC)
+def test_copying_modes_keep_every_bit(request, symbolic):
+    array, pad_width, mode, options = request
+    if array.dtype != bool:
+        array = np.frombuffer(np.random.default_rng(0).bytes(array.nbytes), array.dtype)
+        array = array.reshape(request[0].shape)
+    actual = lowered("pad", array, pad_width, mode, options, symbolic=symbolic)
+    assert_same(actual, ndpad.pad(array, pad_width, mode, **options))
+
+
+@given(requests(), st.sampled_from(["", "", "sizes and widths"]))
+def test_mixed_modes(request, symbolic):
+    array, pad_width, mode, options = request
+    if "end_values" in options and array.dtype.kind in "iu":
+        # A ramp of integers can round the other way when a crop removes its only flat line.
+        pad_width = {axis: np.abs(pair).tolist() for axis, pair in pad_width.items()}
+    if array.dtype.itemsize == 8 and array.dtype.kind in "iu":
+        array = array % 100 + 10**6  # Odd reflections must not wrap to where doubles are coarse.
+    actual = lowered("pad", array, pad_width, mode, options, symbolic=symbolic)
+    assert_near(actual, ndpad.pad(array, pad_width, mode, **options))
+
+
+@given(requests(["linear_ramp", "median"], [np.float16, np.float32, np.float64], most_axes=1))
+def test_ramps_and_medians_have_the_last_bit(request):
+    array, pad_width, mode, options = request
+    assert_same(lowered("pad", *request), ndpad.pad(array, pad_width, mode, **options))
+
+
+@given(requests(dtypes=[np.float32, np.float64, np.float16, ml_dtypes.bfloat16]))
+def test_gradients_with_ties(request):
+    array, pad_width, mode, options = request
+    array = (array.astype(int) % 4).astype(array.dtype)
+    shape = ndpad.pad(array, pad_width, mode, **options).shape
+    grad = (np.random.default_rng(0).integers(1, 4, shape) / 256).astype(array.dtype)
+    actual = lowered("pad_vjp", grad, pad_width, mode, options, array)
+    assert_near(actual, ndpad.pad_vjp(array, grad, pad_width, mode, **options))
+
+
+@given(requests([*COPYING, *RULES[-2:]], [np.uint8, np.int32, np.complex64]))
+def test_adjoints_of_integers_and_complex_numbers(request):
+    array, pad_width, mode, options = request
+    grad = ndpad.pad(array, pad_width, mode, **options)
+    actual = lowered("pad_adjoint", grad, pad_width, mode, options)
+    assert_near(actual, ndpad.pad_adjoint(grad, pad_width, mode, **options))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_nan_and_infinity(mode):
+    array = np.array([[1, np.nan, 3, 2], [np.inf, 0, 1, np.inf], [4, 2, 2, 1]])
+    pad_width = {1: (2, 3)}
+    expected = ndpad.pad(array, pad_width, mode)
+    np.testing.assert_array_equal(lowered("pad", array, pad_width, mode, {}), expected)
+    grad = np.ones_like(expected)
+    grad[2, 0] = np.inf
+    actual = lowered("pad_vjp", grad, pad_width, mode, {}, array)
+    np.testing.assert_allclose(actual, ndpad.pad_vjp(array, grad, pad_width, mode))
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_operations_and_indices_do_not_grow(rule):
+    calls = []
+    for width in (421, 42001):  # The same phase of each period, with 7 cells.
+        array, host = np.arange(7.0), CountingHost()
+        arguments = arguments_for([rule, rule], [width, width], np.random.default_rng(0))
+        lowered("pad_vjp", lowered("pad", array, *arguments, host=host), *arguments, array, host)
+        calls.append(host.calls)
+        assert host.longest_index <= (0 if rule in COPYING else width)
+    assert calls[0] == calls[1]
+
+
+def test_empty_axes():
+    empty = np.zeros((0, 3), np.int8)
+    options = {"constant_values": 4}
+    assert_same(lowered("pad", empty, 1, "constant", options), np.full((2, 5), 4, np.int8))
+    assert lowered("pad", empty, {1: 9}, "reflect", {}).shape == (0, 21)
+    assert lowered("pad_adjoint", empty, {1: 1}, "wrap", {}).shape == (0, 1)
+    for symbolic in ("", "widths"):
+        with pytest.raises(ValueError, match="cannot extend axis 0 in mode 'reflect'"):
+            lowered("pad", empty, 1, "reflect", {}, symbolic=symbolic)
+
+
+@given(requests(COPYING, [np.float32]))
+def test_shapes_from_symbols(request):
+    array, pad_width, mode, options = request
+    padded = ndpad.pad(array, pad_width, mode, **options).shape
+    dtype = ("float32", 4)
+    padding = read_padding(Request("pad", array, None, pad_width, mode, options, None, "K"), dtype)
+    padding = Padding(tuple(map(Symbol, padding.widths)), padding.rules)
+    for operation, shape, expected in [
+        ("pad", array.shape, padded),
+        ("pad_adjoint", padded, array.shape),
+    ]:
+        actual = _symbolic.result_shape(operation, dtype, list(map(Symbol, shape)), padding)
+        assert tuple(map(int, actual)) == expected
+
+
+def test_modes_are_checked_on_symbolic_axes():
+    padding = Padding((Symbol(1), 0), "mean mean")
+    with pytest.raises(TypeError, match="has fractions, which int32 cannot hold"):
+        _symbolic.result_shape("pad_adjoint", ("int32", 4), [Symbol(5)], padding)
