@@ -32,8 +32,8 @@ std::vector<std::size_t> axes_in_turn(const Spec& spec) {
 
 class Planner {
  public:
-  Planner(const Layout* primal, const Spec& spec, const Layout& output)
-      : primal_(primal), spec_(spec), output_(output), steps_(output) {}
+  Planner(const Layout& grad, const Layout* primal, const Spec& spec, const Layout& output)
+      : primal_(primal), spec_(spec), output_(output), steps_(grad, output) {}
 
   GradientPlan plan(Operand grad) {
     const std::vector<std::size_t> in_turn = axes_in_turn(spec_);
@@ -176,7 +176,7 @@ GradientPlan plan_gradient(const Layout& grad, const Layout* primal, const Spec&
   if (!any_side(spec, reads_input) || extent_of(grad).end == 0 || extent_of(output).end == 0) {
     return plan_as_copy(grad, spec, output);
   }
-  return Planner(primal, spec, output).plan({{Place::Buffer::input}, grad});
+  return Planner(grad, primal, spec, output).plan({{Place::Buffer::input}, grad});
 }
 
 }  // namespace ndpad

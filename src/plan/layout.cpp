@@ -113,22 +113,25 @@ Dims axes_in_memory_order(const Layout& layout) {
   return axes_by_stride(layout);
 }
 
-bool is_dense(const Layout& layout, Order order) {
+bool is_dense(const Layout& layout, const Dims& axes) {
   const Dims& shape = layout.shape;
   if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return true;
   std::int64_t stride = layout.dtype.size;
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    const std::size_t axis = order == Order::fortran ? i : shape.size() - 1 - i;
+  for (std::size_t i = axes.size(); i-- > 0;) {
+    const std::int64_t axis = axes[i];
     if (shape[axis] != 1 && layout.strides[axis] != stride) return false;
     stride *= shape[axis];
   }
   return true;
 }
 
+Dims result_axes(const Layout& input, Order order) {
+  return order == Order::keep ? axes_in_memory_order(input)
+                              : axes_in_order(input.shape.size(), order);
+}
+
 Layout result_layout(const Layout& input, const Dims& shape, Order order) {
-  return dense_layout(
-      input.dtype, shape,
-      order == Order::keep ? axes_in_memory_order(input) : axes_in_order(shape.size(), order));
+  return dense_layout(input.dtype, shape, result_axes(input, order));
 }
 
 void check_output(const Layout& output, DType dtype, const Dims& shape) {

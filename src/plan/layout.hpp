@@ -22,8 +22,11 @@ Dims axes_in_memory_order(const Layout& layout);
 // `axes` go from the slowest to the fastest.
 Layout dense_layout(DType dtype, const Dims& shape, const Dims& axes);
 
-// Whether the array has no gaps, in C or Fortran order. An empty one has both.
-bool is_dense(const Layout& layout, Order order);
+// Whether the array has no gaps, with its axes in this order. An empty one has every order.
+bool is_dense(const Layout& layout, const Dims& axes);
+
+// Those of a result, from the slowest to the fastest.
+Dims result_axes(const Layout& input, Order order);
 
 // The dense layout of a result of this shape.
 Layout result_layout(const Layout& input, const Dims& shape, Order order);

@@ -64,8 +64,11 @@ std::byte* Place::in(const Buffers& buffers) const {
   return static_cast<std::byte*>(const_cast<void*>(start)) + offset;
 }
 
-Steps::Steps(const Layout& output)
-    : output_{{Place::Buffer::output}, output}, order_(axes_in_memory_order(output)) {}
+// An axis of one cell has no place in the output's order, so the gradient's order is tried first.
+Steps::Steps(const Layout& grad, const Layout& output)
+    : output_{{Place::Buffer::output}, output}, order_(axes_in_memory_order(grad)) {
+  if (!is_dense(output, order_)) order_ = axes_in_memory_order(output);
+}
 
 Layout Steps::dense(DType dtype, const Dims& shape) const {
   return dense_layout(dtype, shape, order_);
@@ -91,12 +94,8 @@ Operand Steps::temporary(DType dtype, const Dims& shape) {
 
 Operand Steps::output_or_temporary(DType dtype) {
   const Layout& given = output_.layout;
-  const Layout wanted = dense(dtype, given.shape);
-  bool fits = dtype == given.dtype;
-  for (std::size_t axis = 0; axis < given.shape.size(); ++axis) {
-    fits = fits && (given.shape[axis] == 1 || given.strides[axis] == wanted.strides[axis]);
-  }
-  return fits ? Operand{output_.place, wanted} : temporary(dtype, given.shape);
+  if (dtype != given.dtype || !is_dense(given, order_)) return temporary(dtype, given.shape);
+  return {output_.place, dense(dtype, given.shape)};
 }
 
 void Steps::pad(const Operand& source, const Spec& spec, const Operand& target) {

@@ -27,7 +27,7 @@ struct AxisTerms {
 class Steps {
  public:
   // Every operand that this makes has the axes in the output's memory order.
-  explicit Steps(const Layout& output);
+  Steps(const Layout& grad, const Layout& output);
 
   Operand temporary(DType dtype, const Dims& shape);
 

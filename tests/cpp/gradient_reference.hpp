@@ -137,6 +137,7 @@ inline GradientCase random_gradient_case(Random& random, DType dtype,
       const auto side = [&]() -> Side {
         const auto reach = plain ? 3 : random.pick<std::int64_t>({1, 3, 12, 50, 2 * size, 5000});
         const std::int64_t width = random.between(0, reach);
+        if (random.one_in(30)) return {-random.between(0, size + 2)};
         return {random.one_in(10) ? -width : width, plain ? mode : random.pick(modes), 1,
                 random.one_in(2) ? whole_axis : random.between(1, 9)};
       };

@@ -43,9 +43,22 @@ TEST_P(Gradient, ModesThatSelect) {
 }
 
 TEST_P(Gradient, ArraysThatThreadsShare) {
+  check_gradients<float>(250, copying_modes, 60000, 0, by_adjoint);
   check_gradients<float>(50, copying_modes, 400000, 0, by_adjoint);
   check_gradients<double>(25, linear_modes, 300000, 1e-11, by_adjoint);
   check_gradients<double>(15, selecting_modes, 300000, 1e-11, by_vjp);
+}
+
+// The first axis has no cell of its own in the gradient, and each of its cells spans many tiles.
+TEST_P(Gradient, ACropThatHidesTheInput) {
+  Random random(0);
+  const std::vector<float> grad(3 * 300 * 70, 1);
+  const GuardedArray output(Layout::contiguous(dtype_of<float>(), {2, 300, 70}), random);
+  pad_adjoint(view(grad.data(), {3, 300, 70}), Spec({{-2, 3}, {0, 0}, {0, 0}}, Mode::edge),
+              output.view);
+  Values expected(300 * 70, 0);
+  expected.resize(2 * 300 * 70, 3);
+  EXPECT_TRUE(read_values<float>(output.view) == expected);
 }
 
 // <pad(x), g> = <x, adjoint(g)>, which does not rest on the reference.

@@ -12,7 +12,12 @@ struct OneLane {
   static constexpr TapShape shape{1, 1, sizeof(T)};
 
   static Vector set(Sum value) { return value; }
-  static Vector read(const std::byte* source) { return cast<Sum>(load<T>(source)); }
+  static HWY_INLINE Vector read(const std::byte* source) {
+#if HWY_TARGET == HWY_AVX2
+    if constexpr (std::is_same_v<T, float16>) return _cvtsh_ss(load<std::uint16_t>(source));
+#endif
+    return cast<Sum>(load<T>(source));
+  }
   static Vector reverse(Vector vector) { return vector; }
   static Vector read_sums(const std::byte* sums) { return load<Sum>(sums); }
   static void write_sums(std::byte* sums, Vector vector) { store(sums, static_cast<Sum>(vector)); }

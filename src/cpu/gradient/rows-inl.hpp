@@ -40,7 +40,11 @@ HWY_INLINE void add_vectors(const std::byte* source, std::byte* sums, Span span,
       totals[i] = totals[i] + weight * (step < 0 ? L::reverse(cells) : cells);
     }
   }
-  for (int i = 0; i < vectors; ++i) L::write_sums(sums + i * sum_bytes, totals[i]);
+  for (int i = 0; i < vectors; ++i) {
+    if (fresh && once && lanes > 1 && i * sum_bytes % 64 == 0)
+      __builtin_prefetch(sums + i * sum_bytes + 1024, 1);
+    L::write_sums(sums + i * sum_bytes, totals[i]);
+  }
 }
 
 template <class T, int step, bool fresh, bool once>
@@ -58,8 +62,13 @@ HWY_NOINLINE void add_rows(Batch<T> rows, Span span) {
       for (; at + 4 * lanes <= span.cells; at += 4 * lanes) {
         add_vectors<T, L, 4, step, fresh, once>(source(), sums(), span, weight);
       }
-      for (; at + lanes <= span.cells; at += lanes) {
+      if (at + 2 * lanes <= span.cells) {
+        add_vectors<T, L, 2, step, fresh, once>(source(), sums(), span, weight);
+        at += 2 * lanes;
+      }
+      if (at + lanes <= span.cells) {
         add_vectors<T, L, 1, step, fresh, once>(source(), sums(), span, weight);
+        at += lanes;
       }
       if (fresh && at > 0 && at < span.cells) {
         at = span.cells - lanes;
@@ -75,10 +84,30 @@ HWY_NOINLINE void add_rows(Batch<T> rows, Span span) {
   }
 }
 
+// For borders thinner than a vector, where the loop over the rows is the long one.
+template <class T>
+HWY_NOINLINE void add_columns(Batch<T> rows, std::int64_t step, Span span) {
+  using One = OneLane<T>;
+  for (std::int64_t cell = 0; cell < span.cells; ++cell) {
+    for (std::int64_t r = 0; r < span.repeats; ++r) {
+      const std::byte* source =
+          rows.source + cell * step * std::int64_t{sizeof(T)} + r * span.repeat_stride;
+      std::byte* sums = rows.sums + cell * sizeof(SumOf<T>);
+#pragma GCC unroll 4
+      for (std::int64_t row = 0; row < rows.count; ++row) {
+        One::write_sums(sums, One::read_sums(sums) + rows.weight * One::read(source));
+        source += rows.source_stride;
+        sums += rows.sums_stride;
+      }
+    }
+  }
+}
+
 // Only a plain copy can be fresh.
 template <class T>
 HWY_INLINE void add_rows(const Batch<T>& rows, std::int64_t step, Span span) {
   if (rows.fresh) return add_rows<T, 1, true, true>(rows, span);
+  if (span.cells < 8 && rows.count >= 4) return add_columns(rows, step, span);
   if (step < 0) return add_rows<T, -1, false, false>(rows, span);
   if (span.repeats == 1) return add_rows<T, 1, false, true>(rows, span);
   add_rows<T, 1, false, false>(rows, span);

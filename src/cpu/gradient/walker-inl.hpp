@@ -34,7 +34,10 @@ class Walker {
     const std::int64_t begin = level <= tile_.level ? tile_.index[level] : 0;
     const std::int64_t count =
         level < tile_.level ? 1 : (level == tile_.level ? tile_.count : axis.size);
-    const std::int64_t bytes = schedule_.cells_from[level + 1] * sum_size;
+    // Above the tile's level, one index holds only the tile.
+    const std::int64_t bytes =
+        sum_size * (level < tile_.level ? tile_.count * schedule_.cells_from[tile_.level + 1]
+                                        : schedule_.cells_from[level + 1]);
     bool fresh = blocks.fresh;
     if (fresh && !starts_with_copy(axis, begin, count)) {
       for (std::int64_t i = 0; i < blocks.count; ++i) {
