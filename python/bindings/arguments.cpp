@@ -129,8 +129,8 @@ Order read_order(nb::handle order, const Layout& layout) {
   if (given == "K") return Order::keep;
   const std::string name = normalized_name(given);
   if (name == "a") {
-    const bool is_fortran = is_dense(layout, Order::fortran) && !is_dense(layout, Order::c);
-    return is_fortran ? Order::fortran : Order::c;
+    const auto has = [&](Order order) { return is_dense(layout, result_axes(layout, order)); };
+    return has(Order::fortran) && !has(Order::c) ? Order::fortran : Order::c;
   }
   if (name == "k") return Order::keep;
   if (name == "c") return Order::c;

@@ -9,6 +9,7 @@
 #include "ndpad/ndpad.hpp"
 #include "pad.hpp"
 #include "plans.hpp"
+#include "torch_pad.hpp"
 
 namespace nb = nanobind;
 
@@ -55,6 +56,7 @@ NB_MODULE(_core, module) {
                      "options: dict[str, typing.Any], out: object, order: object) -> typing.Any"));
   ndpad::python::define_plans(module);
   ndpad::python::define_axes(module);
+  ndpad::python::define_torch_pad(module);
 
   module.def("cuda_built", ndpad::cuda::built);
   module.def("version", ndpad::version);

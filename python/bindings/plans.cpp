@@ -14,6 +14,7 @@
 #include "cpu/platform.hpp"
 #include "cpu/threads.hpp"
 #include "fills.hpp"
+#include "plan/layout.hpp"
 #include "plan/request.hpp"
 #include "rules/fail.hpp"
 #include "rules/numbers.hpp"
@@ -176,6 +177,16 @@ void define_plans(nb::module_& module) {
                        {layout.strides.begin(), layout.strides.end()});
       },
       "operation"_a, "dtype"_a, "input"_a, "padding"_a, "result"_a, "primal"_a = nb::none());
+
+  module.def(
+      "result_axes",
+      [](const Strided& input, std::int64_t element_size, nb::handle order) {
+        const Layout layout{{Kind::opaque, element_size}, Dims(input.first), Dims(input.second)};
+        extent_of(layout);
+        const Dims axes = result_axes(layout, read_order(order, layout));
+        return Numbers(axes.begin(), axes.end());
+      },
+      "input"_a, "element_size"_a, "order"_a.none());
 
   nb::class_<BoundPlan>(module, "Plan")
       .def(

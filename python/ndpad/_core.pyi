@@ -15,6 +15,8 @@ def read_padding(operation: str, dtype: tuple[str, int], rank: int, pad_width: o
 
 def result_layout(operation: str, dtype: tuple[str, int], input: tuple[Sequence[int], Sequence[int]], padding: tuple[Sequence[int], str], result: str | tuple[Sequence[int], Sequence[int]], primal: tuple[Sequence[int], Sequence[int]] | None = None) -> tuple[list[int], list[int]]: ...
 
+def result_axes(input: tuple[Sequence[int], Sequence[int]], element_size: int, order: object | None) -> list[int]: ...
+
 class Plan:
     def __init__(self, operation: str, dtype: tuple[str, int], input: tuple[Sequence[int], Sequence[int]], padding: tuple[Sequence[int], str], result: str | tuple[Sequence[int], Sequence[int]], primal: tuple[Sequence[int], Sequence[int]] | None = None, cuda: bool = False) -> None: ...
 
@@ -40,6 +42,8 @@ def axis_terms(size: int, widths: Sequence[int], rules: str) -> list[tuple[list[
     """
     Return the fields of each Term of src/plan/terms.hpp, and those of its Weight.
     """
+
+def read_torch_pad(shape: Sequence[int], pad: Sequence[int], mode: str, has_value: bool) -> tuple[list[tuple[int, int]], list[int], str]: ...
 
 def cuda_built() -> bool: ...
 

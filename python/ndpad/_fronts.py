@@ -25,10 +25,14 @@ class Front(Protocol):
 
 def front_for(array: object) -> Front | None:
     # Plain import statements, because torch.compile can follow those.
-    if "cupy" in sys.modules and isinstance(array, sys.modules["cupy"].ndarray):
-        from ndpad import _cupy
+    if "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor):
+        import ndpad.torch._front as torch_front
 
-        return _cupy
+        return torch_front
+    if "cupy" in sys.modules and isinstance(array, sys.modules["cupy"].ndarray):
+        import ndpad._cupy as cupy_front
+
+        return cupy_front
     return None
 
 

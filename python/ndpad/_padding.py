@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
 from ndpad._fronts import Operation, Request
+from ndpad._recall import Recall
 
 # NumPy's name for the element type, and its size. The core only copies types that it doesn't know.
 DType: TypeAlias = tuple[str, int]
@@ -20,7 +21,8 @@ class Padding(NamedTuple):
     @property
     def is_linear(self) -> bool:
         """Whether the adjoint gives the gradient. Otherwise that needs the input too."""
-        return re.search("maximum|minimum|median", self.rules) is None
+        rules = self.rules
+        return not ("maximum" in rules or "minimum" in rules or "median" in rules)
 
     def of_axis(self, axis: int) -> tuple[tuple[Any, ...], list[str]]:
         sides = slice(2 * axis, 2 * axis + 2)
@@ -38,6 +40,9 @@ class Padding(NamedTuple):
         return "pad_adjoint" if self.is_linear else "pad_vjp"
 
 
+_paddings: Recall[Padding] = Recall()
+
+
 def read_padding(
     request: Request,
     dtype: DType,
@@ -51,8 +56,9 @@ def read_padding(
     type that the core doesn't know.
     """
     operation, array, _, pad_width, mode, options, _, _ = request
-    return Padding(
-        *_core.read_padding(
-            operation, dtype, array.ndim, pad_width, mode, options, is_symbol, to_bytes
-        )
-    )
+    fixed, given = (operation, dtype, array.ndim), (pad_width, mode, options)
+    padding = _paddings.get(fixed, given)
+    if padding is None:
+        padding = Padding(*_core.read_padding(*fixed, *given, is_symbol, to_bytes))
+        _paddings.put(fixed, given, padding)
+    return padding

@@ -20,7 +20,7 @@ def overrides_numpy(array: object) -> bool:
 def as_array(array: Any, operation: str = "pad") -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
     if overrides_numpy(array) or (
-        hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray)
+        hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray | np.generic)
     ):
         name = f"{type(array).__module__}.{type(array).__qualname__}"
         raise TypeError(f"{operation}: cannot return a {name}; convert it with numpy.asarray first")

@@ -87,6 +87,15 @@ def result_shape(
     return (padded_shape if operation == "pad" else unpadded_shape)(shape, padding.widths)
 
 
+def crop_first(
+    sizes: Sizes, shape: Sequence[Size], widths: Sequence[Size]
+) -> tuple[tuple[slice, ...], tuple[Size, ...]]:
+    """Return the index that applies the negative widths, and the widths that are left."""
+    cuts = [larger(sizes, -width, 0) for width in widths]
+    index = tuple(slice(cuts[2 * i], size - cuts[2 * i + 1]) for i, size in enumerate(shape))
+    return index, tuple(width + cut for width, cut in zip(widths, cuts, strict=True))
+
+
 def split_axis(sizes: Sizes, size: Size, before: Size, after: Size) -> tuple[Span, Span, Span]:
     """Return what the result shows of the border before, of the input, and of the border after."""
     total = size + before + after
@@ -112,11 +121,17 @@ def lap_length(sizes: Sizes, mode: str, size: Size) -> Size:
 
 def source_indices(sizes: Sizes, mode: str, size: Size, positions: Any) -> Any:
     """Return the input cell for each of an array of positions, in a mirror or in ``wrap``."""
+
+    # One ONNX exporter has no remainder by a symbol, and the other divides towards zero.
+    def within(period: Size) -> Any:
+        rest = positions - positions // period * period + period
+        return rest - rest // period * period
+
     if mode == "wrap":
-        return positions % size
+        return within(size)
     if mode == "reflect":
-        return size - 1 - abs(positions % larger(sizes, 2 * size - 2, 1) - (size - 1))
-    return size - 1 - abs(2 * (positions % (2 * size)) + 1 - 2 * size) // 2
+        return size - 1 - abs(within(larger(sizes, 2 * size - 2, 1)) - (size - 1))
+    return size - 1 - abs(2 * within(2 * size) + 1 - 2 * size) // 2
 
 
 def lap_numbers(sizes: Sizes, mode: str, size: Size, positions: Any, is_after: bool) -> Any:

@@ -1,0 +1,67 @@
+"""The derivatives of the three operations, in reverse and forward mode and of any order."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.autograd.forward_ad import _set_fwd_grad_enabled
+from torch.autograd.function import _SingleLevelFunction
+
+from ndpad._fronts import Operation
+from ndpad._padding import Padding
+from ndpad._tangent import pad_tangent
+
+Runner = Callable[[Operation, Tensor, Padding, str, Tensor | None], Tensor]
+
+
+class Step(NamedTuple):
+    operation: Operation
+    padding: Padding
+    order: str
+    below: Runner  # Computes the result, without autograd.
+    above: Runner  # The same with autograd, for the derivatives.
+
+    def run(self, operation: Operation, tensor: Tensor, padding: Padding, primal: Any) -> Tensor:
+        return self.above(operation, tensor, padding, "K", primal)
+
+
+# The base of torch.autograd.Function. It works inside an operator's kernel under torch.func too,
+# and a call costs less.
+class Differentiable(_SingleLevelFunction):
+    @staticmethod
+    def forward(ctx: Any, step: Step, tensor: Tensor, primal: Tensor | None) -> Tensor:
+        ctx.step = step
+        operation, padding, order, below, _ = step
+        if not padding.is_linear:
+            ctx.save_for_backward(tensor if primal is None else primal)
+            ctx.save_for_forward(tensor if primal is None else primal)
+        return below(operation, tensor, padding, order, primal)
+
+    # Which cells a statistic selects is constant nearby, so the primal of a vjp has no derivative.
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:  # type: ignore[override]
+        return None, (_gradient if ctx.step.operation == "pad" else _tangent)(ctx, grad), None
+
+    @staticmethod
+    def jvp(ctx: Any, _step: None, tangent: Tensor, _primal_tangent: Any) -> Tensor:  # type: ignore[override]
+        # PyTorch turns forward mode off here, which would zero the tangents of outer transforms.
+        with _set_fwd_grad_enabled(True):
+            return (_tangent if ctx.step.operation == "pad" else _gradient)(ctx, tangent)
+
+
+def _gradient(ctx: Any, grad: Tensor) -> Tensor:
+    step: Step = ctx.step
+    if step.padding.is_linear:
+        return step.above("pad_adjoint", grad, step.padding, "K", None)
+    return step.run("pad_vjp", grad, step.padding, _primal(ctx))
+
+
+def _primal(ctx: Any) -> Tensor | None:
+    return None if ctx.step.padding.is_linear else ctx.saved_tensors[0].detach()
+
+
+def _tangent(ctx: Any, tangent: Tensor) -> Tensor:
+    step: Step = ctx.step
+    result: Tensor = pad_tangent(step.run, torch.ones_like, _primal(ctx), tangent, step.padding)
+    return result

@@ -1,0 +1,87 @@
+"""Puts ndpad into a model that is already built."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch import nn
+from torch.overrides import TorchFunctionMode
+
+from ndpad import _core
+from ndpad.torch import _layers
+from ndpad.torch._convolutions import Convolution, can_convert, convert_convolution
+from ndpad.torch._functional import pad
+
+_Model = TypeVar("_Model", bound=nn.Module)
+
+_LAYERS = {getattr(nn, name): ours for name, ours in vars(_layers).items() if name[-5:-2] == "Pad"}
+
+
+def convert(model: _Model, mode: str | dict[int, Any] | None = None) -> _Model:
+    """Make a model's padding layers and convolutions pad with ndpad, in place, and return it.
+
+    Outputs and state-dict keys stay the same. With ``mode``, a name or a dict by axis as in
+    ``ndpad.pad``, every padded convolution changes to that mode.
+
+    >>> import torch, ndpad.torch
+    >>> tiling = ndpad.torch.convert(torch.nn.Conv2d(1, 1, 3, padding=1), {-1: "wrap", -2: "zeros"})
+    >>> tiling.padding_rules
+    ['constant', 'constant', 'wrap', 'wrap']
+    """
+    if not isinstance(model, nn.Module):
+        raise TypeError(f"convert: model is a {type(model).__name__}, but it must be a Module")
+    # Everything is checked before anything is changed.
+    convolutions = []
+    for name, module in model.named_modules():
+        if isinstance(module, torch.jit.ScriptModule) and mode is not None:
+            raise TypeError(f"convert: {name or 'the model'} is TorchScript, which cannot change")
+        if not isinstance(module, Convolution) or not any(module._reversed_padding_repeated_twice):
+            continue
+        if mode is not None:
+            convolutions.append((module, _read_rules(name or "the model", module, mode)))
+        elif module.padding_mode != "zeros" and can_convert(module):
+            convolutions.append((module, None))
+    for module, rules in convolutions:
+        convert_convolution(module, rules)
+    for module in model.modules():
+        if type(module) in _LAYERS:
+            module.__class__ = _LAYERS[type(module)]
+    return model
+
+
+def _read_rules(name: str, module: Convolution, mode: Any) -> Any:
+    if not can_convert(module):
+        problem = f"{name} is a {type(module).__name__}, which pads by code of its own"
+        raise TypeError(f"convert: {problem}; convert the other modules one by one")
+    widths = module._reversed_padding_repeated_twice
+    axes = len(widths) // 2
+    if isinstance(mode, dict):
+        # One dict serves convolutions of every rank, so axes that this one lacks are left out.
+        lacking = (*range(-3, -axes), *range(axes + 2, 5))
+        mode = {axis: each for axis, each in mode.items() if axis not in lacking}
+    by_axis = {-1 - axis: widths[2 * axis : 2 * axis + 2] for axis in range(axes)}
+    try:
+        _, rules = _core.read_padding(
+            "pad", ("float32", 4), axes + 2, by_axis, mode, {}, None, None
+        )
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"convert: in {name}, {str(error).removeprefix('pad: ')}") from None
+    words = rules.split()[4:]
+    if any(word == "empty" and max(by_axis[i // 2 - axes]) > 0 for i, word in enumerate(words)):
+        raise ValueError(f"convert: in {name}, mode 'empty' would convolve undefined values")
+    return words
+
+
+class reroute(TorchFunctionMode):
+    """A context in which this thread's calls of ``torch.nn.functional.pad`` go to ndpad.
+
+    >>> import torch, ndpad.torch
+    >>> with ndpad.torch.reroute():
+    ...     torch.nn.functional.pad(torch.tensor([1, 2]), (3, 0), "circular")
+    tensor([2, 1, 2, 1, 2])
+    """
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        return (pad if func is torch.nn.functional.pad else func)(*args, **(kwargs or {}))

@@ -1,0 +1,139 @@
+"""Padding layers. The fifteen with PyTorch's names are subclasses of its own."""
+
+from typing import Any, ClassVar
+
+from torch import Tensor, nn
+
+import ndpad
+from ndpad.torch._functional import pad
+
+_TORCH_MODES = ("constant", "reflect", "replicate", "circular", "symmetric")
+
+
+class Pad(nn.Module):
+    """A layer for any mode of ``ndpad.pad``, whose ``options`` it takes.
+
+    ``padding`` is a flat tuple in PyTorch's order (last axis first), or a dict by axis.
+
+    >>> import torch, ndpad.torch
+    >>> ndpad.torch.Pad({-1: 1}, "mean")(torch.tensor([[1.0, 3.0]]))
+    tensor([[2., 1., 3., 2.]])
+    """
+
+    def __init__(
+        self, padding: Any, mode: Any = "constant", value: Any = None, **options: Any
+    ) -> None:
+        super().__init__()
+        if not isinstance(padding, dict):
+            is_flat = isinstance(padding, tuple | list) and all(
+                hasattr(each, "__index__") for each in padding
+            )
+            if not is_flat or len(padding) % 2 != 0:
+                rule = "be a dict by axis, or a flat tuple of pairs with the last axis first"
+                raise ValueError(f"Pad: padding {padding!r} must {rule}")
+            padding = tuple(padding)
+        if value is not None and "constant_values" in options:
+            raise ValueError("Pad: value and constant_values mean the same; give one")
+        self.padding, self.mode, self.value, self.options = padding, mode, value, options
+
+    def forward(self, input: Tensor) -> Tensor:
+        widths = self.padding
+        if not isinstance(widths, dict):
+            if self.mode in _TORCH_MODES and not self.options:
+                return pad(input, widths, self.mode, self.value)
+            widths = {-1 - i // 2: widths[i : i + 2] for i in range(0, len(widths), 2)}
+        fill = {} if self.value is None else {"constant_values": self.value}
+        return ndpad.pad(input, widths, self.mode, **self.options, **fill)
+
+    def extra_repr(self) -> str:
+        named = {"mode": self.mode, "value": self.value, **self.options}
+        shown = (f"{name}={value!r}" for name, value in named.items() if value is not None)
+        return ", ".join([repr(self.padding), *shown])
+
+
+class _Copying:
+    mode: ClassVar[str]
+    padding: Any
+
+    def forward(self, input: Tensor) -> Tensor:
+        return pad(input, self.padding, self.mode)
+
+
+class _Reflection(_Copying):
+    mode = "reflect"
+
+
+class _Replication(_Copying):
+    mode = "replicate"
+
+
+class _Circular(_Copying):
+    mode = "circular"
+
+
+class _Constant:
+    padding: Any
+    value: float
+
+    def forward(self, input: Tensor) -> Tensor:
+        return pad(input, self.padding, "constant", self.value)
+
+
+class ConstantPad1d(_Constant, nn.ConstantPad1d):
+    """``torch.nn.ConstantPad1d`` on ndpad's kernels."""
+
+
+class ConstantPad2d(_Constant, nn.ConstantPad2d):
+    """``torch.nn.ConstantPad2d`` on ndpad's kernels."""
+
+
+class ConstantPad3d(_Constant, nn.ConstantPad3d):
+    """``torch.nn.ConstantPad3d`` on ndpad's kernels."""
+
+
+class ZeroPad1d(_Constant, nn.ZeroPad1d):
+    """``torch.nn.ZeroPad1d`` on ndpad's kernels."""
+
+
+class ZeroPad2d(_Constant, nn.ZeroPad2d):
+    """``torch.nn.ZeroPad2d`` on ndpad's kernels."""
+
+
+class ZeroPad3d(_Constant, nn.ZeroPad3d):
+    """``torch.nn.ZeroPad3d`` on ndpad's kernels."""
+
+
+class ReflectionPad1d(_Reflection, nn.ReflectionPad1d):
+    """``torch.nn.ReflectionPad1d`` on ndpad's kernels."""
+
+
+class ReflectionPad2d(_Reflection, nn.ReflectionPad2d):
+    """``torch.nn.ReflectionPad2d`` on ndpad's kernels."""
+
+
+class ReflectionPad3d(_Reflection, nn.ReflectionPad3d):
+    """``torch.nn.ReflectionPad3d`` on ndpad's kernels."""
+
+
+class ReplicationPad1d(_Replication, nn.ReplicationPad1d):
+    """``torch.nn.ReplicationPad1d`` on ndpad's kernels."""
+
+
+class ReplicationPad2d(_Replication, nn.ReplicationPad2d):
+    """``torch.nn.ReplicationPad2d`` on ndpad's kernels."""
+
+
+class ReplicationPad3d(_Replication, nn.ReplicationPad3d):
+    """``torch.nn.ReplicationPad3d`` on ndpad's kernels."""
+
+
+class CircularPad1d(_Circular, nn.CircularPad1d):
+    """``torch.nn.CircularPad1d`` on ndpad's kernels."""
+
+
+class CircularPad2d(_Circular, nn.CircularPad2d):
+    """``torch.nn.CircularPad2d`` on ndpad's kernels."""
+
+
+class CircularPad3d(_Circular, nn.CircularPad3d):
+    """``torch.nn.CircularPad3d`` on ndpad's kernels."""
