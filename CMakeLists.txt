@@ -12,7 +12,19 @@ include(GNUInstallDirs)
 include(cmake/Highway.cmake)
 find_package(Threads REQUIRED)
 
+# The calculator mostly joins strings. Built for size, it also builds sooner.
+set(calculator_sources
+  src/rules/calculator/dialect.cpp
+  src/rules/calculator/explain.cpp
+  src/rules/calculator/report.cpp
+  src/rules/calculator/translate.cpp
+  src/rules/calculator/typed.cpp
+  src/rules/solve.cpp)
+set_source_files_properties(${calculator_sources} PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 add_library(ndpad STATIC
+  ${calculator_sources}
   src/api/array.cpp
   src/api/pad.cpp
   src/api/plan.cpp

@@ -93,3 +93,5 @@ clean:
 .venv/peers: .venv/dev
 	$(BIN)/python -m pip install -q --group peers
 	touch $@
+
+include make/web.mk

@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "axes.hpp"
+#include "explain.hpp"
 #include "gradients.hpp"
 #include "ndpad/ndpad.hpp"
 #include "pad.hpp"
@@ -57,6 +58,7 @@ NB_MODULE(_core, module) {
   ndpad::python::define_plans(module);
   ndpad::python::define_axes(module);
   ndpad::python::define_torch_pad(module);
+  ndpad::python::define_explain(module);
 
   module.def("cuda_built", ndpad::cuda::built);
   module.def("version", ndpad::version);

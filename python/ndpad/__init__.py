@@ -3,6 +3,7 @@
 from ndpad import _core
 from ndpad import numpy as numpy
 from ndpad._core import empty_cache, set_cache_limit, set_num_threads, set_simd
+from ndpad._explain import Explanation, explain, solve
 from ndpad._gradients import pad_adjoint, pad_vjp
 from ndpad._info import Info, info
 from ndpad._pad import pad
@@ -10,8 +11,10 @@ from ndpad._pad import pad
 __version__: str = _core.version()
 
 __all__ = [
+    "Explanation",
     "Info",
     "empty_cache",
+    "explain",
     "info",
     "pad",
     "pad_adjoint",
@@ -19,4 +22,5 @@ __all__ = [
     "set_cache_limit",
     "set_num_threads",
     "set_simd",
+    "solve",
 ]

@@ -7,7 +7,7 @@ namespace ndpad::numpy {
 
 void check(const Dims& input_shape, const Spec& spec) {
   if (any_side(spec, [](const Side& side) { return side.width < 0 || side.stat_length < 0; })) {
-    throw Error(Fault::value, "index can't contain negative values");
+    throw Error(Fault::value, negative_index);
   }
   for (std::size_t axis = 0; axis < input_shape.size(); ++axis) {
     if (input_shape[axis] == 0 && any_side(spec.axes[axis], reads_input)) {

@@ -5,6 +5,8 @@
 
 namespace ndpad::numpy {
 
+inline constexpr const char* negative_index = "index can't contain negative values";
+
 void check(const Dims& input_shape, const Spec& spec);
 
 }  // namespace ndpad::numpy

@@ -1,0 +1,30 @@
+// The widths that reach a size. Each function returns a pair for every axis of `shape`, and applies
+// its lists to the last axes, one value to each.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "ndpad/spec.hpp"
+
+namespace ndpad {
+
+// Where the data sits in the result. `center` puts an odd cell after it.
+enum class Align : std::uint8_t { start, center, end };
+
+Align parse_align(std::string_view name);
+
+// -1 in `target` keeps an axis. A smaller target is refused, unless `crop` allows negative widths.
+std::vector<Widths> widths_to_shape(const Dims& shape, const Dims& target,
+                                    Align align = Align::start, bool crop = false);
+
+std::vector<Widths> widths_to_multiple(const Dims& shape, const Dims& multiple,
+                                       Align align = Align::start);
+
+// The least padding after which a convolution gives ceil(size / stride) cells, centred:
+// TensorFlow's "SAME". `stride` and `dilation` hold one value, or one for each axis of the kernel.
+std::vector<Widths> widths_for_same(const Dims& shape, const Dims& kernel, const Dims& stride = {1},
+                                    const Dims& dilation = {1});
+
+}  // namespace ndpad

@@ -1,0 +1,10 @@
+// The calculator's functions. They take text, and return dicts that _explain.py wraps.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace ndpad::python {
+
+void bind_explain(nanobind::module_& module);
+
+}  // namespace ndpad::python

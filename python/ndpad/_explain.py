@@ -1,0 +1,199 @@
+"""``ndpad.explain`` and ``ndpad.solve``."""
+
+import ast
+import operator
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, SupportsIndex, TypeAlias
+
+from ndpad import _core
+
+Sizes: TypeAlias = str | SupportsIndex | Iterable[SupportsIndex]
+Shape: TypeAlias = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one version of the framework does with a call."""
+
+    version: str
+    shape: Shape | None
+    error: str | None
+    undefined: bool
+
+
+@dataclass(frozen=True)
+class Axis:
+    """How one axis changes, and which values of a flat pad change it."""
+
+    axis: int
+    name: str | None
+    input: int
+    before: int
+    after: int
+    output: int | None
+    before_name: str | None
+    after_name: str | None
+    before_position: int | None
+    after_position: int | None
+    formula: str | None
+
+
+@dataclass(frozen=True)
+class Translation:
+    """An equal call as an expression in ``x``, or ``None`` with the reason in ``note``."""
+
+    imports: str
+    code: str | None
+    note: str | None
+
+
+@dataclass(frozen=True)
+class Explanation(Verdict):
+    """The calculator's answer. ``print`` shows it as a report."""
+
+    framework: str
+    input_shape: Shape
+    pad: Any
+    mode: str
+    code: str
+    notes: tuple[str, ...]
+    fix: str | None
+    fixed_code: str | None
+    layer: str | None
+    axes: tuple[Axis, ...] = field(repr=False)
+    versions: tuple[Verdict, ...] = field(repr=False)
+    translations: dict[str, Translation] = field(repr=False)
+    report: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.report
+
+
+def _wrap(fields: dict[str, Any]) -> Explanation:
+    fields["pad"] = ast.literal_eval(fields["pad"])
+    fields["axes"] = tuple(Axis(index, *axis) for index, axis in enumerate(fields["axes"]))
+    fields["versions"] = tuple(Verdict(*verdict) for verdict in fields["versions"])
+    fields["translations"] = {name: Translation(*rest) for name, *rest in fields["translations"]}
+    return Explanation(*fields.pop("verdict"), **fields)
+
+
+def _written(value: Any, what: str) -> str:
+    """Numbers, however they are held, as the text that the core reads."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        items = (f"{_written(key, what)}: {_written(row, what)}" for key, row in value.items())
+        return "{" + ", ".join(items) + "}"
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | set | frozenset):
+        return "[" + ", ".join(_written(item, what) for item in value) + "]"
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        raise TypeError(f"explain: the {what} must hold integers, but has {value!r}")
+    return str(operator.index(value))
+
+
+def _word(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"explain: the {what} must be a str, but is {value!r}")
+    # A command line that is not UTF-8 arrives as surrogates.
+    return value.encode(errors="replace").decode()
+
+
+def _text(value: object, what: str) -> str:
+    return _word(value, what) if isinstance(value, str) else _written(value, what)
+
+
+def _names(mode: str, framework: str, version: str | None) -> tuple[str, str, str]:
+    version = "" if version is None else version
+    return _word(mode, "mode"), _word(framework, "framework"), _word(version, "version")
+
+
+def explain(
+    shape: Sizes,
+    pad: object,
+    mode: str = "constant",
+    *,
+    framework: str = "torch",
+    version: str | None = None,
+) -> Explanation:
+    """Work out what a framework does with a pad call. It need not be installed.
+
+    Parameters
+    ----------
+    shape
+        The input's shape, as integers or as text such as ``"1x3x8x8"``.
+    pad
+        The widths as the framework takes them, or as text. For PyTorch, also a padding layer or
+        its text, such as ``"ReflectionPad2d(2)"``.
+    mode
+        The framework's name for the mode.
+    framework
+        ``torch``, ``numpy``, ``jax``, ``mlx``, ``tensorflow``, ``onnx``, ``opencv``, ``scipy``
+        or ``ndpad``.
+    version
+        The nearest version that the rules were checked on is used. The default is the newest.
+
+    Returns
+    -------
+    An explanation with the output ``shape``, or the framework's ``error`` and a ``fix``.
+
+    Examples
+    --------
+    >>> import ndpad
+    >>> ndpad.explain((1, 3, 8, 8), (1, 1, 2, 2), "reflect").shape
+    (1, 3, 12, 10)
+    >>> ndpad.explain((3, 3, 4, 2), (1, 1, 1)).error
+    'RuntimeError: Padding length must be divisible by 2'
+    """
+    if hasattr(pad, "padding"):
+        pad = repr(pad)
+    names = _names(mode, framework, version)
+    return _wrap(_core.explain(_text(shape, "shape"), _text(pad, "pad"), *names))
+
+
+def solve(
+    shape: Sizes,
+    target: Sizes | None = None,
+    *,
+    multiple: Sizes | None = None,
+    same: Sizes | None = None,
+    stride: Sizes = 1,
+    dilation: Sizes = 1,
+    align: str = "start",
+    mode: str = "constant",
+    framework: str = "torch",
+    version: str | None = None,
+) -> Explanation:
+    """Find the ``pad`` that reaches one goal, and explain that call.
+
+    A goal's values apply to the last axes, one to each.
+
+    Parameters
+    ----------
+    target
+        The sizes to reach. -1 keeps an axis, and a smaller size crops.
+    multiple
+        What the sizes must be multiples of.
+    same, stride, dilation
+        A convolution's kernel. Its result on the padded input has ``ceil(size / stride)`` cells.
+    align
+        Where the data sits for a target or a multiple: ``start``, ``center`` or ``end``.
+
+    Examples
+    --------
+    >>> import ndpad
+    >>> ndpad.solve((1, 3, 30, 45), multiple=(32, 32)).pad
+    (0, 19, 0, 2)
+    """
+    return _wrap(
+        _core.solve(
+            _text(shape, "shape"),
+            None if target is None else _text(target, "target"),
+            None if multiple is None else _text(multiple, "multiple"),
+            None if same is None else _text(same, "kernel"),
+            _text(stride, "stride"),
+            _text(dilation, "dilation"),
+            _word(align, "alignment"),
+            *_names(mode, framework, version),
+        )
+    )

@@ -1,0 +1,149 @@
+#include "rules/calculator/translate.hpp"
+
+#include <algorithm>
+
+#include "rules/fail.hpp"
+#include "rules/modes.hpp"
+
+namespace ndpad::calculator {
+namespace {
+
+// Who applies the negative widths.
+enum class Cropper : std::uint8_t { call, slice_before, slice_after };
+
+template <class Predicate>
+bool every_axis(const Operation& operation, Predicate predicate) {
+  for (std::size_t axis = 0; axis < operation.shape.size(); ++axis) {
+    if (!predicate(operation.shape[axis], operation.widths[axis])) return false;
+  }
+  return true;
+}
+
+// The operation's mode, then any other that gives the same values with these sizes.
+std::vector<Mode> equal_modes(const Operation& operation) {
+  std::vector<Mode> modes{operation.mode};
+  if (is_empty(summed(operation.shape, operation.widths)) ||
+      every_axis(operation, [](auto /*size*/, Widths widths) { return widest(widths) <= 0; })) {
+    modes.push_back(Mode::constant);
+  }
+  const auto repeats_edge = [&](std::int64_t size, Widths widths) {
+    return widest(widths) <= (operation.mode == Mode::symmetric ? 1 : 0) ||
+           (operation.crops_first ? kept(size, widths) : size) == 1;
+  };
+  if (is_index_map(operation.mode) && every_axis(operation, repeats_edge)) {
+    modes.push_back(Mode::edge);
+  }
+  return modes;
+}
+
+bool crops_alike(const Operation& operation, Cropper cropper, const Dialect& dialect, Mode mode) {
+  if (cropper == Cropper::slice_before &&
+      !every_axis(operation, [](auto size, Widths widths) { return kept(size, widths) >= 0; })) {
+    return false;
+  }
+  const bool first = cropper == Cropper::call
+                         ? dialect.crops_first != nullptr && dialect.crops_first(mode)
+                         : cropper == Cropper::slice_before;
+  return first == operation.crops_first || !crop_order_matters(operation);
+}
+
+// Applies the negative widths to a Python expression.
+std::string cropped(const std::string& array, AxisWidths widths, const Dialect& dialect) {
+  for (Widths& axis : widths) {
+    axis = {std::min<std::int64_t>(axis.before, 0), std::min<std::int64_t>(axis.after, 0)};
+  }
+  if (!dialect.has_slices)
+    return dialect.code({.pad = dialect.write(widths, Mode::constant)}, array);
+  const auto first = std::find_if(widths.begin(), widths.end(), crops);
+  const auto last = std::find_if(widths.rbegin(), widths.rend(), crops).base();
+  const bool from_end = first != widths.begin() && last == widths.end();
+  std::string index = from_end ? "..." : "";
+  for (auto axis = from_end ? first : widths.begin(); axis != last; ++axis) {
+    index += join(index.empty() ? "" : ", ", axis->before < 0 ? join(-axis->before) : "", ":",
+                  axis->after < 0 ? join(axis->after) : "");
+  }
+  return join(array, "[", index, "]");
+}
+
+// Throws the framework's Refusal.
+std::string write_call(const Operation& operation, Cropper cropper, const Dialect& dialect,
+                       const ModeName& mode, const std::string& fill, std::string_view version) {
+  std::vector<std::int64_t> shape(operation.shape.begin(), operation.shape.end());
+  AxisWidths widths = operation.widths;
+  for (std::size_t axis = 0; axis < shape.size() && cropper != Cropper::call; ++axis) {
+    if (cropper == Cropper::slice_before) shape[axis] = kept(shape[axis], widths[axis]);
+    widths[axis] = {std::max<std::int64_t>(widths[axis].before, 0),
+                    std::max<std::int64_t>(widths[axis].after, 0)};
+  }
+  std::string input =
+      cropper == Cropper::slice_before ? cropped("x", operation.widths, dialect) : "x";
+  const bool lifts = dialect.needs_new_axis != nullptr && shape.size() < max_rank &&
+                     dialect.needs_new_axis(widths, mode.mode);
+  if (lifts) {
+    shape.insert(shape.begin(), 1);
+    widths.insert(widths.begin(), Widths{});
+    input += "[None]";
+  }
+
+  Call call{Dims(shape), dialect.write(widths, mode.mode), std::string(mode.name),
+            std::string(dialect.name), std::string(version)};
+  call.pad.fill = fill;
+  const Outcome outcome = run(dialect, call);
+  if (!outcome.rule.empty()) throw Refusal(outcome.verdict.error, outcome.rule);
+
+  std::string code = dialect.code(call, input);
+  if (outcome.verdict.shape->size() < shape.size()) code += "[..., None]";
+  if (lifts) code += "[0]";
+  return cropper == Cropper::slice_after ? cropped(code, operation.widths, dialect) : code;
+}
+
+}  // namespace
+
+bool crop_order_matters(const Operation& operation) {
+  if (is_empty(summed(operation.shape, operation.widths))) return false;
+  const Mode mode = operation.mode;
+  return !every_axis(operation, [&](std::int64_t size, Widths widths) {
+    const std::int64_t left = kept(size, widths);
+    if (!crops(widths) || mode == Mode::constant || mode == Mode::empty) return true;
+    if (is_computing(mode)) return false;
+    if (widest(widths) <= 0) return true;
+    if (mode == Mode::edge) return left >= 1;
+    return mode != Mode::wrap && widest(widths) <= (mode == Mode::reflect ? left - 1 : left);
+  });
+}
+
+std::string false_friend(const Dialect& dialect, std::string_view name, Mode mode) {
+  if (name != "reflect" || mode != Mode::symmetric) return "";
+  return join(dialect.title, "'s reflect repeats the edge cell: it is NumPy's symmetric.");
+}
+
+Translation translate(const Operation& operation, const std::string& fill, const Dialect& dialect,
+                      std::string_view version) {
+  Translation result{std::string(dialect.name), std::string(dialect.title),
+                     std::string(dialect.imports), "",
+                     join(dialect.title, " has no mode like NumPy's ", operation.mode, ".")};
+  const bool any_crop = std::any_of(operation.widths.begin(), operation.widths.end(), crops);
+  for (const Mode mode : equal_modes(operation)) {
+    const auto named = std::find_if(dialect.modes.begin(), dialect.modes.end(),
+                                    [&](const ModeName& entry) { return entry.mode == mode; });
+    if (named == dialect.modes.end()) continue;
+    for (const Cropper cropper : {Cropper::call, Cropper::slice_before, Cropper::slice_after}) {
+      if ((cropper != Cropper::call && !any_crop) ||
+          !crops_alike(operation, cropper, dialect, mode)) {
+        continue;
+      }
+      try {
+        result.code = write_call(operation, cropper, dialect, *named, fill, version);
+        result.note = mode == operation.mode
+                          ? false_friend(dialect, named->name, mode)
+                          : join("With these sizes, ", named->name, " gives the same values.");
+        return result;
+      } catch (const Refusal& refusal) {
+        if (mode == operation.mode) result.note = refusal.rule;
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace ndpad::calculator
