@@ -34,7 +34,7 @@ lint-web:
 	scripts/system-packages emscripten clang-format clang-tidy node-typescript
 	clang-format --dry-run --Werror web/*.[ch]pp
 	clang-tidy --quiet web/bindings.cpp -- $$(em++ --cflags) $(WEB_FLAGS)
-	tsc --noEmit --strict --allowJs --checkJs --target es2021 --skipLibCheck --types '' web/*.js web/*.ts
+	tsc --noEmit --strict --allowJs --checkJs --target es2021 --skipLibCheck web/*.js web/*.ts
 
 lint: lint-web
 

@@ -100,13 +100,22 @@ val calculate(const val& form, bool solves) {
   }
 }
 
+// Without the second names that some modes have.
+val mode_names(const Dialect& dialect) {
+  std::vector<std::string> names;
+  for (const ModeName& named : dialect.modes) {
+    if (first_name(dialect.modes, named.mode) == &named) names.emplace_back(named.name);
+  }
+  return texts(names);
+}
+
 val frameworks() {
   return array(dialects(), [](const Dialect* dialect) {
     return object({{"name", text(dialect->name)},
                    {"title", text(dialect->title)},
                    {"order", text(dialect->order)},
                    {"versions", array(dialect->versions, text)},
-                   {"modes", array(dialect->modes, [](auto mode) { return text(mode.name); })}});
+                   {"modes", mode_names(*dialect)}});
   });
 }
 

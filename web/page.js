@@ -7,6 +7,11 @@ function verdictLine({ state, summary }, input = "") {
   return html("div", { class: `summary ${state}` }, from, html("span", { class: "outcome" }, summary));
 }
 
+/** @param {{problem: string}} answer */
+function problemLine({ problem }) {
+  return html("p", { class: "problem error" }, problem);
+}
+
 /** @param {string[]} notes */
 function noteList(notes) {
   return notes.length ? html("ul", {}, ...notes.map((note) => html("li", {}, note))) : "";
@@ -43,7 +48,7 @@ function showAnswer(answer) {
   byId("elsewhere").hidden = !readable || answer.translations.length === 0;
   if (!readable) {
     byId("result-title").textContent = "Result";
-    byId("verdict").replaceChildren(html("p", { class: "problem error" }, `${answer.problem}.`));
+    byId("verdict").replaceChildren(problemLine(answer));
     byId("details").replaceChildren();
     return;
   }
@@ -52,7 +57,8 @@ function showAnswer(answer) {
   byId("details").replaceChildren(...details(answer));
   byId("versions").replaceChildren(
     ...answer.versions.map((verdict) => {
-      const card = html("div", {}, html("b", {}, `${answer.title} ${verdict.version}`), verdictLine(verdict));
+      const firstLine = verdictLine({ ...verdict, summary: verdict.summary.split("\n")[0] });
+      const card = html("div", {}, html("b", {}, `${answer.title} ${verdict.version}`), firstLine);
       if (verdict.version === answer.verdict.version) card.setAttribute("aria-current", "true");
       return card;
     }),
@@ -65,21 +71,23 @@ function showAnswer(answer) {
 function showSolution(answer) {
   byId("use-solution").toggleAttribute("disabled", "problem" in answer);
   if ("problem" in answer) {
-    byId("solution").replaceChildren(html("p", { class: "problem error" }, `${answer.problem}.`));
+    byId("solution").replaceChildren(problemLine(answer));
     return;
   }
-  const outcome = answer.verdict.state === "ok" ? verdictLine(answer.verdict, answer.input) : "";
+  const { pad, verdict, input, fix, fixedCode } = answer;
   byId("solution").replaceChildren(
-    html("div", { class: "summary" }, "pad = ", html("b", {}, answer.pad)),
-    html("p", {}, outcome || html("span", { class: "error" }, answer.fix), outcome ? "" : " "),
-    outcome ? "" : html("p", {}, html("code", {}, answer.fixedCode)),
+    html("div", { class: "summary" }, "pad = ", html("b", {}, pad)),
+    fix ? html("div", { class: "error" }, fix) : verdictLine(verdict, input),
+    fixedCode && html("code", {}, fixedCode),
     noteList(answer.notes),
   );
 }
 
 /** @param {Rules} rules */
 function start(rules) {
-  const controls = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("input, select"));
+  const controls = /** @type {NodeListOf<HTMLInputElement>} */ (
+    document.querySelectorAll("input, select")
+  );
   const fields = Object.fromEntries([...controls].map((control) => [control.name, control]));
   const values = () => Object.fromEntries([...controls].map(({ name, value }) => [name, value]));
   const frameworks = rules.frameworks();
@@ -95,7 +103,8 @@ function start(rules) {
   }
 
   function showFramework() {
-    const { order, versions, modes } = frameworks.find(({ name }) => name === fields.framework.value) ?? frameworks[0];
+    const { order, versions, modes } =
+      frameworks.find(({ name }) => name === fields.framework.value) ?? frameworks[0];
     byId("order").textContent = order;
     fields.version.placeholder = versions[versions.length - 1];
     byId("known-versions").replaceChildren(...versions.map((value) => html("option", { value })));
@@ -146,7 +155,8 @@ function start(rules) {
   });
   for (const id of ["use-solution", "examples"]) {
     byId(id).addEventListener("click", ({ target }) => {
-      if (target instanceof Element && target.closest("a, button")) byId("verdict").scrollIntoView({ block: "center" });
+      const acted = target instanceof Element && target.closest("a, button");
+      if (acted) byId("verdict").scrollIntoView({ block: "center" });
     });
   }
   copyOnClick(byId("copy-link"), () => new URL(link(), location.href).href);

@@ -32,7 +32,8 @@ function grid(rows, columns, labelsRows) {
   const [width, height] = [left + xs[xs.length - 1] + CELL + 3, 18 + ys[ys.length - 1] + CELL + 3];
   const node = svg("svg", { width, height, viewBox: `${-left} -18 ${width} ${height}` });
   columns.forEach((cell, i) => {
-    node.append(svg("text", { x: xs[i] + CELL / 2, y: -9 }, shortIndex(cell)));
+    const kind = cell.index < 1000n ? "" : "long";
+    node.append(svg("text", { class: kind, x: xs[i] + CELL / 2, y: -9 }, shortIndex(cell)));
     if (xs[i] - xs[i - 1] > CELL) node.append(svg("text", { x: xs[i] - GAP / 2, y: CELL / 2 }, "⋯"));
   });
   rows.forEach((cell, i) => {

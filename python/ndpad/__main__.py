@@ -29,31 +29,12 @@ examples:
 """
 
 
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: object) -> None:
-        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)  # type: ignore[arg-type]
-        # So that "--pad -1,2" is a value. Python 3.14 has this pattern itself.
-        self._negative_number_matcher = re.compile(r"-\d")
-
-
-class _Words(argparse.Action):
-    """Joins a list that the shell has split at its spaces."""
-
-    def __call__(self, _: object, namespace: object, words: object, __: object = None) -> None:
-        assert isinstance(words, list)
-        setattr(namespace, self.dest, " ".join(words))
-
-
-def _add_list(parser: argparse._ActionsContainer, name: str, help: str, **options: bool) -> None:
-    metavar = "N,..." if name.startswith("-") else None
-    parser.add_argument(name, nargs="+", action=_Words, metavar=metavar, help=help, **options)  # type: ignore[arg-type]
-
-
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = argparse.ArgumentParser(
         prog="ndpad",
         description="The pad calculator: output shapes, errors and translations of pad calls.",
         epilog=f"{_EXPLAIN}\n{_STATUS}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"ndpad {ndpad.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
@@ -62,25 +43,27 @@ def _parser() -> argparse.ArgumentParser:
         added = commands.add_parser(
             name,
             help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            usage=f"ndpad {name} SHAPE {'--pad PAD' if name == 'explain' else 'GOAL'} [options]",
+            description=f"{summary.capitalize()}. Quote a list that has spaces or brackets.",
             epilog=f"{examples}\n{_STATUS}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
             argument_default=argparse.SUPPRESS,
         )
-        _add_list(added, "shape", "the input's shape, such as 1,3,8,8 or 1x3x8x8")
+        # So that "--pad -1,2" is a value, and not an unknown option.
+        added._negative_number_matcher = re.compile(r"-\d")
+        added.add_argument("shape", help="the input's shape, such as 1,3,8,8 or 1x3x8x8")
         return added
 
     explain = command("explain", "show what a framework does with a pad call", _EXPLAIN)
-    _add_list(
-        explain, "--pad", "the widths in the framework's order, or a PyTorch layer", required=True
+    explain.add_argument(
+        "--pad", required=True, help="the widths in the framework's order, or a PyTorch layer"
     )
     solve = command("solve", "find the pad that reaches a size", _SOLVE)
-    goal = solve.add_argument_group("goals").add_mutually_exclusive_group(required=True)
-    _add_list(goal, "--target", "sizes to reach; -1 keeps an axis")
-    _add_list(goal, "--multiple", "what the sizes must be multiples of")
-    _add_list(goal, "--same", "a convolution's kernel, for 'same' padding")
-    _add_list(solve, "--stride", "the convolution's stride (default: 1)")
-    _add_list(solve, "--dilation", "the convolution's dilation (default: 1)")
+    goal = solve.add_mutually_exclusive_group(required=True)
+    goal.add_argument("--target", metavar="SIZES", help="the sizes to reach; -1 keeps an axis")
+    goal.add_argument("--multiple", metavar="SIZES", help="what the sizes must be multiples of")
+    goal.add_argument("--same", metavar="KERNEL", help="a convolution's kernel, for 'same' padding")
+    solve.add_argument("--stride", help="the convolution's stride (default: 1)")
+    solve.add_argument("--dilation", help="the convolution's dilation (default: 1)")
     solve.add_argument("--align", help="where the data sits: start (default), center or end")
 
     for each in explain, solve:

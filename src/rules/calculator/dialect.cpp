@@ -47,6 +47,13 @@ std::optional<Mode> find_mode(std::span<const ModeName> modes, std::string_view 
   return std::nullopt;
 }
 
+const ModeName* first_name(std::span<const ModeName> modes, Mode mode) {
+  for (const ModeName& named : modes) {
+    if (named.mode == mode) return &named;
+  }
+  return nullptr;
+}
+
 Mode known_mode(std::span<const ModeName> modes, const Call& call, const std::string& error) {
   if (const auto mode = find_mode(modes, call.mode)) return *mode;
   std::string names;

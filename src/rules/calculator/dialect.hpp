@@ -52,6 +52,8 @@ struct Dialect {
 
   bool takes_dict = false;
   bool has_slices = true;
+  bool channels_last = false;  // A goal then leaves the last of three axes alone.
+  std::string_view remark{};   // Goes with every translation.
   bool (*crops_first)(Mode) = nullptr;
   // Names an axis and its sides. Without it, they are "before" and "after".
   void (*label)(const Call&, std::size_t axis, AxisChange&) = nullptr;
@@ -73,6 +75,7 @@ Outcome run(const Dialect& dialect, const Call& call);
 // For the dialects' use.
 
 std::optional<Mode> find_mode(std::span<const ModeName> modes, std::string_view name);
+const ModeName* first_name(std::span<const ModeName> modes, Mode mode);
 
 // Throws `error` unless the call's mode is one of `modes`.
 Mode known_mode(std::span<const ModeName> modes, const Call& call, const std::string& error);

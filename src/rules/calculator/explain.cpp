@@ -1,9 +1,8 @@
 #include "ndpad/explain.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
 
+#include "rules/calculator/clean_call.hpp"
 #include "rules/calculator/dialect.hpp"
 #include "rules/calculator/layers.hpp"
 #include "rules/calculator/report.hpp"
@@ -14,110 +13,10 @@
 namespace ndpad::calculator {
 namespace {
 
-using Notes = std::vector<std::string>;
-
-const Dialect& find_dialect(std::string_view typed) {
-  const std::string name = read_name(typed, "framework");
-  std::string known;
-  for (const Dialect* dialect : dialects()) {
-    // The title, and the name that its module is imported as, will do too.
-    if (name == dialect->name || name == normalized_name(dialect->title) ||
-        dialect->imports.ends_with(" " + name)) {
-      return *dialect;
-    }
-    known += join(known.empty() ? "" : ", ", dialect->name);
-  }
-  bad_input("unknown framework ", quoted(typed), "; the frameworks are ", known);
-}
-
-// Orders releases by their major and minor numbers.
-std::int64_t release_number(std::string_view version) {
-  std::uint16_t major = 0;
-  std::uint16_t minor = 0;
-  const char* end = version.data() + version.size();
-  auto read = std::from_chars(version.data(), end, major);
-  if (read.ec == std::errc() && read.ptr != end) {
-    read = std::from_chars(*read.ptr == '.' ? read.ptr + 1 : end, end, minor);
-  }
-  if (read.ec != std::errc()) {
-    bad_input("cannot read ", quoted(version), " as a version; expected one such as 2.14");
-  }
-  return major * 1000 + minor;
-}
-
-std::string find_version(const Dialect& dialect, std::string_view typed, Notes& notes) {
-  std::string name = read_name(typed, "version");
-  if (name.empty() || name == "latest" || name == "newest")
-    return std::string(dialect.versions.back());
-  name = name.substr(0, name.find('+')).substr(name.starts_with('v') ? 1 : 0);
-  const std::int64_t wanted = release_number(name);
-  const std::string_view nearest =
-      *std::min_element(dialect.versions.rbegin(), dialect.versions.rend(), [&](auto a, auto b) {
-        return std::abs(release_number(a) - wanted) < std::abs(release_number(b) - wanted);
-      });
-  if (nearest != name && !nearest.starts_with(name + ".")) {
-    notes.push_back(join("The rules were not checked on ", dialect.title, " ", name,
-                         ". These are for the nearest version that was, ", nearest, "."));
-  }
-  return std::string(nearest);
-}
-
-std::string clean_mode(std::string_view typed) {
-  std::string name = read_name(typed, "mode");
-  for (const std::string_view prefix : {"cv2.", "cv.", "cv::", "border_"}) {
-    if (name.starts_with(prefix)) name.erase(0, prefix.size());
-  }
-  if (name.empty() || name.find_first_of(".+:") != std::string::npos) {
-    bad_input("cannot read ", quoted(typed), " as a mode; expected one word");
-  }
-  return name;
-}
-
-// Turns a layer into the F.pad call that it makes.
-void unwrap_layer(Call& call, Notes& notes) {
-  PadArgument& pad = call.pad;
-  if (call.framework != "torch") {
-    bad_input(quoted(pad.layer), " is a PyTorch layer, but the framework is ", call.framework);
-  }
-  for (const LayerFamily& family : layer_families) {
-    if (!pad.layer.starts_with(family.name)) continue;
-    if (call.mode != "constant" && call.mode != family.mode) {
-      notes.push_back(join(pad.layer, " sets the mode to ", family.mode, ", not ", call.mode, "."));
-    }
-    call.mode = family.mode;
-  }
-  if (pad.form == Form::number) {
-    pad.form = Form::list;
-    pad.values.resize(2 * layer_axes(pad.layer), pad.values[0]);
-  }
-}
-
-const Dialect& clean(Call& call, Notes& notes) {
-  const Dialect& dialect = find_dialect(call.framework);
-  call.framework = dialect.name;
-  call.version = find_version(dialect, call.version, notes);
-  call.mode = clean_mode(call.mode);
-  for (const std::int64_t size : call.shape) {
-    if (size < 0) bad_input("the shape has the negative size '", size, "'");
-  }
-  const PadArgument& pad = call.pad;
-  const bool has_rows = pad.form == Form::rows || pad.form == Form::by_axis;
-  if ((pad.form == Form::number && pad.values.size() != 1) ||
-      (has_rows && (pad.columns == 0 || pad.values.size() % pad.columns != 0)) ||
-      (pad.form == Form::by_axis &&
-       (pad.columns != 2 || pad.values.size() != 2 * pad.axes.size()))) {
-    bad_input("the pad's values do not fit its form");
-  }
-  if (pad.form == Form::by_axis && !dialect.takes_dict) {
-    bad_input("the pad is a dict by axis, which ", dialect.title, " does not take");
-  }
-  if (!pad.layer.empty()) unwrap_layer(call, notes);
-  return dialect;
-}
-
 // A name that the framework lacks may still say what was meant.
 std::optional<Mode> meant_mode(const Dialect& dialect, const std::string& name) {
   if (const auto mode = find_mode(dialect.modes, name)) return mode;
+  if (name == "default") return std::nullopt;  // It means reflect only to OpenCV.
   for (const Dialect* other : dialects()) {
     if (const auto mode = find_mode(other->modes, name)) return mode;
   }
@@ -222,10 +121,14 @@ void add_fixed_code(Explanation& result) {
   }
 }
 
-std::vector<Widths> widths_for(const Dims& shape, const Goal& goal) {
+const Dims& goal_values(const Goal& goal) {
   if (goal.target.has_value() + goal.multiple.has_value() + goal.same.has_value() != 1) {
     bad_input("give exactly one goal: a target shape, a multiple, or a kernel for 'same'");
   }
+  return goal.target ? *goal.target : goal.same ? *goal.same : *goal.multiple;
+}
+
+std::vector<Widths> widths_for(const Dims& shape, const Goal& goal) {
   if (goal.same) {
     if (goal.align == Align::end) bad_input("'same' padding is always centred");
     return widths_for_same(shape, *goal.same, goal.stride, goal.dilation);
@@ -288,17 +191,20 @@ Explanation explain(const Call& typed) {
 Explanation solve(Call call, const Goal& goal) {
   using namespace calculator;
   const Dialect& dialect = find_dialect(call.framework);
-  const Mode mode = meant_mode(dialect, clean_mode(call.mode)).value_or(Mode::constant);
+  const Mode mode = meant_mode(dialect, clean_mode(dialect, call.mode)).value_or(Mode::constant);
+  const Dims& values = goal_values(goal);
+  const Dims& all = call.shape;
+  const bool skips_channels = dialect.channels_last && all.size() == 3 && values.size() < 3;
+  const Dims shape = skips_channels ? Dims{all[0], all[1]} : all;
   const auto write = [&](const Goal& aim) {
     try {
-      return dialect.write(widths_for(call.shape, aim), mode);
+      return dialect.write(widths_for(shape, aim), mode);
     } catch (const Refusal& refusal) {
       bad_input(dialect.title, " cannot reach this goal. ", refusal.rule);
     }
   };
   call.pad = write(goal);
   Explanation result = explain(call);
-  const Dims& values = goal.target ? *goal.target : goal.same ? *goal.same : *goal.multiple;
   if (values.size() == 1 && call.shape.size() > 1) {
     result.notes.push_back(join("One value pads only the last axis; give ", values[0], ", ",
                                 values[0], " for the last two."));

@@ -124,9 +124,8 @@ Translation translate(const Operation& operation, const std::string& fill, const
                      join(dialect.title, " has no mode like NumPy's ", operation.mode, ".")};
   const bool any_crop = std::any_of(operation.widths.begin(), operation.widths.end(), crops);
   for (const Mode mode : equal_modes(operation)) {
-    const auto named = std::find_if(dialect.modes.begin(), dialect.modes.end(),
-                                    [&](const ModeName& entry) { return entry.mode == mode; });
-    if (named == dialect.modes.end()) continue;
+    const ModeName* named = first_name(dialect.modes, mode);
+    if (named == nullptr) continue;
     for (const Cropper cropper : {Cropper::call, Cropper::slice_before, Cropper::slice_after}) {
       if ((cropper != Cropper::call && !any_crop) ||
           !crops_alike(operation, cropper, dialect, mode)) {
@@ -137,6 +136,7 @@ Translation translate(const Operation& operation, const std::string& fill, const
         result.note = mode == operation.mode
                           ? false_friend(dialect, named->name, mode)
                           : join("With these sizes, ", named->name, " gives the same values.");
+        if (result.note.empty()) result.note = dialect.remark;
         return result;
       } catch (const Refusal& refusal) {
         if (mode == operation.mode) result.note = refusal.rule;

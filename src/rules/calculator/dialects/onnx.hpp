@@ -120,6 +120,7 @@ inline constexpr Dialect dialect{
                              "constant_value", call.pad.fill);
         },
     .has_slices = false,
+    .remark = "op is onnxscript's opset19; the list is the Pad node's pads input.",
     .crops_first = [](Mode mode) { return mode != Mode::constant; },
     .label =
         [](const Call& call, std::size_t axis, AxisChange& change) {

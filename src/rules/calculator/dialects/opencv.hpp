@@ -101,6 +101,7 @@ inline constexpr Dialect dialect{
     .write = write,
     .run = run,
     .code = code,
+    .channels_last = true,
     .label = label,
     .needs_new_axis = [](const AxisWidths& widths, Mode /*mode*/) { return widths.size() == 1; },
     .seen_shape = seen_shape,

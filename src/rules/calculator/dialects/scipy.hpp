@@ -65,6 +65,7 @@ inline constexpr Dialect dialect{
     .write = write_rows,
     .run = run,
     .code = code,
+    .remark = "SciPy has no pad function. Its filters take the same mode.",
 };
 
 }  // namespace ndpad::calculator::in_scipy

@@ -101,7 +101,7 @@ inline constexpr Dialect dialect{
     .name = "torch",
     .title = "PyTorch",
     .imports = "import torch.nn.functional as F",
-    .order = "left, right, top, bottom, front, back: last axis first. Or a layer",
+    .order = "left, right, top, bottom, ..., from the last axis; or a layer, such as ZeroPad2d(1)",
     .versions = versions,
     .modes = modes,
     .read = read,
