@@ -10,7 +10,7 @@ WEB_FLAGS := -std=c++20 -Os -fwasm-exceptions -Wall -Wextra -Iinclude -Isrc \
   -include web/bit_cast.hpp -DNDPAD_VERSION='"$(WEB_VERSION)"'
 PEERS := build/peers
 
-.PHONY: web lint-web peer-environments
+.PHONY: web lint-web format-web chromium peer-environments
 
 web: $(WEB_PAGE)
 	@echo "Open $(abspath $(WEB_PAGE))"
@@ -36,11 +36,14 @@ lint-web:
 	clang-tidy --quiet web/bindings.cpp -- $$(em++ --cflags) $(WEB_FLAGS)
 	tsc --noEmit --strict --allowJs --checkJs --target es2021 --skipLibCheck web/*.js web/*.ts
 
+format-web:
+	clang-format -i web/*.[ch]pp
+
 lint: lint-web
+format: format-web
 
 # tests/python/test_page.py opens the page in Chromium.
 test: web chromium
-.PHONY: chromium
 chromium:
 	scripts/system-packages chromium
 
