@@ -79,7 +79,7 @@ struct Translation {
 };
 
 // What a call asks for, in no framework's terms. A framework's limits may still refuse it.
-struct Operation {
+struct Intent {
   Dims shape;
   std::vector<Widths> widths;
   Mode mode = Mode::constant;
@@ -97,8 +97,8 @@ struct Explanation {
   std::string fixed_code;  // A call that does what was meant, if there is one.
   std::string layer;       // PyTorch's layer for the call, if it has one.
   std::vector<Verdict> versions;
-  std::optional<Operation> operation;
-  std::vector<Translation> translations;  // Empty if there is no operation.
+  std::optional<Intent> intent;
+  std::vector<Translation> translations;  // Empty if there is no intent.
 };
 
 // A call that the framework refuses is an answer. Throws only for a question that makes no sense,

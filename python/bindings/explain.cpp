@@ -82,7 +82,7 @@ nb::dict solve_text(Text shape, OptionalText target, OptionalText multiple, Opti
 
 }  // namespace
 
-void bind_explain(nb::module_& module) {
+void define_explain(nb::module_& module) {
   module.def(
       "explain", explain_text,
       nb::sig("def explain(shape: str, pad: str, mode: str, framework: str, version: str, /) "

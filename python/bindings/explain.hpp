@@ -5,6 +5,6 @@
 
 namespace ndpad::python {
 
-void bind_explain(nanobind::module_& module);
+void define_explain(nanobind::module_& module);
 
 }  // namespace ndpad::python

@@ -105,4 +105,5 @@ def check_verdict(explanation, outcome):
         return
     assert explanation.shape == tuple(outcome[0]), (explanation, outcome)
     if not explanation.undefined:
+        assert explanation.translations[explanation.framework].code, explanation
         check_values(explanation, outcome)

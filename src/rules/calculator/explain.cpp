@@ -23,23 +23,23 @@ std::optional<Mode> meant_mode(const Dialect& dialect, const std::string& name) 
   return name == "zeros" ? std::optional(Mode::constant) : std::nullopt;
 }
 
-std::optional<Operation> find_operation(const Dialect& dialect, const Call& call, const Dims& shape,
-                                        const AxisWidths& widths) {
+std::optional<Intent> find_intent(const Dialect& dialect, const Call& call, const Dims& shape,
+                                  const AxisWidths& widths) {
   const auto mode = meant_mode(dialect, call.mode);
   if (!mode) return std::nullopt;
-  Operation operation{
+  Intent intent{
       shape, widths, *mode,
       call.mode == "circular" || (dialect.crops_first != nullptr && dialect.crops_first(*mode))};
   const Dims output = summed(shape, widths);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (exact_sum(shape[axis], widths[axis]).value_or(-1) < 0) return std::nullopt;
-    const std::int64_t left = operation.crops_first ? kept(shape[axis], widths[axis]) : shape[axis];
+    const std::int64_t left = intent.crops_first ? kept(shape[axis], widths[axis]) : shape[axis];
     if (left <= 0 && reads_input({widest(widths[axis]), *mode}) && !is_empty(output)) {
       return std::nullopt;
     }
   }
   if (count_overflows(output)) return std::nullopt;
-  return operation;
+  return intent;
 }
 
 AxisChange axis_change(const Dialect& dialect, const Call& call, std::size_t axis,
@@ -88,8 +88,8 @@ void add_notes(const Dialect& dialect, Explanation& result) {
   }
   if (!verdict.shape) return;
   if (has_negative(result.call.pad)) notes.emplace_back("A negative value removes elements.");
-  if (result.operation && crop_order_matters(*result.operation)) {
-    notes.emplace_back(result.operation->crops_first
+  if (result.intent && crop_order_matters(*result.intent)) {
+    notes.emplace_back(result.intent->crops_first
                            ? "The crop comes first, so the border is made from what it leaves."
                            : "The crop comes last, so the border reads elements that it removes.");
   }
@@ -174,13 +174,13 @@ Explanation explain(const Call& typed) {
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       result.axes.push_back(axis_change(dialect, call, axis, shape[axis], widths[axis]));
     }
-    result.operation = find_operation(dialect, call, shape, widths);
+    result.intent = find_intent(dialect, call, shape, widths);
   } catch (const Refusal&) {  // Malformed widths change no axis, and the verdict says why.
   }
   for (const Dialect* other : dialects()) {
-    if (!result.operation) break;
+    if (!result.intent) break;
     result.translations.push_back(
-        translate(*result.operation, call.pad.fill, *other,
+        translate(*result.intent, call.pad.fill, *other,
                   other == &dialect ? call.version : other->versions.back()));
   }
   add_notes(dialect, result);

@@ -1,4 +1,4 @@
-// Which cells of an operation to draw, and where each comes from. Only the page uses this.
+// Which cells of an intent to draw, and where each comes from. Only the page uses this.
 #pragma once
 
 #include <algorithm>
@@ -41,19 +41,19 @@ inline std::vector<std::int64_t> shown_indices(std::int64_t size,
   return others;
 }
 
-inline Strip strip(const Operation& operation, std::size_t axis) {
-  const std::int64_t size = operation.shape[axis];
-  const Widths widths = operation.widths[axis];
+inline Strip strip(const Intent& intent, std::size_t axis) {
+  const std::int64_t size = intent.shape[axis];
+  const Widths widths = intent.widths[axis];
   const std::int64_t output_size = *exact_sum(size, widths);
   const std::int64_t first_kept = std::max<std::int64_t>(-widths.before, 0);
   const std::int64_t kept_count = std::max<std::int64_t>(kept(size, widths), 0);
-  const std::int64_t start = operation.crops_first ? first_kept : 0;
+  const std::int64_t start = intent.crops_first ? first_kept : 0;
   const auto source_of = [&](std::int64_t index) -> std::optional<std::int64_t> {
-    const std::int64_t length = operation.crops_first ? kept_count : size;
+    const std::int64_t length = intent.crops_first ? kept_count : size;
     const std::int64_t position = index - widths.before - start;
     if (position >= 0 && position < length) return start + position;
-    if (!is_index_map(operation.mode)) return std::nullopt;
-    return start + segment_at(operation.mode, length, position).source;
+    if (!is_index_map(intent.mode)) return std::nullopt;
+    return start + segment_at(intent.mode, length, position).source;
   };
   const auto is_kept = [&](std::int64_t i) {
     return i >= first_kept && i - first_kept < kept_count;
@@ -82,17 +82,17 @@ inline Strip strip(const Operation& operation, std::size_t axis) {
 
 // Up to two axes, rows first. Those that change are preferred, then the named ones, then the last.
 inline std::vector<Strip> picture(const Explanation& explanation) {
-  if (!explanation.operation) return {};
-  const Operation& operation = *explanation.operation;
-  if (is_empty(summed(operation.shape, operation.widths))) return {};
+  if (!explanation.intent) return {};
+  const Intent& intent = *explanation.intent;
+  if (is_empty(summed(intent.shape, intent.widths))) return {};
   std::vector<std::size_t> axes;
-  for (std::size_t axis = operation.shape.size(); axis-- > 0;) {
+  for (std::size_t axis = intent.shape.size(); axis-- > 0;) {
     // Positions reach to the end of the axis as it is before the crop.
-    if (!exact_sum(operation.shape[axis], {0, operation.widths[axis].after})) return {};
+    if (!exact_sum(intent.shape[axis], {0, intent.widths[axis].after})) return {};
     axes.push_back(axis);
   }
   const auto interest = [&](std::size_t axis) {
-    return changes(operation.widths[axis]) ? 2 : explanation.axes[axis].name.empty() ? 0 : 1;
+    return changes(intent.widths[axis]) ? 2 : explanation.axes[axis].name.empty() ? 0 : 1;
   };
   std::stable_sort(axes.begin(), axes.end(),
                    [&](auto a, auto b) { return interest(a) > interest(b); });
@@ -100,7 +100,7 @@ inline std::vector<Strip> picture(const Explanation& explanation) {
   std::sort(axes.begin(), axes.end());
   std::vector<Strip> strips;
   strips.reserve(axes.size());
-  for (const std::size_t axis : axes) strips.push_back(strip(operation, axis));
+  for (const std::size_t axis : axes) strips.push_back(strip(intent, axis));
   return strips;
 }
 

@@ -12,39 +12,39 @@ namespace {
 enum class Cropper : std::uint8_t { call, slice_before, slice_after };
 
 template <class Predicate>
-bool every_axis(const Operation& operation, Predicate predicate) {
-  for (std::size_t axis = 0; axis < operation.shape.size(); ++axis) {
-    if (!predicate(operation.shape[axis], operation.widths[axis])) return false;
+bool every_axis(const Intent& intent, Predicate predicate) {
+  for (std::size_t axis = 0; axis < intent.shape.size(); ++axis) {
+    if (!predicate(intent.shape[axis], intent.widths[axis])) return false;
   }
   return true;
 }
 
-// The operation's mode, then any other that gives the same values with these sizes.
-std::vector<Mode> equal_modes(const Operation& operation) {
-  std::vector<Mode> modes{operation.mode};
-  if (is_empty(summed(operation.shape, operation.widths)) ||
-      every_axis(operation, [](auto /*size*/, Widths widths) { return widest(widths) <= 0; })) {
+// The intent's mode, then any other that gives the same values with these sizes.
+std::vector<Mode> equal_modes(const Intent& intent) {
+  std::vector<Mode> modes{intent.mode};
+  if (is_empty(summed(intent.shape, intent.widths)) ||
+      every_axis(intent, [](auto /*size*/, Widths widths) { return widest(widths) <= 0; })) {
     modes.push_back(Mode::constant);
   }
   const auto repeats_edge = [&](std::int64_t size, Widths widths) {
-    return widest(widths) <= (operation.mode == Mode::symmetric ? 1 : 0) ||
-           (operation.crops_first ? kept(size, widths) : size) == 1;
+    return widest(widths) <= (intent.mode == Mode::symmetric ? 1 : 0) ||
+           (intent.crops_first ? kept(size, widths) : size) == 1;
   };
-  if (is_index_map(operation.mode) && every_axis(operation, repeats_edge)) {
+  if (is_index_map(intent.mode) && every_axis(intent, repeats_edge)) {
     modes.push_back(Mode::edge);
   }
   return modes;
 }
 
-bool crops_alike(const Operation& operation, Cropper cropper, const Dialect& dialect, Mode mode) {
+bool crops_alike(const Intent& intent, Cropper cropper, const Dialect& dialect, Mode mode) {
   if (cropper == Cropper::slice_before &&
-      !every_axis(operation, [](auto size, Widths widths) { return kept(size, widths) >= 0; })) {
+      !every_axis(intent, [](auto size, Widths widths) { return kept(size, widths) >= 0; })) {
     return false;
   }
   const bool first = cropper == Cropper::call
                          ? dialect.crops_first != nullptr && dialect.crops_first(mode)
                          : cropper == Cropper::slice_before;
-  return first == operation.crops_first || !crop_order_matters(operation);
+  return first == intent.crops_first || !crop_order_matters(intent);
 }
 
 // Applies the negative widths to a Python expression.
@@ -66,17 +66,16 @@ std::string cropped(const std::string& array, AxisWidths widths, const Dialect& 
 }
 
 // Throws the framework's Refusal.
-std::string write_call(const Operation& operation, Cropper cropper, const Dialect& dialect,
+std::string write_call(const Intent& intent, Cropper cropper, const Dialect& dialect,
                        const ModeName& mode, const std::string& fill, std::string_view version) {
-  std::vector<std::int64_t> shape(operation.shape.begin(), operation.shape.end());
-  AxisWidths widths = operation.widths;
+  std::vector<std::int64_t> shape(intent.shape.begin(), intent.shape.end());
+  AxisWidths widths = intent.widths;
   for (std::size_t axis = 0; axis < shape.size() && cropper != Cropper::call; ++axis) {
     if (cropper == Cropper::slice_before) shape[axis] = kept(shape[axis], widths[axis]);
     widths[axis] = {std::max<std::int64_t>(widths[axis].before, 0),
                     std::max<std::int64_t>(widths[axis].after, 0)};
   }
-  std::string input =
-      cropper == Cropper::slice_before ? cropped("x", operation.widths, dialect) : "x";
+  std::string input = cropper == Cropper::slice_before ? cropped("x", intent.widths, dialect) : "x";
   const bool lifts = dialect.needs_new_axis != nullptr && shape.size() < max_rank &&
                      dialect.needs_new_axis(widths, mode.mode);
   if (lifts) {
@@ -94,15 +93,15 @@ std::string write_call(const Operation& operation, Cropper cropper, const Dialec
   std::string code = dialect.code(call, input);
   if (outcome.verdict.shape->size() < shape.size()) code += "[..., None]";
   if (lifts) code += "[0]";
-  return cropper == Cropper::slice_after ? cropped(code, operation.widths, dialect) : code;
+  return cropper == Cropper::slice_after ? cropped(code, intent.widths, dialect) : code;
 }
 
 }  // namespace
 
-bool crop_order_matters(const Operation& operation) {
-  if (is_empty(summed(operation.shape, operation.widths))) return false;
-  const Mode mode = operation.mode;
-  return !every_axis(operation, [&](std::int64_t size, Widths widths) {
+bool crop_order_matters(const Intent& intent) {
+  if (is_empty(summed(intent.shape, intent.widths))) return false;
+  const Mode mode = intent.mode;
+  return !every_axis(intent, [&](std::int64_t size, Widths widths) {
     const std::int64_t left = kept(size, widths);
     if (!crops(widths) || mode == Mode::constant || mode == Mode::empty) return true;
     if (is_computing(mode)) return false;
@@ -117,29 +116,28 @@ std::string false_friend(const Dialect& dialect, std::string_view name, Mode mod
   return join(dialect.title, "'s reflect repeats the edge cell: it is NumPy's symmetric.");
 }
 
-Translation translate(const Operation& operation, const std::string& fill, const Dialect& dialect,
+Translation translate(const Intent& intent, const std::string& fill, const Dialect& dialect,
                       std::string_view version) {
   Translation result{std::string(dialect.name), std::string(dialect.title),
                      std::string(dialect.imports), "",
-                     join(dialect.title, " has no mode like NumPy's ", operation.mode, ".")};
-  const bool any_crop = std::any_of(operation.widths.begin(), operation.widths.end(), crops);
-  for (const Mode mode : equal_modes(operation)) {
+                     join(dialect.title, " has no mode like NumPy's ", intent.mode, ".")};
+  const bool any_crop = std::any_of(intent.widths.begin(), intent.widths.end(), crops);
+  for (const Mode mode : equal_modes(intent)) {
     const ModeName* named = first_name(dialect.modes, mode);
     if (named == nullptr) continue;
     for (const Cropper cropper : {Cropper::call, Cropper::slice_before, Cropper::slice_after}) {
-      if ((cropper != Cropper::call && !any_crop) ||
-          !crops_alike(operation, cropper, dialect, mode)) {
+      if ((cropper != Cropper::call && !any_crop) || !crops_alike(intent, cropper, dialect, mode)) {
         continue;
       }
       try {
-        result.code = write_call(operation, cropper, dialect, *named, fill, version);
-        result.note = mode == operation.mode
+        result.code = write_call(intent, cropper, dialect, *named, fill, version);
+        result.note = mode == intent.mode
                           ? false_friend(dialect, named->name, mode)
                           : join("With these sizes, ", named->name, " gives the same values.");
         if (result.note.empty()) result.note = dialect.remark;
         return result;
       } catch (const Refusal& refusal) {
-        if (mode == operation.mode) result.note = refusal.rule;
+        if (mode == intent.mode) result.note = refusal.rule;
       }
     }
   }

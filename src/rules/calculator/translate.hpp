@@ -1,4 +1,4 @@
-// From an operation to a call that gives the same values.
+// From an intent to a call that gives the same values.
 #pragma once
 
 #include "rules/calculator/dialect.hpp"
@@ -6,12 +6,12 @@
 namespace ndpad::calculator {
 
 // Whether cropping before padding gives other values than cropping afterwards.
-bool crop_order_matters(const Operation& operation);
+bool crop_order_matters(const Intent& intent);
 
 // A warning where a framework's name for a mode means something else in NumPy. Otherwise empty.
 std::string false_friend(const Dialect& dialect, std::string_view name, Mode mode);
 
-Translation translate(const Operation& operation, const std::string& fill, const Dialect& dialect,
+Translation translate(const Intent& intent, const std::string& fill, const Dialect& dialect,
                       std::string_view version);
 
 }  // namespace ndpad::calculator
