@@ -80,15 +80,16 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: list[str] | None = None) -> int:
     options = vars(_parser().parse_args(arguments))
     as_json = options.pop("json", False)
-    calculate = getattr(ndpad, options.pop("command"))
+    command = options.pop("command")
     try:
-        answer: ndpad.Explanation = calculate(**options)
+        answer: ndpad.Explanation = getattr(ndpad, command)(**options)
     except ValueError as error:
-        print(f"ndpad: {error}", file=sys.stderr)
+        print(f"ndpad {command}: {str(error).partition(': ')[2]}", file=sys.stderr)
         return 2
     fields = dataclasses.asdict(answer)
     del fields["report"]
-    print(json.dumps(fields, indent=2) if as_json else answer)
+    # In one write, so that `head` cannot close the pipe before the last newline.
+    sys.stdout.write(f"{json.dumps(fields, indent=2) if as_json else answer}\n")
     return 0 if answer.error is None else 1
 
 
