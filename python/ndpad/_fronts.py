@@ -36,7 +36,7 @@ def front_for(array: object) -> Front | None:
     return None
 
 
-def check_companions(request: Request, kind: type, name: str) -> None:
+def check_companions(request: Request, kind: type[Any], name: str) -> None:
     """Refuse an ``out`` or a padded array of another framework, dtype or device."""
     operation, array = request.operation, request.array
     for role, other in (("out", request.out), ("array", request.primal)):

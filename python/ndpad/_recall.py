@@ -12,13 +12,13 @@ class Recall(Generic[_Result]):
     def __init__(self) -> None:
         self._known: dict[object, _Result] = {}
 
-    def get(self, fixed: object, given: object) -> _Result | None:
+    def get(self, fixed: object, given: Any) -> _Result | None:
         try:
             return self._known.get((fixed, marshal.dumps(given, 2)))
         except (TypeError, ValueError):  # A symbolic size, or an argument that is not plain data.
             return None
 
-    def put(self, fixed: object, given: object, result: _Result) -> None:
+    def put(self, fixed: object, given: Any, result: _Result) -> None:
         if _is_plain(given):
             if len(self._known) >= 4096:
                 self._known.clear()

@@ -193,3 +193,7 @@ def test_memory_maps(tmp_path):
     target = np.memmap(tmp_path / "target", "i8", "w+", shape=(4, 5))
     assert ndpad.pad(source, 1, "wrap", out=target) is target
     assert np.array_equal(target, np.pad(NUMBERS, 1, "wrap"))
+
+
+def test_a_numpy_scalar_is_a_0d_array():
+    assert_same(ndpad.pad(np.float32(3), 1), np.array(3, np.float32))

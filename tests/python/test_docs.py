@@ -7,6 +7,7 @@ import pytest
 from support import ROOT, run_python
 
 import ndpad
+import ndpad.torch
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -16,7 +17,13 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("text", [*blocks("python"), ndpad.pad.__doc__, ndpad.numpy.pad.__doc__])
+DOCUMENTED = [
+    *(ndpad.pad, ndpad.pad_adjoint, ndpad.pad_vjp, ndpad.numpy.pad),
+    *(ndpad.torch.pad, ndpad.torch.Pad, ndpad.torch.convert, ndpad.torch.reroute),
+]
+
+
+@pytest.mark.parametrize("text", [*blocks("python"), *(each.__doc__ for each in DOCUMENTED)])
 def test_python_examples(text):
     test = doctest.DocTestParser().get_doctest(text, {}, "example", None, 0)
     outcome = doctest.DocTestRunner().run(test)
@@ -38,3 +45,8 @@ def test_links(page):
 def test_scripts_draw_a_picture(script, tmp_path):
     run_python(ROOT / "examples" / script, tmp_path / "picture.png")
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_training_example_keeps_its_losses():
+    script = ROOT / "examples/training_step.py"
+    assert run_python(script, "--steps=1", "--size=16", "--eager-only").count("| eager |") == 2

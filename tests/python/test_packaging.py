@@ -28,7 +28,9 @@ def check_install(requirement, folder):
 
 
 def test_wheel_built_from_the_sdist(tmp_path):
-    run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
+    # The quickest build. The test of the git URL makes the one that users get.
+    quick = ["-Ccmake.define.NDPAD_CUDA=OFF", "-Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"]
+    run(sys.executable, "-m", "build", *quick, "--outdir", tmp_path, ROOT, cwd=tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
     check_install(wheel, tmp_path)
 

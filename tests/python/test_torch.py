@@ -15,10 +15,9 @@ import ndpad
 import ndpad.torch
 
 NAMES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
-DTYPES = [
-    getattr(torch, name)
-    for name in ["bool", "uint8", "int8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128", "float8_e4m3fn", "float8_e5m2"]
-]
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+FLOATS = ["float16", "bfloat16", "float32", "float64", "float8_e4m3fn", "float8_e5m2"]
+DTYPES = [getattr(torch, name) for name in ("bool", *INTEGERS, *FLOATS, "complex64", "complex128")]
 
 
 def counting(*shape, dtype=torch.float32):
@@ -84,7 +83,7 @@ def test_fills_are_cast_as_in_pytorch(dtype):
         try:
             expected = F.pad(tensor, (1, 0), value=value)
         except (RuntimeError, TypeError) as error:
-            with pytest.raises(type(error), match="overflow|must be float"):
+            with pytest.raises(type(error), match=r"overflow|must be float"):
                 ndpad.torch.pad(tensor, (1, 0), value=value)
         else:
             result = ndpad.torch.pad(tensor, (1, 0), value=value)

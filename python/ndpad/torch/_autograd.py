@@ -40,11 +40,11 @@ class Differentiable(_SingleLevelFunction):
 
     # Which cells a statistic selects is constant nearby, so the primal of a vjp has no derivative.
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
         return None, (_gradient if ctx.step.operation == "pad" else _tangent)(ctx, grad), None
 
     @staticmethod
-    def jvp(ctx: Any, _step: None, tangent: Tensor, _primal_tangent: Any) -> Tensor:  # type: ignore[override]
+    def jvp(ctx: Any, _step: None, tangent: Tensor, _primal_tangent: Any) -> Tensor:
         # PyTorch turns forward mode off here, which would zero the tangents of outer transforms.
         with _set_fwd_grad_enabled(True):
             return (_tangent if ctx.step.operation == "pad" else _gradient)(ctx, tangent)

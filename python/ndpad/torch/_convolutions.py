@@ -1,7 +1,7 @@
 """Convolutions whose padding is ndpad's."""
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -11,13 +11,13 @@ from ndpad._padding import Padding
 from ndpad.torch._dispatch import dispatch
 from ndpad.torch._kernels import SUGGESTED
 
-Convolution = nn.Conv1d | nn.Conv2d | nn.Conv3d
+Convolution: TypeAlias = nn.Conv1d | nn.Conv2d | nn.Conv3d
 
 _RULES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
 
 def pad_and_convolve(module: Any, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """Stands in for ``_conv_forward``. Even zeros are left to the convolution, which needs no copy."""
+    """Stands in for ``_conv_forward``. The convolution adds even zeros itself, with no copy."""
     last_first = module._reversed_padding_repeated_twice
     axes = len(last_first) // 2
     words = module.padding_rules or [_RULES[module.padding_mode]] * len(last_first)
@@ -48,15 +48,15 @@ class _Converted:
         return own if self.padding_rules is None else f"{own}, padding_rules={self.padding_rules}"
 
 
-class Conv1d(_Converted, nn.Conv1d):  # type: ignore[misc]
+class Conv1d(_Converted, nn.Conv1d):
     pass
 
 
-class Conv2d(_Converted, nn.Conv2d):  # type: ignore[misc]
+class Conv2d(_Converted, nn.Conv2d):
     pass
 
 
-class Conv3d(_Converted, nn.Conv3d):  # type: ignore[misc]
+class Conv3d(_Converted, nn.Conv3d):
     pass
 
 

@@ -25,7 +25,7 @@ from ndpad.torch._lowered import run_lowered
 
 _DEVICES = ("CPU", "CUDA") if _core.cuda_built() and torch.version.hip is None else ("CPU",)
 _CLASSES = (Tensor, torch.nn.Parameter)
-_apply = Differentiable.apply  # type: ignore[attr-defined]
+_apply = Differentiable.apply
 
 
 def _plain_keys(device: str) -> set[int]:
@@ -56,7 +56,8 @@ def is_plain(tensor: Tensor) -> bool:
 
 
 def has_derivative(tensor: Tensor) -> bool:
-    return (tensor.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0
+    is_recorded: bool = tensor.requires_grad and torch.is_grad_enabled()
+    return is_recorded or forward_ad._current_level >= 0
 
 
 def dispatch(

@@ -14,16 +14,16 @@ from ndpad._padding import Padding
 from ndpad.torch import _dispatch, _front, _functional
 
 
-@allow_in_graph  # type: ignore[untyped-decorator]
+@allow_in_graph
 def apply(*request: Any) -> Any:
     return _front.apply(Request(*request))
 
 
-@allow_in_graph  # type: ignore[untyped-decorator]
+@allow_in_graph
 def pad(input: Tensor, pad: Any, mode: str, value: Any) -> Tensor:
     return _functional.pad(input, pad, mode, value)
 
 
-@allow_in_graph  # type: ignore[untyped-decorator]
+@allow_in_graph
 def pad_parsed(input: Tensor, widths: tuple[int, ...], rules: str, order: str) -> Tensor:
     return _dispatch.dispatch("pad", input, Padding(widths, rules), order)

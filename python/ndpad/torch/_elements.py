@@ -21,7 +21,7 @@ DTYPES: dict[torch.dtype, DType] = {
 def _untraced() -> Iterator[None]:
     """Tensors are real in here, even while a compiler is tracing."""
     state = torch._C._get_tracing_state()
-    torch._C._set_tracing_state(None)  # type: ignore[attr-defined]
+    torch._C._set_tracing_state(None)
     try:
         with (
             _disable_current_modes(),
@@ -30,7 +30,7 @@ def _untraced() -> Iterator[None]:
         ):
             yield
     finally:
-        torch._C._set_tracing_state(state)  # type: ignore[attr-defined]
+        torch._C._set_tracing_state(state)
 
 
 def cell_bytes(value: Any, dtype: torch.dtype) -> bytes:

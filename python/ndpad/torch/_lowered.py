@@ -25,12 +25,12 @@ class TorchHost(NumpyStyleHost):
     def larger(self, first: Size, second: Size) -> Size:
         if isinstance(first, Tensor) or isinstance(second, Tensor):
             return (first + second + abs(first - second)) // 2
-        return torch.sym_max(first, second)  # type: ignore[no-untyped-call]
+        return torch.sym_max(first, second)
 
     def smaller(self, first: Size, second: Size) -> Size:
         if isinstance(first, Tensor) or isinstance(second, Tensor):
             return (first + second - abs(first - second)) // 2
-        return torch.sym_min(first, second)  # type: ignore[no-untyped-call]
+        return torch.sym_min(first, second)
 
     def dtype(self, array: Any) -> DType:
         return DTYPES[array.dtype]

@@ -14,7 +14,7 @@ from ndpad.torch import _kernels
 from ndpad.torch._autograd import Differentiable, Step
 from ndpad.torch._fake import empty_result
 
-_library = torch.library.Library("ndpad", "DEF")  # type: ignore[no-untyped-call]
+_library = torch.library.Library("ndpad", "DEF")
 
 
 def call(
@@ -58,7 +58,7 @@ def _with_autograd(
             return call(*arguments)
 
     with enable_single_level_autograd_function():
-        return Differentiable.apply(Step(operation, padding, order, below, call), tensor, primal)  # type: ignore[attr-defined]
+        return Differentiable.apply(Step(operation, padding, order, below, call), tensor, primal)
 
 
 def _batched(
@@ -83,9 +83,9 @@ def _define(operation: Operation, extra: str = "") -> None:
     # The kernels take any strides, so a compiler need not copy to restore them.
     tags = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
     schema = f"{operation}(Tensor input, SymInt[] widths, str rules, str order{extra}) -> Tensor"
-    _library.define(schema, tags=tags)  # type: ignore[no-untyped-call]
+    _library.define(schema, tags=tags)
     for key, function in (("CPU", _compute), ("CUDA", _compute), ("Autograd", _with_autograd)):
-        _library.impl(operation, _adapt(function, operation), key)  # type: ignore[no-untyped-call]
+        _library.impl(operation, _adapt(function, operation), key)
     name = f"ndpad::{operation}"
     torch.library.register_fake(name, _adapt(empty_result, operation), lib=_library)
     torch.library.register_vmap(name, partial(_batched, operation), lib=_library)
