@@ -15,7 +15,8 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/plans.cpp
   bindings/recent_calls.cpp
   bindings/rules_text.cpp
-  bindings/torch_pad.cpp)
+  bindings/torch_pad.cpp
+  bindings/xla.cpp)
 ndpad_internal(_core)
 target_link_libraries(_core PRIVATE ndpad::ndpad)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})

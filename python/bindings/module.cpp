@@ -11,6 +11,7 @@
 #include "pad.hpp"
 #include "plans.hpp"
 #include "torch_pad.hpp"
+#include "xla.hpp"
 
 namespace nb = nanobind;
 
@@ -59,6 +60,7 @@ NB_MODULE(_core, module) {
   ndpad::python::define_axes(module);
   ndpad::python::define_torch_pad(module);
   ndpad::python::define_explain(module);
+  ndpad::python::define_xla(module);
 
   module.def("cuda_built", ndpad::cuda::built);
   module.def("version", ndpad::version);

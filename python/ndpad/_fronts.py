@@ -33,6 +33,14 @@ def front_for(array: object) -> Front | None:
         import ndpad._cupy as cupy_front
 
         return cupy_front
+    if "jax" in sys.modules and isinstance(array, sys.modules["jax"].Array):
+        import ndpad._jax as jax_front
+
+        return jax_front
+    if "mlx.core" in sys.modules and isinstance(array, sys.modules["mlx.core"].array):
+        import ndpad._mlx as mlx_front
+
+        return mlx_front
     return None
 
 

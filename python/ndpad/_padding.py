@@ -36,6 +36,16 @@ class Padding(NamedTuple):
         """The same for an array with one more axis in front."""
         return Padding((0, 0, *self.widths), f"empty empty {self.rules}".rstrip())
 
+    def with_plain_axis(self, axis: int) -> "Padding":
+        """The same for an array with one more axis, at this place."""
+        words, at = self.rules.split(), 2 * axis
+        rules = " ".join([*words[:at], "empty", "empty", *words[at:]])
+        return Padding((*self.widths[:at], 0, 0, *self.widths[at:]), rules)
+
+    def initialized(self) -> "Padding":
+        """With zeros in ``empty`` borders, where a result must depend on its inputs alone."""
+        return Padding(self.widths, self.rules.replace("empty", "constant"))
+
     def gradient_operation(self) -> Operation:
         return "pad_adjoint" if self.is_linear else "pad_vjp"
 

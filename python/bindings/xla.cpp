@@ -1,0 +1,168 @@
+#include "xla.hpp"
+
+#include <cfenv>
+#include <mutex>
+#include <unordered_map>
+
+#include "arguments.hpp"
+#include "cpu/platform.hpp"
+#include "plan/request.hpp"
+#include "rules/fail.hpp"
+#include "rules/shape.hpp"
+#include "rules_text.hpp"
+#include "xla_abi.hpp"
+
+namespace ndpad::python {
+namespace {
+
+DType dtype_for(xla::Type type) {
+  using enum xla::Type;
+  const auto from = [type](xla::Type first, Kind kind, std::int64_t size) {
+    return DType{kind, size << (static_cast<int>(type) - static_cast<int>(first))};
+  };
+  if (type >= s8 && type <= s64) return from(s8, Kind::signed_integer, 1);
+  if (type >= u8 && type <= u64) return from(u8, Kind::unsigned_integer, 1);
+  if (type >= f16 && type <= f64) return from(f16, Kind::floating, 2);
+  if (type == c64 || type == c128) return {Kind::complex, type == c64 ? 8 : 16};
+  if (type == bf16) return {Kind::bfloat, 2};
+  return {type == pred ? Kind::boolean : Kind::opaque, 1};
+}
+
+Layout layout_of(const xla::Buffer& buffer) {
+  return Layout::contiguous(dtype_for(buffer.type), Dims(std::span(buffer.sizes, buffer.rank)));
+}
+
+// The attributes are operation, rules and widths, as python/ndpad/_jax_primitive.py writes them.
+struct Call {
+  explicit Call(const xla::CallFrame& frame)
+      : input(*frame.arguments.items[0]),
+        primal(frame.arguments.count > 1 ? frame.arguments.items[1] : nullptr),
+        output(*frame.results.items[0]) {
+    if (frame.attributes.count != 3) fail(Fault::value, "XLA's call needs three attributes");
+    const auto text = [&](int index) {
+      const auto* span = static_cast<const xla::Text*>(frame.attributes.items[index]);
+      return std::string_view(span->data, span->size);
+    };
+    const auto* array = static_cast<const xla::Array*>(frame.attributes.items[2]);
+    operation = text(0);
+    rules = text(1);
+    widths = {static_cast<const std::int64_t*>(array->data), array->size};
+  }
+
+  [[nodiscard]] std::string key() const {
+    std::string key = std::string(operation).append(rules) + '\n' + static_cast<char>(input.type);
+    for (const auto numbers : {widths, std::span(input.sizes, input.rank)}) {
+      key.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
+    }
+    return key;
+  }
+
+  [[nodiscard]] Plan plan(Device device) const {
+    const Layout source = layout_of(input);
+    const Layout target = layout_of(output);
+    const Layout padded = layout_of(primal == nullptr ? input : *primal);
+    return Plan(Request{read_operation(operation), source, read_rules(rules, widths, source.dtype),
+                        target, device, primal == nullptr ? nullptr : &padded});
+  }
+
+  const xla::Buffer& input;
+  const xla::Buffer* primal;
+  const xla::Buffer& output;
+  std::string_view operation;
+  std::string_view rules;
+  std::span<const std::int64_t> widths;
+};
+
+// Shared by all threads, because XLA runs a program on any of its own.
+template <Device device>
+Plan cached_plan(const Call& call) {
+  constexpr std::size_t most_plans = 1024;
+  // Never destroyed: XLA's threads can outlive the process's static objects.
+  static auto& mutex = *new std::mutex;
+  static auto& plans = *new std::unordered_map<std::string, Plan>;
+  const std::string key = call.key();
+  const std::scoped_lock lock(mutex);
+  if (const auto found = plans.find(key); found != plans.end()) return found->second;
+  if (plans.size() == most_plans) plans.clear();
+  return plans.emplace(key, call.plan(device)).first->second;
+}
+
+// XLA flushes subnormal numbers to zero, and threads that the pool starts would inherit that for
+// good.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic() {
+    std::fegetenv(&previous_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+  ~DefaultArithmetic() { std::fesetenv(&previous_); }
+
+ private:
+  std::fenv_t previous_{};
+};
+
+xla::Error* launch(const xla::CallFrame& frame, const Plan& plan, Buffers buffers) {
+  xla::Query<void*> stream{{}, frame.context};
+  xla::Query<std::int32_t> device{{}, frame.context};
+  const auto bytes = static_cast<std::size_t>(plan.scratch_bytes());
+  xla::Allocation scratch{{}, frame.context, bytes, 256};
+  xla::Error* error = frame.api->get_stream(&stream);
+  if (error == nullptr) error = frame.api->get_device(&device);
+  if (error == nullptr && bytes > 0) error = frame.api->allocate(&scratch);
+  if (error != nullptr) return error;
+  // XLA reuses freed memory in the stream's order, so it can go back once the work is queued.
+  const auto release = [&] {
+    xla::Release memory{{}, frame.context, bytes, scratch.data};
+    return bytes == 0 ? nullptr : frame.api->release(&memory);
+  };
+  buffers.scratch = scratch.data;
+  try {
+    plan.run(buffers, {device.value, stream.value});
+  } catch (...) {
+    release();
+    throw;
+  }
+  return release();
+}
+
+template <Device device>
+xla::Error* handle(xla::CallFrame* frame) noexcept {
+  const xla::Extension* extension = frame->header.extension;
+  if (extension != nullptr && extension->type == xla::Extension::asks_for_metadata) {
+    *extension->metadata = {extension->metadata->size, {}, 0, 0};
+    return nullptr;
+  }
+  try {
+    const DefaultArithmetic arithmetic;
+    const Call call(*frame);
+    const Plan plan = cached_plan<device>(call);
+    const Buffers buffers{call.input.data, call.output.data,
+                          call.primal == nullptr ? nullptr : call.primal->data};
+    if (device == Device::cuda) return launch(*frame, plan, buffers);
+    // XLA's large results are fresh pages, which cost more than the padding.
+    const Layout& output = plan.output_layout();
+    cpu::prefer_huge_pages(buffers.output,
+                           static_cast<std::size_t>(dense_bytes(output.shape, output.dtype.size)));
+    plan.run(buffers);
+    return nullptr;
+  } catch (const std::exception& exception) {
+    xla::NewError error{{}, exception.what()};
+    return frame->api->new_error(&error);
+  }
+}
+
+}  // namespace
+
+void define_xla(nb::module_& module) {
+  module.def(
+      "xla_handler",
+      [](bool cuda) {
+        const auto handler = cuda ? handle<Device::cuda> : handle<Device::cpu>;
+        return nb::capsule(reinterpret_cast<void*>(handler));
+      },
+      nb::arg("cuda"), nb::sig("def xla_handler(cuda: bool) -> object"));
+}
+
+}  // namespace ndpad::python

@@ -1,0 +1,88 @@
+"""MLX's arrays: by our kernels on a CPU stream, and by MLX's own operations otherwise."""
+
+from functools import lru_cache
+from typing import Any
+
+import mlx.core as mx
+import numpy as np
+
+from ndpad._fronts import Operation, Request
+from ndpad._host import NumpyStyleHost
+from ndpad._immutable import check_request
+from ndpad._lowering import lower
+from ndpad._mlx_memory import describe, have_values, is_traced, run_kernels
+from ndpad._padding import DType, Padding, read_padding
+from ndpad._symbolic import result_shape
+from ndpad._tangent import pad_tangent
+
+_LARGEST_SIZE = 2**31 - 1
+
+
+class MlxHost(NumpyStyleHost):
+    def __init__(self) -> None:
+        super().__init__(mx)
+        self.has_float64 = mx.default_device().type == mx.cpu
+
+    def dtype(self, array: Any) -> DType:
+        return describe(array.dtype)
+
+    def constant(self, like: Any, data: bytes) -> Any:
+        return mx.array(np.frombuffer(data, f"u{len(data)}")).view(like.dtype).reshape(())
+
+    def cast(self, array: Any, name: str) -> Any:
+        return super().cast(array, "complex64" if name == "complex128" else name)
+
+
+def apply(request: Request) -> Any:
+    check_request(request, mx.array, "MLX array")
+    padding = read_padding(request, describe(request.array.dtype))
+    return run(request.operation, request.array, padding, request.primal)
+
+
+def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) -> Any:
+    """Run on the default stream, as will the derivatives."""
+    shapes = array.shape, padding, None if primal is None else primal.shape
+    _check(operation, describe(array.dtype), *shapes)
+    is_on_cpu = mx.default_device().type == mx.cpu
+    if is_on_cpu and not is_traced(array) and have_values(array, primal):
+        return run_kernels(operation, array, padding, primal)
+    # Which cells are selected changes only in steps, so this array adds nothing to a derivative.
+    primal = None if primal is None else mx.stop_gradient(primal)
+    if is_on_cpu and have_values(array, primal):
+        return _differentiable(operation, padding, primal)(array)
+    # A new handle, because indexing assigns to the handle.
+    return mx.array(lower(MlxHost(), operation, array, padding, primal))
+
+
+@lru_cache(256)
+def _check(operation: Operation, dtype: DType, shape: Any, padding: Padding, primal: Any) -> None:
+    result = result_shape(operation, dtype, shape, padding, primal)
+    if max(result, default=0) > _LARGEST_SIZE:
+        raise ValueError(
+            f"{operation}: the result has shape {result}, but MLX's sizes end at {_LARGEST_SIZE}"
+        )
+
+
+def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
+    """Under ``mx.grad`` and ``mx.jvp``, arrays are traced and have values too."""
+    stream = mx.default_stream(mx.cpu)
+
+    def jvp(array: Any, tangent: Any) -> Any:
+        with mx.stream(stream):
+            if operation == "pad":
+                return pad_tangent(run, mx.ones_like, array, tangent, padding)
+            return run(operation, tangent, padding, primal)
+
+    def vjp(array: Any, grad: Any, _: Any) -> Any:
+        with mx.stream(stream):
+            if operation == "pad_vjp":
+                return pad_tangent(run, mx.ones_like, primal, grad, padding)
+            if operation == "pad_adjoint":
+                return run("pad", grad, padding.without_fills())
+            padded = None if padding.is_linear else array
+            return run(padding.gradient_operation(), grad, padding, padded)
+
+    function = mx.custom_function(lambda array: run_kernels(operation, array, padding, primal))
+    function.jvp(jvp)
+    function.vjp(vjp)
+    return function
