@@ -12,13 +12,18 @@ from ndpad._immutable import check_request
 from ndpad._lowering import lower
 from ndpad._mlx_memory import describe, have_values, is_traced, run_kernels
 from ndpad._padding import DType, Padding, read_padding
-from ndpad._symbolic import result_shape
+from ndpad._symbolic import padded_shape, result_shape
 from ndpad._tangent import pad_tangent
 
 _LARGEST_SIZE = 2**31 - 1
 
 
 class MlxHost(NumpyStyleHost):
+    """Each border has a slice in its graph, which makes a shapeless compile refuse it.
+
+    Without one, MLX would replay the sizes of the first call on other shapes.
+    """
+
     def __init__(self) -> None:
         super().__init__(mx)
         self.has_float64 = mx.default_device().type == mx.cpu
@@ -27,7 +32,12 @@ class MlxHost(NumpyStyleHost):
         return describe(array.dtype)
 
     def constant(self, like: Any, data: bytes) -> Any:
-        return mx.array(np.frombuffer(data, f"u{len(data)}")).view(like.dtype).reshape(())
+        return mx.array(np.frombuffer(2 * data, f"u{len(data)}")).view(like.dtype)[:1].squeeze()
+
+    def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
+        if count == array.shape[axis]:
+            return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
+        return super().slice(array, axis, start, count)
 
     def cast(self, array: Any, name: str) -> Any:
         return super().cast(array, "complex64" if name == "complex128" else name)
@@ -50,8 +60,25 @@ def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) 
     primal = None if primal is None else mx.stop_gradient(primal)
     if is_on_cpu and have_values(array, primal):
         return _differentiable(operation, padding, primal)(array)
-    # A new handle, because indexing assigns to the handle.
-    return mx.array(lower(MlxHost(), operation, array, padding, primal))
+    return _in_mlx(operation, array, padding, primal)
+
+
+def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
+    host = MlxHost()
+    sides = zip(padding.widths, padding.initialized().rules.split(), strict=True)
+    words = {word if width > 0 else "crop" for width, word in sides if width != 0}
+    mode, _, digits = words.pop().partition("=") if len(words) == 1 else ("", "", "")
+    if operation != "pad" or mode != "constant":
+        # A new handle, because indexing assigns to the handle.
+        return mx.array(lower(host, operation, array, padding, primal))
+    # MLX fuses no concatenations, so the lowering would copy the input once for each axis.
+    fill = host.constant(array, bytes.fromhex(digits) or bytes(array.itemsize))
+    result = mx.broadcast_to(fill, padded_shape(array.shape, padding.widths))
+    starts = padding.widths[::2]
+    result[tuple(slice(at, at + size) for at, size in zip(starts, array.shape, strict=True))] = (
+        array
+    )
+    return result
 
 
 @lru_cache(256)

@@ -49,7 +49,7 @@ def _refusal_shows_tracing() -> bool:
 
 
 def have_values(*arrays: Any) -> bool:
-    """Evaluate the arrays, unless they are placeholders, as under ``mx.compile`` and ``mx.vmap``."""
+    """Evaluate the arrays, unless they are stand-ins, as under ``mx.compile`` and ``mx.vmap``."""
     try:
         mx.eval(arrays)
     except ValueError as error:

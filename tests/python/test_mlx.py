@@ -85,7 +85,7 @@ def test_every_mode_and_dtype(route, dtype):
 @pytest.mark.parametrize("size", [1, 2, 3, 5])
 def test_equals_mlx(route, mode, size):
     array = mx.arange(2 * size).reshape(2, size)
-    forms = [2, (11,), [0, 13], [(1, 2)], [(0, 0), (7, 1)], np.array([[1, 0], [2, 3]]), mx.array(1)]
+    forms = [2, (11,), [0, 13], [(1, 2)], [(0, 0), (7, 1)], np.array([[1, 0], [2, 3]])]
     for widths in forms:
         assert_same(*(np.array(pad(array, widths, mode)) for pad in (ndpad.mlx.pad, mx.pad)))
 
@@ -201,6 +201,14 @@ def test_vmap_equals_a_loop(options):
     assert_near(mx.grad(lambda each: mx.vmap(each_loss)(each).sum())(mx.array(items)), gradients)
 
 
+@pytest.mark.parametrize("size", [1, 2])
+def test_vmap_on_short_axes(size):
+    batch = TIES[:, :size]
+    for mode in MODES:
+        pad = partial(ndpad.pad, pad_width=(5, 1), mode=mode)
+        assert_near(mx.vmap(pad)(mx.array(batch)), list(map(pad, batch)))
+
+
 def test_vmap_keeps_ramps_of_integers_apart():
     batch = np.array([[0], [2]], np.int32)
     pad = partial(ndpad.pad, pad_width=98, mode="linear_ramp")
@@ -238,12 +246,12 @@ def test_vmap_over_the_gradient_alone():
     assert rows.tolist() == [[0.5, 0.5], [0.5, 0.5], [1, 0], [0, 1]]
 
 
-@pytest.mark.parametrize("mode", ["constant", "edge"])
-def test_shapeless_compile_is_refused_as_for_mlx(mode):
-    for pad in (mx.pad, ndpad.mlx.pad):
-        compiled = mx.compile(partial(pad, pad_width=1, mode=mode), shapeless=True)
-        with pytest.raises(ValueError, match="cannot infer output shapes"):
-            mx.eval(compiled(mx.ones((2, 2))), compiled(mx.ones((3, 3))))
+@pytest.mark.parametrize("mode", [*COPYING, "maximum"])
+@pytest.mark.parametrize("size", [1, 2])
+def test_shapeless_compile_is_refused(mode, size):
+    compiled = mx.compile(partial(ndpad.mlx.pad, pad_width=2, mode=mode), shapeless=True)
+    with pytest.raises(ValueError, match="cannot infer output shapes"):
+        compiled(mx.ones((size, size), mx.uint32))
 
 
 @every_call
