@@ -15,6 +15,7 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/plans.cpp
   bindings/recent_calls.cpp
   bindings/rules_text.cpp
+  bindings/shortcuts.cpp
   bindings/torch_pad.cpp
   bindings/xla.cpp)
 ndpad_internal(_core)

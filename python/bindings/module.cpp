@@ -10,6 +10,7 @@
 #include "ndpad/ndpad.hpp"
 #include "pad.hpp"
 #include "plans.hpp"
+#include "shortcuts.hpp"
 #include "torch_pad.hpp"
 #include "xla.hpp"
 
@@ -57,6 +58,7 @@ NB_MODULE(_core, module) {
              nb::sig("def gradient(primal: object, grad: object, pad_width: object, mode: object, "
                      "options: dict[str, typing.Any], out: object, order: object) -> typing.Any"));
   ndpad::python::define_plans(module);
+  ndpad::python::define_shortcuts(module);
   ndpad::python::define_axes(module);
   ndpad::python::define_torch_pad(module);
   ndpad::python::define_explain(module);

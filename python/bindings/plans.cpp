@@ -11,8 +11,7 @@
 
 #include "arguments.hpp"
 #include "arrays.hpp"
-#include "cpu/platform.hpp"
-#include "cpu/threads.hpp"
+#include "bound_plan.hpp"
 #include "fills.hpp"
 #include "plan/layout.hpp"
 #include "plan/request.hpp"
@@ -116,43 +115,6 @@ auto with_request(std::string_view operation_name, NamedType type, const Strided
   });
 }
 
-// NOLINTNEXTLINE(performance-no-int-to-ptr): frameworks give addresses as integers.
-void* pointer(std::uintptr_t address) { return reinterpret_cast<void*>(address); }
-
-class BoundPlan {
- public:
-  explicit BoundPlan(const Request& request)
-      : plan(request),
-        output_bytes_(dense_bytes(plan.output_layout().shape, request.input.dtype.size)),
-        bytes_(std::max(dense_bytes(request.input.shape, request.input.dtype.size), output_bytes_)),
-        is_new_(request.output.layout == nullptr) {}
-
-  void run(std::uintptr_t input, std::uintptr_t output, std::uintptr_t primal, int threads,
-           std::uintptr_t openmp) const {
-    std::optional<nb::gil_scoped_release> released;
-    if (bytes_ >= bytes_worth_releasing_gil) released.emplace();
-    // Another allocator's fresh pages cost more than the padding.
-    if (is_new_) cpu::prefer_huge_pages(pointer(output), static_cast<std::size_t>(output_bytes_));
-    const cpu::HostScope host({threads, reinterpret_cast<cpu::OpenMpParallel>(pointer(openmp))});
-    plan.run({pointer(input), pointer(output), pointer(primal)});
-  }
-
-  void launch(std::uintptr_t input, std::uintptr_t output, std::uintptr_t primal,
-              std::uintptr_t scratch, int device, std::uintptr_t stream) const {
-    // A launch waits if the stream's queue is full, perhaps for a callback that needs the GIL.
-    const nb::gil_scoped_release released;
-    plan.run({pointer(input), pointer(output), pointer(primal), pointer(scratch)},
-             {device, pointer(stream)});
-  }
-
-  Plan plan;
-
- private:
-  std::int64_t output_bytes_;
-  std::int64_t bytes_;
-  bool is_new_;
-};
-
 }  // namespace
 
 void define_plans(nb::module_& module) {
@@ -207,7 +169,7 @@ void define_plans(nb::module_& module) {
           nb::sig("def strides(self, /) -> tuple[int, ...]"))
       .def_prop_ro("scratch_bytes", [](const BoundPlan& self) { return self.plan.scratch_bytes(); })
       .def("run", &BoundPlan::run, "input"_a, "output"_a, "primal"_a = 0, "threads"_a = 0,
-           "openmp"_a = 0)
+           "openmp"_a = 0, "is_new"_a = false)
       .def("launch", &BoundPlan::launch, "input"_a, "output"_a, "primal"_a, "scratch"_a, "device"_a,
            "stream"_a);
 }

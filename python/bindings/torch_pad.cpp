@@ -13,7 +13,7 @@ namespace {
 using Numbers = std::vector<std::int64_t>;
 using Ranges = std::vector<std::pair<std::int64_t, std::int64_t>>;
 
-// The range of each axis that is kept, the width of each side, and the mode.
+// The start and length of what is kept of each axis, the width of each side, and the mode.
 std::tuple<Ranges, Numbers, std::string_view> read_torch_pad(const Numbers& shape,
                                                              const Numbers& pad,
                                                              std::string_view mode,
@@ -25,7 +25,7 @@ std::tuple<Ranges, Numbers, std::string_view> read_torch_pad(const Numbers& shap
     Mode rule = Mode::constant;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       const auto& [before, after] = meaning.spec.axes[axis];
-      kept.emplace_back(meaning.start[axis], meaning.start[axis] + meaning.shape[axis]);
+      kept.emplace_back(meaning.start[axis], meaning.shape[axis]);
       widths.insert(widths.end(), {before.width, after.width});
       rule = before.mode;
     }

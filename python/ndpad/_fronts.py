@@ -25,7 +25,7 @@ class Front(Protocol):
 
 def front_for(array: object) -> Front | None:
     # Plain import statements, because torch.compile can follow those.
-    if "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor):
+    if "torch" in sys.modules and hasattr(array, "__torch_function__"):
         import ndpad.torch._front as torch_front
 
         return torch_front

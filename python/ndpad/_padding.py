@@ -66,9 +66,8 @@ def read_padding(
     type that the core doesn't know.
     """
     operation, array, _, pad_width, mode, options, _, _ = request
-    fixed, given = (operation, dtype, array.ndim), (pad_width, mode, options)
-    padding = _paddings.get(fixed, given)
-    if padding is None:
-        padding = Padding(*_core.read_padding(*fixed, *given, is_symbol, to_bytes))
-        _paddings.put(fixed, given, padding)
-    return padding
+    arguments = (operation, dtype, array.ndim, pad_width, mode, options)
+    key = _core.call_key(arguments)
+    return _paddings.get(key) or _paddings.keep(
+        key, Padding(*_core.read_padding(*arguments, is_symbol, to_bytes))
+    )

@@ -1,34 +1,14 @@
-"""Remembers how arguments were parsed, because a call in a loop repeats them."""
+"""Remembers work by ``_core.call_key`` of its arguments, which is None for all but plain data."""
 
-import marshal
-from typing import Any, Generic, TypeVar
+from typing import TypeVar
 
 _Result = TypeVar("_Result")
 
 
-class Recall(Generic[_Result]):
-    """Keys ``given`` by its serialised form, which takes dicts and tells 0 from 0.0 and -0.0."""
-
-    def __init__(self) -> None:
-        self._known: dict[object, _Result] = {}
-
-    def get(self, fixed: object, given: Any) -> _Result | None:
-        try:
-            return self._known.get((fixed, marshal.dumps(given, 2)))
-        except (TypeError, ValueError):  # A symbolic size, or an argument that is not plain data.
-            return None
-
-    def put(self, fixed: object, given: Any, result: _Result) -> None:
-        if _is_plain(given):
-            if len(self._known) >= 4096:
-                self._known.clear()
-            self._known[fixed, marshal.dumps(given, 2)] = result
-
-
-def _is_plain(value: Any) -> bool:
-    """Arrays are left out: they would be serialised as their bytes alone."""
-    if type(value) is dict:
-        return _is_plain(tuple(value.items()))
-    if type(value) in (tuple, list):
-        return all(map(_is_plain, value))
-    return value is None or type(value) in (int, float, complex, bool, str)
+class Recall(dict[bytes | None, _Result]):
+    def keep(self, key: bytes | None, result: _Result) -> _Result:
+        if key is not None:
+            if len(self) >= 1024:
+                self.clear()
+            self[key] = result
+        return result

@@ -89,11 +89,15 @@ def result_shape(
 
 def crop_first(
     sizes: Sizes, shape: Sequence[Size], widths: Sequence[Size]
-) -> tuple[tuple[slice, ...], tuple[Size, ...]]:
-    """Return the index that applies the negative widths, and the widths that are left."""
+) -> tuple[list[tuple[int, Size, Size]], tuple[Size, ...]]:
+    """Return (axis, start, length) for what the negative widths keep, and the widths left over."""
     cuts = [larger(sizes, -width, 0) for width in widths]
-    index = tuple(slice(cuts[2 * i], size - cuts[2 * i + 1]) for i, size in enumerate(shape))
-    return index, tuple(width + cut for width, cut in zip(widths, cuts, strict=True))
+    kept = [
+        (axis, before, shape[axis] - before - after)
+        for axis, (before, after) in enumerate(zip(cuts[::2], cuts[1::2], strict=True))
+        if not (is_zero(before) and is_zero(after))
+    ]
+    return kept, tuple(width + cut for width, cut in zip(widths, cuts, strict=True))
 
 
 def split_axis(sizes: Sizes, size: Size, before: Size, after: Size) -> tuple[Span, Span, Span]:

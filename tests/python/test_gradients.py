@@ -107,6 +107,16 @@ def test_an_infinite_gradient_reaches_only_the_cells_it_depends_on(options):
     assert result[-1] == 1
 
 
+@pytest.mark.parametrize(
+    "mode", ["mean", "maximum", {0: "median", 1: "edge"}, {0: "edge", 1: "mean"}]
+)
+def test_scratch_stays_small_where_one_axis_grows_and_another_is_cropped(mode):
+    size = 10**6
+    array, grad = np.ones((1, size), "f"), np.ones((size, 1), "f")
+    result = ndpad.pad_vjp(array, grad, ((size - 1, 0), (0, 1 - size)), mode)
+    assert (result[0, 0], result.sum()) == (size, size)
+
+
 def test_order_and_out():
     grad = np.asfortranarray(np.arange(30.0).reshape(5, 6))
     expected = ndpad.pad_adjoint(grad, 1, "wrap")

@@ -61,6 +61,28 @@ def test_inductor():
     assert_same_training(function, torch.compile(function, fullgraph=True, dynamic=True), batches)
 
 
+def test_fills_and_widths_that_change_between_calls():
+    def by_number(x, value):
+        return ndpad.pad(ndpad.torch.pad(x, (1, 0), value=value), (0, 1), constant_values=value)
+
+    def by_tensor(x):
+        return ndpad.pad(ndpad.torch.pad(x, (x.argmax(), 0), value=x.min()), np.array([0, 1]))
+
+    compiled = torch.compile(by_number, backend="aot_eager", fullgraph=True, dynamic=True)
+    for value in (1.5, 2.5, 3, 4):
+        assert compiled(torch.ones(2), value).tolist() == [value, 1, 1, value]
+    result = torch.compile(by_tensor, backend="aot_eager")(torch.tensor([2.0, 3]))
+    assert result.tolist() == [2, 2, 3, 0]
+
+
+def test_crops_of_dynamic_shapes():
+    options = {"backend": "aot_eager", "dynamic": True}
+    cropped = torch.compile(lambda x: ndpad.torch.pad(x, (-1, 0)), **options)(torch.ones(4, 3).T)
+    assert cropped.stride() == (1, 3)
+    with pytest.raises(RuntimeError, match="non-negative"):
+        torch.compile(lambda x: ndpad.torch.pad(x, (6, -7), "circular"), **options)(torch.ones(5))
+
+
 def test_a_compiled_out_and_adjoint():
     def function(x, out):
         return ndpad.pad_adjoint(ndpad.pad(x, 1, "edge", out=out), 1, "wrap")

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import weakref
 
 import pytest
 import torch
@@ -103,6 +104,35 @@ def test_a_copy_of_a_converted_subclass_stands_alone():
     assert other(torch.ones(1, 4, 4)).shape == (1, 4, 4)
 
 
+def test_attributes_that_were_changed_after_construction():
+    conv = nn.Conv2d(1, 1, 3)
+    conv.padding = conv.dilation = (2, 2)
+    tensor = torch.randn(1, 8, 8)
+    expected = F.conv2d(F.pad(tensor, (2,) * 4, "circular"), conv.weight, conv.bias, dilation=2)
+    torch.testing.assert_close(ndpad.torch.convert(conv, "wrap")(tensor), expected)
+
+
+def test_a_patched_convolution_is_left_alone():
+    conv = nn.Conv1d(1, 1, 3, padding=1, padding_mode="reflect")
+    conv._conv_forward = F.conv1d
+    assert ndpad.torch.convert(conv)(torch.ones(1, 5)).shape == (1, 3)
+    with pytest.raises(TypeError, match="pads by code of its own"):
+        ndpad.torch.convert(conv, "wrap")
+
+
+def test_a_converted_model_is_freed_without_the_collector():
+    model = ndpad.torch.convert(build())
+    conv = weakref.ref(model[1])
+    del model
+    assert conv() is None
+
+
+def test_a_converted_model_traces():
+    model = ndpad.torch.convert(build().append(ndpad.torch.Pad({-1: 1}, "mean")))
+    tensor = torch.randn(2, 4, 9, 8)
+    assert torch.equal(torch.fx.symbolic_trace(model)(tensor), model(tensor))
+
+
 def test_parametrised_and_lazy_convolutions():
     normed = nn.utils.parametrizations.weight_norm(nn.Conv1d(2, 2, 3, padding=1))
     model = ndpad.torch.convert(nn.Sequential(normed, nn.LazyConv1d(2, 3, padding=1)), "wrap")
@@ -146,7 +176,7 @@ def test_a_refused_conversion_changes_nothing(last, mode, error, message):
     model = nn.Sequential(nn.Conv1d(1, 1, 3, padding=1), last(1, 1, 3, padding=1))
     with pytest.raises(error, match=message):
         ndpad.torch.convert(model, mode)
-    assert type(model[0]) is nn.Conv1d
+    assert pads_in(model[0], torch.ones(1, 4)) == []
 
 
 def test_reroute():

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.autograd.forward_ad import _set_fwd_grad_enabled
 from torch.autograd.function import _SingleLevelFunction
 
@@ -13,6 +14,11 @@ from ndpad._padding import Padding
 from ndpad._tangent import pad_tangent
 
 Runner = Callable[[Operation, Tensor, Padding, str, Tensor | None], Tensor]
+
+
+def has_derivative(tensor: Tensor) -> bool:
+    is_recorded: bool = tensor.requires_grad and torch.is_grad_enabled()
+    return is_recorded or forward_ad._current_level >= 0
 
 
 class Step(NamedTuple):

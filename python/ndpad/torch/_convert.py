@@ -9,7 +9,7 @@ from torch.overrides import TorchFunctionMode
 
 from ndpad import _core
 from ndpad.torch import _layers
-from ndpad.torch._convolutions import Convolution, can_convert, convert_convolution
+from ndpad.torch._convolutions import Convolution, can_convert, convert_convolution, widths_of
 from ndpad.torch._functional import pad
 
 _Model = TypeVar("_Model", bound=nn.Module)
@@ -35,7 +35,7 @@ def convert(model: _Model, mode: str | dict[int, Any] | None = None) -> _Model:
     for name, module in model.named_modules():
         if isinstance(module, torch.jit.ScriptModule) and mode is not None:
             raise TypeError(f"convert: {name or 'the model'} is TorchScript, which cannot change")
-        if not isinstance(module, Convolution) or not any(module._reversed_padding_repeated_twice):
+        if not isinstance(module, Convolution) or not any(map(any, widths_of(module))):
             continue
         if mode is not None:
             convolutions.append((module, _read_rules(name or "the model", module, mode)))
@@ -53,13 +53,13 @@ def _read_rules(name: str, module: Convolution, mode: Any) -> Any:
     if not can_convert(module):
         problem = f"{name} is a {type(module).__name__}, which pads by code of its own"
         raise TypeError(f"convert: {problem}; convert the other modules one by one")
-    widths = module._reversed_padding_repeated_twice
-    axes = len(widths) // 2
+    widths = widths_of(module)
+    axes = len(widths)
     if isinstance(mode, dict):
         # One dict serves convolutions of every rank, so axes that this one lacks are left out.
         lacking = (*range(-3, -axes), *range(axes + 2, 5))
         mode = {axis: each for axis, each in mode.items() if axis not in lacking}
-    by_axis = {-1 - axis: widths[2 * axis : 2 * axis + 2] for axis in range(axes)}
+    by_axis = dict(enumerate(widths, 2))
     try:
         _, rules = _core.read_padding(
             "pad", ("float32", 4), axes + 2, by_axis, mode, {}, None, None
@@ -67,7 +67,7 @@ def _read_rules(name: str, module: Convolution, mode: Any) -> Any:
     except (TypeError, ValueError) as error:
         raise type(error)(f"convert: in {name}, {str(error).removeprefix('pad: ')}") from None
     words = rules.split()[4:]
-    if any(word == "empty" and max(by_axis[i // 2 - axes]) > 0 for i, word in enumerate(words)):
+    if any(word == "empty" and any(widths[i // 2]) for i, word in enumerate(words)):
         raise ValueError(f"convert: in {name}, mode 'empty' would convolve undefined values")
     return words
 

@@ -1,84 +1,81 @@
 """Convolutions whose padding is ndpad's."""
 
-from functools import partial
+import weakref
 from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
-from torch.compiler import is_dynamo_compiling
 
-from ndpad._padding import Padding
-from ndpad.torch._dispatch import dispatch
-from ndpad.torch._kernels import SUGGESTED
+import ndpad
+
+_CLASSES = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 
 Convolution: TypeAlias = nn.Conv1d | nn.Conv2d | nn.Conv3d
 
-_RULES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
-
-def pad_and_convolve(module: Any, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """Stands in for ``_conv_forward``. The convolution adds even zeros itself, with no copy."""
+def widths_of(module: Any) -> list[tuple[int, int]]:
+    """For each of the last axes, from the attributes that PyTorch itself would read."""
+    given, axes = module.padding, len(module.kernel_size)
+    if module.padding_mode == "zeros" and not isinstance(given, str):
+        return [(each, each) for each in ([given] * axes if isinstance(given, int) else given)]
     last_first = module._reversed_padding_repeated_twice
-    axes = len(last_first) // 2
-    words = module.padding_rules or [_RULES[module.padding_mode]] * len(last_first)
-    widths, left = [0, 0] * (input.ndim - axes), []
-    for axis in range(axes):
-        before, after = last_first[2 * (axes - 1 - axis) : 2 * (axes - axis)]
-        is_left = before == after and words[2 * axis] == words[2 * axis + 1] == "constant"
-        widths += (0, 0) if is_left else (before, after)
-        left.append(before if is_left else 0)
-    if any(widths):
-        padding = Padding(tuple(widths), " ".join(["empty"] * (len(widths) - len(words)) + words))
-        if is_dynamo_compiling():
-            from ndpad.torch import _dynamo
-
-            input = _dynamo.pad_parsed(input, padding.widths, padding.rules, SUGGESTED)
-        else:
-            input = dispatch("pad", input, padding, SUGGESTED)
-    convolve = (torch.conv1d, torch.conv2d, torch.conv3d)[axes - 1]
-    return convolve(input, weight, bias, module.stride, left, module.dilation, module.groups)
+    return [(last_first[2 * i], last_first[2 * i + 1]) for i in reversed(range(axes))]
 
 
-class _Converted:
-    padding_rules: list[str] | None  # For each side of the last axes, in place of padding_mode.
-    _conv_forward = pad_and_convolve
+class PadAndConvolve:
+    """Stands in for a module's ``_conv_forward``.
 
-    def extra_repr(self) -> str:
-        own: str = super().extra_repr()  # type: ignore[misc]
-        return own if self.padding_rules is None else f"{own}, padding_rules={self.padding_rules}"
+    The module keeps its class, which tracers, quantisation and parametrisations go by.
+    """
 
+    def __init__(self, module: Convolution) -> None:
+        # A cycle would keep the weights alive after the model is dropped.
+        self.module = weakref.ref(module)
 
-class Conv1d(_Converted, nn.Conv1d):
-    pass
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PadAndConvolve, (self.module(),)
 
-
-class Conv2d(_Converted, nn.Conv2d):
-    pass
-
-
-class Conv3d(_Converted, nn.Conv3d):
-    pass
-
-
-_CLASSES: dict[type, type] = {nn.Conv1d: Conv1d, nn.Conv2d: Conv2d, nn.Conv3d: Conv3d}
+    def __call__(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        module: Any = self.module()
+        pairs = widths_of(module)
+        names = module.padding_rules or [module.padding_mode] * (2 * len(pairs))
+        widths, modes, own = {}, {}, []
+        for i, (before, after) in enumerate(pairs):
+            sides = names[2 * i : 2 * i + 2]
+            # The convolution adds even zeros itself, with no copy.
+            if before == after and (
+                before == 0 or all(name in ("zeros", "constant") for name in sides)
+            ):
+                own.append(before)
+            else:
+                own.append(0)
+                widths[i - len(pairs)], modes[i - len(pairs)] = (before, after), sides
+        if widths:
+            input = ndpad.pad(input, widths, modes)
+        convolve = (torch.conv1d, torch.conv2d, torch.conv3d)[len(pairs) - 1]
+        return convolve(input, weight, bias, module.stride, own, module.dilation, module.groups)
 
 
 def can_convert(module: Convolution) -> bool:
-    """False for a subclass that does the convolution, and so its padding, by itself."""
+    """False if a subclass or a patch may do the convolution, and so its padding, by itself."""
+    if "_conv_forward" in vars(module):
+        return isinstance(module._conv_forward, PadAndConvolve)
     for kind in type(module).__mro__:
-        if kind in _CLASSES or kind is _Converted:
-            return True
-        names = getattr(getattr(vars(kind).get("forward"), "__code__", None), "co_names", None)
-        bypasses = names is not None and not {"_conv_forward", "forward"} & set(names)
-        if bypasses or "_conv_forward" in vars(kind):
+        if kind in _CLASSES:
+            break
+        code = getattr(vars(kind).get("forward"), "__code__", None)
+        names = {"forward"} if code is None else set(code.co_names)
+        delegates = names & {"_conv_forward", "forward"} and not names & {
+            "conv1d",
+            "conv2d",
+            "conv3d",
+        }
+        if not delegates or "_conv_forward" in vars(kind):
             return False
-    return False
+    return True
 
 
 def convert_convolution(module: Any, rules: list[str] | None) -> None:
+    """``rules`` has a word for each side of the last axes, in place of ``padding_mode``."""
     module.padding_rules = rules or getattr(module, "padding_rules", None)
-    if type(module) in _CLASSES:
-        module.__class__ = _CLASSES[type(module)]
-    elif not isinstance(module, _Converted):
-        # A subclass keeps its class, which parametrisations and lazy modules rely on.
-        module._conv_forward = partial(pad_and_convolve, module)
+    module._conv_forward = PadAndConvolve(module)

@@ -6,24 +6,54 @@ them on fake tensors, and finds the operators. Only a trace imports this module,
 
 from typing import Any
 
+import numpy as np
 from torch import Tensor
-from torch.compiler import allow_in_graph
+from torch.compiler import allow_in_graph, disable
+from torch.fx.experimental.symbolic_shapes import guard_scalar
 
 from ndpad._fronts import Request
-from ndpad._padding import Padding
-from ndpad.torch import _dispatch, _front, _functional
+from ndpad.torch import _front, _functional
+
+_eager_apply = disable(_front.apply)
+_eager_pad = disable(_functional.pad)
 
 
-@allow_in_graph
-def apply(*request: Any) -> Any:
-    return _front.apply(Request(*request))
+def apply(request: Request) -> Any:
+    operation, array, primal, pad_width, mode, options, _, order = request
+    if _holds_array((pad_width, options)):
+        return _eager_apply(request._replace(out=None))
+    return _recorded_apply(operation, array, primal, pad_width, mode, _fixed(options), None, order)
 
 
-@allow_in_graph
 def pad(input: Tensor, pad: Any, mode: str, value: Any) -> Tensor:
-    return _functional.pad(input, pad, mode, value)
+    if _holds_array((pad, value)):
+        return _eager_pad(input, pad, mode, value)
+    return _recorded_pad(input, pad, mode, _fixed(value))
 
 
 @allow_in_graph
-def pad_parsed(input: Tensor, widths: tuple[int, ...], rules: str, order: str) -> Tensor:
-    return _dispatch.dispatch("pad", input, Padding(widths, rules), order)
+def _recorded_apply(*request: Any) -> Any:
+    return _eager_apply(Request(*request))
+
+
+@allow_in_graph
+def _recorded_pad(input: Tensor, pad: Any, mode: str, value: Any) -> Tensor:
+    return _eager_pad(input, pad, mode, value)
+
+
+def _holds_array(value: Any) -> bool:
+    """Its numbers are known only at run time, so the graph breaks, as it does for ``F.pad``."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, (tuple, list)):
+        return any(_holds_array(each) for each in value)
+    return isinstance(value, (Tensor, np.ndarray))
+
+
+def _fixed(value: Any) -> Any:
+    """Fills are constants of the graph, so another value compiles it again."""
+    if isinstance(value, dict):
+        return {key: _fixed(each) for key, each in value.items()}
+    if isinstance(value, (tuple, list)):
+        return [_fixed(each) for each in value]
+    return guard_scalar(value) if isinstance(value, (int, float)) else value

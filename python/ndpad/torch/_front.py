@@ -7,28 +7,39 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
+from torch.overrides import handle_torch_function
 
+import ndpad
 from ndpad import _core
 from ndpad._fronts import Request, check_companions
 from ndpad._padding import read_padding
 from ndpad.torch import _kernels
-from ndpad.torch._dispatch import dispatch, has_derivative, is_plain, is_symbol
+from ndpad.torch._autograd import has_derivative
+from ndpad.torch._dispatch import dispatch, is_symbol
 from ndpad.torch._elements import DTYPES, cell_bytes
+from ndpad.torch._plain import is_plain
 
 
 def apply(request: Request) -> Any:
-    operation, tensor, primal, _, _, _, out, order = request
+    operation, tensor, primal, pad_width, mode, options, out, order = request
     if is_dynamo_compiling():
         from ndpad.torch import _dynamo
 
-        result = _dynamo.apply(*request._replace(out=None))
+        result = _dynamo.apply(request)
         return result if out is None else _copy_into(request, result)
-    if primal is not None or out is not None:
-        check_companions(request, Tensor, "tensor")
+    arguments = (operation, pad_width, mode, options, order)
+    is_direct = primal is None and out is None and is_plain(tensor) and not has_derivative(tensor)
+    if is_direct and (result := _kernels.shortcuts.run(tensor, arguments)) is not None:
+        return result
+    if not isinstance(tensor, Tensor):
+        return _hand_over(request)
+    check_companions(request, Tensor, "tensor")
     to_bytes = partial(_checked_bytes, tensor.dtype)
     padding = read_padding(request, DTYPES[tensor.dtype], is_symbol=is_symbol, to_bytes=to_bytes)
     if order != "K":
         _core.result_axes(((), ()), 1, order)  # Refuses all but the public orders.
+    if is_direct:
+        return _kernels.run(operation, tensor, padding, order, arguments=arguments)
     if out is None:
         return dispatch(operation, tensor, padding, order, primal)
     tensors = (tensor, out) if primal is None else (tensor, out, primal)
@@ -40,6 +51,14 @@ def apply(request: Request) -> Any:
     _kernels.run(operation, tensor, padding, order, primal, out)
     torch.autograd.graph.increment_version(out)
     return out
+
+
+def _hand_over(request: Request) -> Any:
+    """To a stand-in for a tensor, such as torch.fx's, which records the public call."""
+    operation, tensor, primal, pad_width, mode, options, out, order = request
+    arguments = (*([] if primal is None else [primal]), tensor, pad_width, mode)
+    public = getattr(ndpad, operation)
+    return handle_torch_function(public, (tensor,), *arguments, out=out, order=order, **options)
 
 
 def _copy_into(request: Request, result: Tensor) -> Any:

@@ -11,17 +11,20 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function
 
 from ndpad import _core
+from ndpad._core import call_key
 from ndpad._padding import Padding
 from ndpad._recall import Recall
 from ndpad._symbolic import crop_first, may_be_positive
+from ndpad.torch._autograd import has_derivative
 from ndpad.torch._dispatch import dispatch, is_symbol
 from ndpad.torch._elements import cell_bytes
-from ndpad.torch._kernels import SUGGESTED
+from ndpad.torch._kernels import SUGGESTED, run, shortcuts
 from ndpad.torch._lowered import TorchHost
+from ndpad.torch._plain import is_plain
 
 
 class _Meaning(NamedTuple):
-    crop: tuple[slice, ...] | None  # Comes first.
+    crop: list[tuple[int, Any, Any]]  # The arguments of narrow(), which comes first.
     padding: Padding
     order: str
 
@@ -51,21 +54,24 @@ def pad(
             _itself, (input,), input, pad, mode=mode, value=value
         )
         return handled
-    if not isinstance(input, Tensor):
+    arguments, is_direct = (pad, mode, value), is_plain(input)
+    if not is_direct and not isinstance(input, Tensor):
         given = type(input).__name__
         raise TypeError(f"pad(): argument 'input' (position 1) must be Tensor, not {given}")
-    fixed, arguments = (input.shape, input.dtype, input.is_cpu), (pad, mode, value)
-    meaning = _meanings.get(fixed, arguments)
-    if meaning is None:
-        if input.is_quantized:
-            return _pad_quantized(input, pad, mode, value)
-        meaning = _interpret(input, pad, mode, value)
-        if all(type(size) is int for size in input.shape):
-            _meanings.put(fixed, arguments, meaning)
-    crop, padding, order = meaning
     if _is_any_autocast_enabled():
-        input = _as_autocast_does(input, len(pad) // 2, mode)
-    return dispatch("pad", input if crop is None else input[crop], padding, order)
+        input = _as_autocast_does(input, len(_read_widths(pad)) // 2, mode)
+    is_direct = is_direct and not has_derivative(input)
+    if is_direct and (result := shortcuts.run(input, arguments)) is not None:
+        return result
+    if input.is_quantized:
+        return _pad_quantized(input, pad, mode, value)
+    key = call_key((input.shape, id(input.dtype), input.is_cpu, arguments))
+    crop, padding, order = _meanings.get(key) or _meanings.keep(key, _interpret(input, *arguments))
+    if is_direct and not crop:
+        return run("pad", input, padding, order, arguments=arguments)
+    for axis, start, length in crop:
+        input = input.narrow(axis, start, length)
+    return dispatch("pad", input, padding, order)
 
 
 _itself = pad
@@ -77,23 +83,21 @@ def _interpret(input: Tensor, pad: Any, mode: Any, value: Any) -> _Meaning:
         given = type(mode).__name__
         raise TypeError(f"pad(): argument 'mode' (position 3) must be str, not {given}")
     value = _read_value(value, input.dtype)
-    is_traced = _is_tracing() or any(map(is_symbol, (*input.shape, *widths)))
-    if is_traced:
+    if _is_tracing() or any(map(is_symbol, (*input.shape, *widths))):
         # Numbering the widths shows where each goes. The checks of sizes wait for the run.
         numbers = range(1, len(widths) + 1)
         _, places, rule = _core.read_torch_pad([1] * input.ndim, numbers, mode, bool(value))
-        crop, sides = None, tuple(widths[place - 1] if place else 0 for place in places)
-        if mode == "circular" and any(may_be_positive(-width) for width in widths):
+        sides = tuple(widths[place - 1] if place else 0 for place in places)
+        crop: list[Any] = []
+        if mode == "circular":
             crop, sides = crop_first(TorchHost(), input.shape, sides)
     else:
         kept, places, rule = _core.read_torch_pad(input.shape, widths, mode, bool(value))
-        is_whole = all(
-            end - begin == size for (begin, end), size in zip(kept, input.shape, strict=True)
-        )
-        crop, sides = None if is_whole else tuple(slice(*each) for each in kept), tuple(places)
-    if mode == "constant" and value is not None:
+        sides = tuple(places)
+        crop = [(axis, *each) for axis, each in enumerate(kept) if each[1] != input.shape[axis]]
+    only_crops = not any(map(may_be_positive, widths))
+    if mode == "constant" and value is not None and not only_crops:
         rule += "=" + cell_bytes(value, input.dtype).hex()
-    only_crops = not is_traced and max(widths, default=0) <= 0
     order = "K" if mode == "constant" and only_crops else _order(input, mode)
     return _Meaning(crop, Padding(sides, " ".join([rule] * len(sides))), order)
 

@@ -1,21 +1,21 @@
 """Runs the core on the memory of plain tensors. PyTorch allocates, so results are its own."""
 
 import ctypes
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, get_num_threads
 from torch._prims_common import make_channels_last_strides_for, suggest_memory_format
 
 from ndpad import _core
+from ndpad._core import call_key
 from ndpad._fronts import Operation
 from ndpad._padding import Padding
+from ndpad._recall import Recall
 from ndpad.torch._elements import DTYPES
 
 # An order beside those of ndpad.pad: channels-last if PyTorch sees the input so, and C otherwise.
 SUGGESTED = "suggested"
-
-Layout = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 def _find_openmp() -> int:
@@ -29,13 +29,52 @@ def _find_openmp() -> int:
 _OPENMP = _find_openmp()
 
 
-class _Prepared(NamedTuple):
-    plan: _core.Plan
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
+class Kernel:
+    """A plan for tensors of one layout, dtype and kind of device."""
+
+    def __init__(
+        self,
+        operation: Operation,
+        tensor: Tensor,
+        padding: Padding,
+        order: str,
+        primal: Tensor | None,
+        out: Tensor | None,
+    ) -> None:
+        dtype, size = DTYPES[tensor.dtype], tensor.itemsize
+        source, padded = _in_bytes(tensor), None if primal is None else _in_bytes(primal)
+        result = resolve_order(order, tensor) if out is None else _in_bytes(out)
+        if result == "channels_last":
+            shape = _core.result_layout(operation, dtype, source, padding, "C", padded)[0]
+            result = shape, [size * each for each in make_channels_last_strides_for(shape)]
+        self._on_cpu = tensor.is_cpu
+        self.plan = _core.Plan(operation, dtype, source, padding, result, padded, not self._on_cpu)
+        self.shape = self.plan.shape
+        self.strides = tuple(each // size for each in self.plan.strides)
+
+    def run(self, tensor: Tensor, primal: int = 0, out: Tensor | None = None) -> Tensor:
+        """``primal`` is an address."""
+        plan, is_new = self.plan, out is None
+        if out is None:
+            out = tensor.new_empty_strided(self.shape, self.strides)
+        if self._on_cpu:
+            plan.run(tensor.data_ptr(), out.data_ptr(), primal, get_num_threads(), _OPENMP, is_new)
+            return out
+        # The caching allocator reuses freed memory only on the stream that it came from.
+        size, device = plan.scratch_bytes, tensor.get_device()
+        scratch = tensor.new_empty(size, dtype=torch.uint8) if size else None
+        address = 0 if scratch is None else scratch.data_ptr()
+        stream = torch._C._cuda_getCurrentRawStream(device)
+        plan.launch(tensor.data_ptr(), out.data_ptr(), primal, address, device, stream)
+        return out
 
 
-_prepared: dict[object, _Prepared] = {}
+_kernels: Recall[Kernel] = Recall()
+
+# Its run(tensor, arguments) repeats a call on a plain tensor, or returns None.
+shortcuts = _core.Shortcuts(
+    getattr(Tensor, "__dlpack_c_exchange_api__", None), get_num_threads, _OPENMP
+)
 
 
 def run(
@@ -45,64 +84,21 @@ def run(
     order: str,
     primal: Tensor | None = None,
     out: Tensor | None = None,
+    arguments: object = None,
 ) -> Tensor:
-    on_cpu = tensor.is_cpu
-    key = (
-        operation,
-        tensor.shape,
-        tensor.stride(),
-        tensor.dtype,
-        padding,
-        order if out is None else (out.shape, out.stride()),
-        None if primal is None else (primal.shape, primal.stride()),
-        on_cpu,
+    """``arguments`` are the caller's own, for a shortcut past its parsing."""
+    parsed = (operation, padding, order)
+    is_simple = primal is None and out is None
+    if is_simple and arguments is None and (result := shortcuts.run(tensor, parsed)) is not None:
+        return result
+    layouts = [_in_bytes(each) for each in (tensor, primal, out)]
+    key = call_key((parsed, layouts, DTYPES[tensor.dtype], tensor.is_cpu))
+    kernel = _kernels.get(key) or _kernels.keep(
+        key, Kernel(operation, tensor, padding, order, primal, out)
     )
-    prepared = _prepared.get(key)
-    if prepared is None:
-        if len(_prepared) >= 1024:
-            _prepared.clear()
-        prepared = _prepared[key] = _prepare(operation, tensor, padding, order, primal, out)
-    plan, shape, strides = prepared
-    if out is None:
-        out = tensor.new_empty_strided(shape, strides)
-    primal_address = 0 if primal is None else primal.data_ptr()
-    if on_cpu:
-        plan.run(
-            tensor.data_ptr(), out.data_ptr(), primal_address, torch.get_num_threads(), _OPENMP
-        )
-        return out
-    # The caching allocator reuses freed memory only on the stream that it came from.
-    scratch = (
-        tensor.new_empty(plan.scratch_bytes, dtype=torch.uint8) if plan.scratch_bytes else None
-    )
-    device = tensor.get_device()
-    plan.launch(
-        tensor.data_ptr(),
-        out.data_ptr(),
-        primal_address,
-        0 if scratch is None else scratch.data_ptr(),
-        device,
-        torch._C._cuda_getCurrentRawStream(device),
-    )
-    return out
-
-
-def _prepare(
-    operation: Operation,
-    tensor: Tensor,
-    padding: Padding,
-    order: str,
-    primal: Tensor | None,
-    out: Tensor | None,
-) -> _Prepared:
-    dtype, size = DTYPES[tensor.dtype], tensor.itemsize
-    source, padded = in_bytes(tensor), None if primal is None else in_bytes(primal)
-    result = resolve_order(order, tensor) if out is None else in_bytes(out)
-    if result == "channels_last":
-        shape = _core.result_layout(operation, dtype, source, padding, "C", padded)[0]
-        result = tuple(shape), tuple(size * each for each in make_channels_last_strides_for(shape))
-    plan = _core.Plan(operation, dtype, source, padding, result, padded, not tensor.is_cpu)
-    return _Prepared(plan, plan.shape, tuple(each // size for each in plan.strides))
+    if is_simple:
+        shortcuts.keep(tensor, arguments or parsed, kernel.plan, kernel.shape, kernel.strides)
+    return kernel.run(tensor, 0 if primal is None else primal.data_ptr(), out)
 
 
 def resolve_order(order: str, tensor: Tensor) -> Any:
@@ -111,5 +107,7 @@ def resolve_order(order: str, tensor: Tensor) -> Any:
     return "C" if suggest_memory_format(tensor) == torch.contiguous_format else "channels_last"
 
 
-def in_bytes(tensor: Tensor) -> Layout:
-    return tuple(tensor.shape), tuple(each * tensor.itemsize for each in tensor.stride())
+def _in_bytes(tensor: Tensor | None) -> Any:
+    if tensor is None:
+        return None
+    return tensor.shape, [each * tensor.itemsize for each in tensor.stride()]

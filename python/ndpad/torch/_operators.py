@@ -11,8 +11,9 @@ from torch.autograd.forward_ad import _is_fwd_grad_enabled, _set_fwd_grad_enable
 from ndpad._fronts import Operation
 from ndpad._padding import Padding
 from ndpad.torch import _kernels
-from ndpad.torch._autograd import Differentiable, Step
+from ndpad.torch._autograd import Differentiable, Step, has_derivative
 from ndpad.torch._fake import empty_result
+from ndpad.torch._plain import is_plain
 
 _library = torch.library.Library("ndpad", "DEF")
 
@@ -46,6 +47,11 @@ def _compute(
 def _with_autograd(
     operation: Operation, tensor: Tensor, padding: Padding, order: str, primal: Tensor | None
 ) -> Any:
+    if not has_derivative(tensor):
+        if primal is None and is_plain(tensor):
+            return _kernels.run(operation, tensor, padding, order)
+        with torch._C._AutoDispatchBelowAutograd():
+            return call(operation, tensor, padding, order, primal)
     # Outer transforms of torch.func record the call below, so they need the caller's modes.
     backward, forward = torch.is_grad_enabled(), _is_fwd_grad_enabled()
 

@@ -1,0 +1,51 @@
+// A Plan as Python holds it, which runs on addresses.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "cpu/platform.hpp"
+#include "cpu/threads.hpp"
+#include "plan/request.hpp"
+#include "python.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::python {
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): frameworks give addresses as integers.
+inline void* pointer(std::uintptr_t address) { return reinterpret_cast<void*>(address); }
+
+class BoundPlan {
+ public:
+  explicit BoundPlan(const Request& request)
+      : plan(request),
+        output_bytes_(dense_bytes(plan.output_layout().shape, request.input.dtype.size)),
+        bytes_(
+            std::max(dense_bytes(request.input.shape, request.input.dtype.size), output_bytes_)) {}
+
+  void run(std::uintptr_t input, std::uintptr_t output, std::uintptr_t primal, int threads,
+           std::uintptr_t openmp, bool is_new) const {
+    std::optional<nb::gil_scoped_release> released;
+    if (bytes_ >= bytes_worth_releasing_gil) released.emplace();
+    // Another allocator's fresh pages cost more than the padding.
+    if (is_new) cpu::prefer_huge_pages(pointer(output), static_cast<std::size_t>(output_bytes_));
+    const cpu::HostScope host({threads, reinterpret_cast<cpu::OpenMpParallel>(pointer(openmp))});
+    plan.run({pointer(input), pointer(output), pointer(primal)});
+  }
+
+  void launch(std::uintptr_t input, std::uintptr_t output, std::uintptr_t primal,
+              std::uintptr_t scratch, int device, std::uintptr_t stream) const {
+    // A launch waits if the stream's queue is full, perhaps for a callback that needs the GIL.
+    const nb::gil_scoped_release released;
+    plan.run({pointer(input), pointer(output), pointer(primal), pointer(scratch)},
+             {device, pointer(stream)});
+  }
+
+  Plan plan;
+
+ private:
+  std::int64_t output_bytes_;
+  std::int64_t bytes_;
+};
+
+}  // namespace ndpad::python

@@ -1,0 +1,132 @@
+#include "shortcuts.hpp"
+
+#include <nanobind/ndarray.h>
+
+#include <string>
+#include <unordered_map>
+
+#include "bound_plan.hpp"
+#include "call_key.hpp"
+
+namespace ndpad::python {
+namespace {
+
+using nb::dlpack::dltensor;
+
+// DLPack's table of C functions, major version 1. They return 0, or set a Python error.
+struct ExchangeApi {
+  std::uint32_t major;
+  std::uint32_t minor;
+  std::array<void*, 4> unused;
+  int (*view)(void* object, dltensor* result);
+  int (*current_stream)(std::int32_t device_type, std::int32_t device, void** result);
+};
+
+std::uintptr_t address_of(const dltensor& view) {
+  return reinterpret_cast<std::uintptr_t>(view.data) + view.byte_offset;
+}
+
+struct Hash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
+// Each of a tensor's properties takes longer to read through Python than a small pad does.
+class Shortcuts {
+ public:
+  // Without the capsule, nothing is kept.
+  Shortcuts(nb::handle exchange, nb::object threads, std::uintptr_t openmp)
+      : threads_(std::move(threads)), openmp_(openmp) {
+    if (exchange.is_none()) return;
+    const auto* api =
+        static_cast<ExchangeApi*>(PyCapsule_GetPointer(exchange.ptr(), "dlpack_exchange_api"));
+    if (api == nullptr) nb::raise_python_error();
+    if (api->major == 1 && api->view != nullptr) api_ = api;
+  }
+
+  void keep(nb::handle tensor, nb::handle arguments, nb::object plan, nb::object shape,
+            nb::object strides) {
+    CallKey key;
+    dltensor view;
+    if (nb::cast<const BoundPlan&>(plan).plan.scratch_bytes() != 0 ||
+        !describe(tensor, arguments, view, key))
+      return;
+    if (entries_.size() >= 1024) entries_.clear();
+    entries_[std::string(key.bytes())] = {std::move(plan), std::move(shape), std::move(strides)};
+  }
+
+  // None if no such call is kept.
+  nb::object run(nb::handle tensor, nb::handle arguments) const {
+    CallKey key;
+    dltensor input;
+    if (!describe(tensor, arguments, input, key)) return nb::none();
+    const auto found = entries_.find(key.bytes());
+    if (found == entries_.end()) return nb::none();
+    const Entry entry = found->second;  // Another thread may drop it from here on.
+
+    const std::array<PyObject*, 3> call{tensor.ptr(), entry.shape.ptr(), entry.strides.ptr()};
+    nb::object result =
+        owned(PyObject_VectorcallMethod(allocate_.ptr(), call.data(), call.size(), nullptr));
+    dltensor output;
+    if (api_->view(result.ptr(), &output) != 0) nb::raise_python_error();
+    const BoundPlan& plan = *nb::inst_ptr<BoundPlan>(entry.plan);
+    const auto [device_type, device] = input.device;
+    if (device_type == nb::device::cpu::value) {
+      plan.run(address_of(input), address_of(output), 0, nb::cast<int>(threads_()), openmp_, true);
+      return result;
+    }
+    void* stream = nullptr;
+    if (api_->current_stream(device_type, device, &stream) != 0) nb::raise_python_error();
+    plan.launch(address_of(input), address_of(output), 0, 0, device,
+                reinterpret_cast<std::uintptr_t>(stream));
+    return result;
+  }
+
+ private:
+  struct Entry {
+    nb::object plan;
+    nb::object shape;
+    nb::object strides;
+  };
+
+  bool describe(nb::handle tensor, nb::handle arguments, dltensor& view, CallKey& key) const {
+    if (api_ == nullptr) return false;
+    if (api_->view(tensor.ptr(), &view) != 0) {
+      PyErr_Clear();  // DLPack has no name for its dtype.
+      return false;
+    }
+    const Py_ssize_t bytes = view.ndim * Py_ssize_t{sizeof(std::int64_t)};
+    return key.append(&view.device, sizeof(view.device)) &&
+           key.append(&view.ndim, sizeof(view.ndim)) &&
+           key.append(&view.dtype, sizeof(view.dtype)) && key.append(view.shape, bytes) &&
+           key.append(view.strides, bytes) && key.add(arguments.ptr());
+  }
+
+  const ExchangeApi* api_ = nullptr;
+  nb::object threads_;
+  std::uintptr_t openmp_;
+  nb::object allocate_ = owned(PyUnicode_InternFromString("new_empty_strided"));
+  std::unordered_map<std::string, Entry, Hash, std::equal_to<>> entries_;
+};
+
+}  // namespace
+
+void define_shortcuts(nb::module_& module) {
+  using namespace nb::literals;
+  module.def(
+      "call_key",
+      [](nb::handle parts) {
+        CallKey key;
+        return key.add(parts.ptr()) ? nb::object(nb::bytes(key.bytes().data(), key.bytes().size()))
+                                    : nb::none();
+      },
+      "parts"_a, nb::sig("def call_key(parts: object) -> bytes | None"));
+
+  nb::class_<Shortcuts>(module, "Shortcuts")
+      .def(nb::init<nb::handle, nb::object, std::uintptr_t>(), "exchange"_a.none(), "threads"_a,
+           "openmp"_a)
+      .def("keep", &Shortcuts::keep)
+      .def("run", &Shortcuts::run,
+           nb::sig("def run(self, tensor: object, arguments: object, /) -> typing.Any"));
+}
+
+}  // namespace ndpad::python
