@@ -10,7 +10,7 @@ namespace ndpad {
 
 // Complex products are spelled out, because std::complex repairs infinities and NumPy does not.
 template <class T>
-constexpr T multiply(T a, T b) {
+NDPAD_HOST_DEVICE constexpr T multiply(T a, T b) {
   if constexpr (is_complex<T>) {
     return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
   } else {
@@ -20,7 +20,7 @@ constexpr T multiply(T a, T b) {
 
 // NumPy divides a complex number by multiplying with the reciprocal.
 template <class T>
-constexpr T divide(T value, std::int64_t count) {
+NDPAD_HOST_DEVICE constexpr T divide(T value, std::int64_t count) {
   if constexpr (is_complex<T>) {
     const Real<T> scale = 1 / cast<Real<T>>(count);
     return {(value.real() + value.imag() * 0) * scale, (value.imag() - value.real() * 0) * scale};
@@ -38,17 +38,17 @@ struct Ramp {
   // If any line of the border is_flat(), NumPy divides the distance by the width on all of them.
   bool any_flat = false;
 
-  [[nodiscard]] constexpr Work rise(T edge) const {
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr Work rise(T edge) const {
     return cast<Work>(edge) == end ? Work{} : cast<Work>(edge) - end;
   }
-  [[nodiscard]] constexpr bool is_flat(T edge) const { return divide(rise(edge), width) == Work{}; }
-  [[nodiscard]] constexpr Work slope(T edge) const {
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr bool is_flat(T edge) const { return divide(rise(edge), width) == Work{}; }
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr Work slope(T edge) const {
     return any_flat ? rise(edge) : divide(rise(edge), width);
   }
-  [[nodiscard]] constexpr Work along(std::int64_t distance) const {
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr Work along(std::int64_t distance) const {
     return any_flat ? divide(cast<Work>(distance), width) : cast<Work>(distance);
   }
-  [[nodiscard]] constexpr T value(Work along, Work slope) const {
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr T value(Work along, Work slope) const {
     const Work exact = multiply(along, slope) + end;
     if constexpr (Integer<T>) {
       // Rounds down without a call to floor, which baseline x86-64 lacks.
@@ -62,7 +62,7 @@ struct Ramp {
 
 // The image of `value` turned about `pivot`. Integers wrap around.
 template <class T>
-constexpr T turned(T pivot, T value) {
+NDPAD_HOST_DEVICE constexpr T turned(T pivot, T value) {
   if constexpr (std::is_same_v<T, bool>) {
     return pivot || value;
   } else if constexpr (Integer<T>) {
@@ -81,7 +81,7 @@ constexpr T turned(T pivot, T value) {
 
 // An odd reflection beyond the first image. Each pair of laps adds 2 * (last - first).
 template <class T>
-constexpr T far_odd_image(T first, T last, T value, std::int64_t lap) {
+NDPAD_HOST_DEVICE constexpr T far_odd_image(T first, T last, T value, std::int64_t lap) {
   const bool mirrored = lap % 2 != 0;
   const std::int64_t rises = mirrored ? lap + 1 : lap;
   if constexpr (std::is_same_v<T, bool>) {

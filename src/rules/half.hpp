@@ -6,18 +6,19 @@
 #include <type_traits>
 
 #include "ndpad/dtype.hpp"
+#include "rules/host_device.hpp"
 
 namespace ndpad {
 
 template <class T>
 concept Half = std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>;
 
-constexpr float widen(bfloat16 value) {
+NDPAD_HOST_DEVICE constexpr float widen(bfloat16 value) {
   return std::bit_cast<float>(std::uint32_t{value.bits} << 16);
 }
 
 // Selects in place of branches, so that loops over it vectorise.
-constexpr float widen(float16 value) {
+NDPAD_HOST_DEVICE constexpr float widen(float16 value) {
   const std::uint32_t sign = (value.bits & 0x8000U) << 16;
   const std::uint32_t magnitude = value.bits & 0x7fffU;
   const std::uint32_t exponent_shift = magnitude >= 0x7c00 ? 255 - 31 : 127 - 15;
@@ -28,12 +29,12 @@ constexpr float widen(float16 value) {
 }
 
 // Drops the low `count` bits, to nearest with ties to even.
-constexpr std::uint32_t round_off(std::uint32_t bits, int count) {
+NDPAD_HOST_DEVICE constexpr std::uint32_t round_off(std::uint32_t bits, int count) {
   return (bits + (1U << (count - 1)) - 1 + ((bits >> count) & 1)) >> count;
 }
 
 template <Half T>
-constexpr T narrow(float value) {
+NDPAD_HOST_DEVICE constexpr T narrow(float value) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
   const std::uint32_t magnitude = bits & 0x7fffffffU;
   const bool nan = magnitude > 0x7f800000U;
@@ -53,7 +54,7 @@ constexpr T narrow(float value) {
 
 // Goes through float by rounding to odd, which leaves the final rounding as the only one.
 template <Half T, class Wide>
-constexpr T narrow(Wide value) {
+NDPAD_HOST_DEVICE constexpr T narrow(Wide value) {
   const auto nearest = static_cast<float>(value);
   // In floats alone, so that loops over it vectorise well. Scaling keeps a tiny error from
   // vanishing.
@@ -66,27 +67,27 @@ constexpr T narrow(Wide value) {
 }
 
 template <Half T>
-constexpr T operator+(T a, T b) {
+NDPAD_HOST_DEVICE constexpr T operator+(T a, T b) {
   return narrow<T>(widen(a) + widen(b));
 }
 
 template <Half T>
-constexpr T operator-(T a, T b) {
+NDPAD_HOST_DEVICE constexpr T operator-(T a, T b) {
   return narrow<T>(widen(a) - widen(b));
 }
 
 template <Half T>
-constexpr T operator*(T a, T b) {
+NDPAD_HOST_DEVICE constexpr T operator*(T a, T b) {
   return narrow<T>(widen(a) * widen(b));
 }
 
 template <Half T>
-constexpr T operator/(T a, T b) {
+NDPAD_HOST_DEVICE constexpr T operator/(T a, T b) {
   return narrow<T>(widen(a) / widen(b));
 }
 
 template <Half T>
-constexpr bool operator==(T a, T b) {
+NDPAD_HOST_DEVICE constexpr bool operator==(T a, T b) {
   return widen(a) == widen(b);
 }
 

@@ -10,6 +10,7 @@
 
 #include "ndpad/dtype.hpp"
 #include "rules/half.hpp"
+#include "rules/host_device.hpp"
 
 namespace ndpad {
 
@@ -88,7 +89,7 @@ void store(std::byte* address, T value) {
 // Rounds to a float, and wraps between integers. From a float to an integer it truncates, and the
 // value must be in range, except that 2^63 and 2^64 (the largest integers, rounded) saturate.
 template <class To, class From>
-constexpr To cast(From value) {
+NDPAD_HOST_DEVICE constexpr To cast(From value) {
   if constexpr (std::is_same_v<To, From>) {
     return value;
   } else if constexpr (Half<From>) {
@@ -108,12 +109,12 @@ constexpr To cast(From value) {
 }
 
 template <class T>
-constexpr bool is_nan(T value) {
+NDPAD_HOST_DEVICE constexpr bool is_nan(T value) {
   return !(value == value);  // NOLINT(misc-redundant-expression)
 }
 
 template <class T>
-constexpr T quiet_nan() {
+NDPAD_HOST_DEVICE constexpr T quiet_nan() {
   return cast<T>(std::numeric_limits<float>::quiet_NaN());
 }
 

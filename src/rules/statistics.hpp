@@ -15,9 +15,9 @@ namespace ndpad {
 template <class T>
 struct Ranking {
   using Key = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
-  static constexpr Key key(T value) { return value; }
-  static constexpr T value(Key key) { return static_cast<T>(key); }
-  static constexpr bool less(Key a, Key b) {
+  NDPAD_HOST_DEVICE static constexpr Key key(T value) { return value; }
+  NDPAD_HOST_DEVICE static constexpr T value(Key key) { return static_cast<T>(key); }
+  NDPAD_HOST_DEVICE static constexpr bool less(Key a, Key b) {
     if constexpr (is_complex<T>) {
       return a.real() < b.real() || (a.real() == b.real() && a.imag() < b.imag());
     } else {
@@ -38,13 +38,13 @@ struct Ranking<T> {
   static constexpr Key infinity =
       std::bit_cast<Key>(cast<T>(std::numeric_limits<float>::infinity()));
 
-  static constexpr Key flip_negative(Key bits) {
+  NDPAD_HOST_DEVICE static constexpr Key flip_negative(Key bits) {
     return static_cast<Key>(bits < 0 ? bits ^ magnitude : bits);
   }
-  static constexpr Key key(T value) { return flip_negative(std::bit_cast<Key>(value)); }
-  static constexpr T value(Key key) { return std::bit_cast<T>(flip_negative(key)); }
-  static constexpr bool less(Key a, Key b) { return a < b; }
-  static constexpr bool is_nan(T value) {
+  NDPAD_HOST_DEVICE static constexpr Key key(T value) { return flip_negative(std::bit_cast<Key>(value)); }
+  NDPAD_HOST_DEVICE static constexpr T value(Key key) { return std::bit_cast<T>(flip_negative(key)); }
+  NDPAD_HOST_DEVICE static constexpr bool less(Key a, Key b) { return a < b; }
+  NDPAD_HOST_DEVICE static constexpr bool is_nan(T value) {
     return static_cast<Key>(std::bit_cast<Key>(value) & magnitude) > infinity;
   }
 };
@@ -57,23 +57,23 @@ struct RankedExtreme {
   using Partial = typename Ranks::Key;
   static constexpr bool is_extreme = true;
 
-  static constexpr Partial nan_key() {
+  NDPAD_HOST_DEVICE static constexpr Partial nan_key() {
     return largest ? std::numeric_limits<Partial>::max() : std::numeric_limits<Partial>::min();
   }
-  static constexpr Partial lift(T value) {
+  NDPAD_HOST_DEVICE static constexpr Partial lift(T value) {
     if constexpr (RankedByBits<T>) {
       return Ranks::is_nan(value) ? nan_key() : Ranks::key(value);
     } else {
       return Ranks::key(value);
     }
   }
-  static constexpr Partial combine(Partial a, Partial b) {
+  NDPAD_HOST_DEVICE static constexpr Partial combine(Partial a, Partial b) {
     if constexpr (!std::is_integral_v<Partial>) {
       if (is_nan(a) || is_nan(b)) return is_nan(a) ? a : b;
     }
     return (largest ? Ranks::less(a, b) : Ranks::less(b, a)) ? b : a;
   }
-  static constexpr T finish(Partial partial, std::int64_t /*count*/) {
+  NDPAD_HOST_DEVICE static constexpr T finish(Partial partial, std::int64_t /*count*/) {
     if constexpr (RankedByBits<T>) {
       if (partial == nan_key()) return quiet_nan<T>();
     }
@@ -92,16 +92,16 @@ requires(RankedByBits<T> && !Half<T>) struct Extreme<T, largest> {
   using Bits = typename Ranking<T>::Key;
   static constexpr bool is_extreme = true;
 
-  static constexpr T lift(T value) { return value; }
-  static constexpr T pick(T a, T b) { return (largest ? a > b : a < b) ? a : b; }
+  NDPAD_HOST_DEVICE static constexpr T lift(T value) { return value; }
+  NDPAD_HOST_DEVICE static constexpr T pick(T a, T b) { return (largest ? a > b : a < b) ? a : b; }
   // Picking both ways round orders the two zeros. A result with all bits set is a NaN.
-  static constexpr T combine(T a, T b) {
+  NDPAD_HOST_DEVICE static constexpr T combine(T a, T b) {
     const auto first = std::bit_cast<Bits>(pick(a, b));
     const auto second = std::bit_cast<Bits>(pick(b, a));
     const Bits nan = __builtin_isunordered(a, b) ? -1 : 0;
     return std::bit_cast<T>((largest ? first & second : first | second) | nan);
   }
-  static constexpr T finish(T partial, std::int64_t /*count*/) {
+  NDPAD_HOST_DEVICE static constexpr T finish(T partial, std::int64_t /*count*/) {
     return is_nan(partial) ? quiet_nan<T>() : partial;
   }
 };
@@ -115,10 +115,10 @@ struct Mean {
       std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 2, std::int64_t, Wide<T>>;
   static constexpr bool is_extreme = false;
 
-  static constexpr Partial lift(T value) { return cast<Partial>(value); }
-  static constexpr Partial combine(Partial a, Partial b) { return a + b; }
-  static T finish(Partial sum, std::int64_t count) { return of_sum(cast<Wide<T>>(sum), count); }
-  static T of_sum(Wide<T> sum, std::int64_t count) {
+  NDPAD_HOST_DEVICE static constexpr Partial lift(T value) { return cast<Partial>(value); }
+  NDPAD_HOST_DEVICE static constexpr Partial combine(Partial a, Partial b) { return a + b; }
+  NDPAD_HOST_DEVICE static T finish(Partial sum, std::int64_t count) { return of_sum(cast<Wide<T>>(sum), count); }
+  NDPAD_HOST_DEVICE static T of_sum(Wide<T> sum, std::int64_t count) {
     const Wide<T> mean = divide(Wide<T>{} + sum, count);  // NumPy's sums start at +0.0.
     if constexpr (Integer<T>) {
       return cast<T>(std::rint(mean));
@@ -131,7 +131,7 @@ struct Mean {
 // The median from its one or two middle values. NumPy takes their mean, in float if that holds
 // the type, so two large floats can overflow.
 template <class T>
-T median_of(T lower, T upper, bool two_middles) {
+NDPAD_HOST_DEVICE T median_of(T lower, T upper, bool two_middles) {
   using Work =
       std::conditional_t<std::is_integral_v<T>, double, std::conditional_t<Half<T>, float, T>>;
   const Work sum = two_middles ? cast<Work>(lower) + cast<Work>(upper) : cast<Work>(upper);

@@ -1,0 +1,59 @@
+// The parameters of the kernels that compute borders. In all of them the source pointer is at the
+// first cell that line 0 reads.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "cuda/kernels/lines.hpp"
+#include "ndpad/spec.hpp"
+
+namespace ndpad::cuda {
+
+// The target is the first cell to write. Scratch is one byte, which says whether any line is flat.
+struct RampParameters {
+  enum class Stage { clear, find_flat, write };
+
+  Stage stage = Stage::write;
+  std::int64_t width = 0;
+  std::int64_t first_distance = 0;  // From the rim.
+  std::int64_t direction = 1;
+  alignas(16) std::array<std::byte, 16> end{};
+  CellThreads threads;
+  Lines lines;
+};
+
+struct OddParameters {
+  Mode mode = Mode::reflect_odd;
+  std::int64_t size = 0;
+  std::int64_t first_position = 0;
+  CellThreads threads;
+  Lines lines;
+};
+
+// The target has a value for each line. Sliced lines leave partial results in scratch, which a
+// second launch merges.
+struct StatisticParameters {
+  Teams teams;
+  bool merges = false;
+  std::int64_t cells = 0;  // That a statistic is taken of.
+  // The digits of the upper middle value that this launch of Select works on.
+  int first_digit = 0;
+  int end_digit = 0;
+  Lines lines;
+};
+
+inline constexpr std::int64_t partial_bytes = 48;  // Enough for any statistic.
+
+// The upper middle value is selected by radix, from its highest digit on.
+inline constexpr unsigned digit_bits = 4;
+inline constexpr unsigned digit_values = 1U << digit_bits;
+inline constexpr std::int64_t selection_bytes = 32;  // The state of a line.
+
+Entry<RampParameters> ramp_entry(DType dtype, DType work);
+Entry<OddParameters> odd_entry(DType dtype);
+// For a median, the target must hold the upper middle values.
+Entry<StatisticParameters> reduce_entry(DType dtype, Mode mode);
+Entry<StatisticParameters> select_entry(DType dtype);
+
+}  // namespace ndpad::cuda

@@ -1,0 +1,93 @@
+// Ramps and odd reflections. A thread writes one cell.
+#include "rules/formulas.hpp"
+
+#include "cuda/kernels/borders.hpp"
+#include "cuda/kernels/device.cuh"
+#include "cuda/kernels/numbers.hpp"
+#include "rules/index_map.hpp"
+
+namespace ndpad::cuda {
+namespace {
+
+template <class T, class Work>
+struct WriteRamp {
+  using Parameters = RampParameters;
+  using Shared = NoShared;
+
+  NDPAD_DEVICE static void run(const Block& block, const Parameters& job, Pointers pointers,
+                               Shared& /*shared*/) {
+    block.finally([&](unsigned thread) {
+      const auto [line, cell] = job.threads.task(thread_number(block.index(), thread));
+      if (line >= job.lines.count) return;
+      if (job.stage == Parameters::Stage::clear) return write(pointers.scratch, false);
+      const std::int64_t offset = job.lines.offset(line);
+      const T edge = read_number<T>(pointers.source + offset);
+      Ramp<T, Work> ramp{read<Work>(job.end.data()), job.width};
+      if (job.stage == Parameters::Stage::find_flat) {
+        // All writers agree, so their order does not matter.
+        if (ramp.is_flat(edge)) write(pointers.scratch, true);
+        return;
+      }
+      ramp.any_flat = read<bool>(pointers.scratch);
+      const Work along = ramp.along(job.first_distance + cell * job.direction);
+      write_number(pointers.target + offset + cell * job.lines.step,
+                   ramp.value(along, ramp.slope(edge)));
+    });
+  }
+};
+
+template <class T>
+struct WriteOdd {
+  using Parameters = OddParameters;
+  using Shared = NoShared;
+
+  NDPAD_DEVICE static void run(const Block& block, const Parameters& job, Pointers pointers,
+                               Shared& /*shared*/) {
+    block.finally([&](unsigned thread) {
+      const auto [line, cell] = job.threads.task(thread_number(block.index(), thread));
+      if (line >= job.lines.count) return;
+      const std::int64_t offset = job.lines.offset(line);
+      const auto at = [&](std::int64_t index) {
+        return read_number<T>(pointers.source + offset + index * job.lines.step);
+      };
+      const Segment segment = odd_segment_at(job.mode, job.size, job.first_position + cell);
+      const T first = at(0);
+      const T last = at(job.size - 1);
+      T value = at(segment.source);
+      if (segment.lap == 1 || segment.lap == -1) {
+        value = turned(segment.lap < 0 ? first : last, value);
+      } else if (segment.step != 0) {
+        value = far_odd_image(first, last, value, segment.lap);
+      }
+      write_number(pointers.target + offset + cell * job.lines.step, value);
+    });
+  }
+};
+
+}  // namespace
+
+Entry<RampParameters> ramp_entry(DType dtype, DType work) {
+  Entry<RampParameters> found;
+  visit_device_number(dtype, [&]<class T>(std::type_identity<T>) {
+    found = entry<WriteRamp<T, Wide<T>>>();
+    if constexpr (!std::is_integral_v<T>) {
+      if (work == dtype) found = entry<WriteRamp<T, T>>();
+    }
+  });
+  return found;
+}
+
+Entry<OddParameters> odd_entry(DType dtype) {
+  Entry<OddParameters> found;
+  visit_device_number(dtype, [&]<class T>(std::type_identity<T>) {
+    // Integers wrap around, so their sign makes no difference.
+    if constexpr (Integer<T>) {
+      found = entry<WriteOdd<std::make_unsigned_t<T>>>();
+    } else {
+      found = entry<WriteOdd<T>>();
+    }
+  });
+  return found;
+}
+
+}  // namespace ndpad::cuda

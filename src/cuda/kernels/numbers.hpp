@@ -1,0 +1,101 @@
+// The number types of the kernels, and their way to and from memory.
+#pragma once
+
+#include <bit>
+#include <complex>
+#include <type_traits>
+
+#include "cuda/kernels/memory.hpp"
+#include "rules/numbers.hpp"
+
+namespace ndpad::cuda {
+
+// As much of std::complex as the formulas need. Its own arithmetic is not device code.
+template <class R>
+class Complex {
+ public:
+  Complex() = default;
+  NDPAD_HOST_DEVICE constexpr Complex(R real, R imag) : real_(real), imag_(imag) {}
+
+  NDPAD_HOST_DEVICE constexpr R real() const { return real_; }
+  NDPAD_HOST_DEVICE constexpr R imag() const { return imag_; }
+
+  NDPAD_HOST_DEVICE constexpr Complex operator+(Complex other) const {
+    return {real_ + other.real_, imag_ + other.imag_};
+  }
+  NDPAD_HOST_DEVICE constexpr Complex operator-(Complex other) const {
+    return {real_ - other.real_, imag_ - other.imag_};
+  }
+  NDPAD_HOST_DEVICE constexpr bool operator==(Complex other) const {
+    return real_ == other.real_ && imag_ == other.imag_;
+  }
+
+ private:
+  R real_;
+  R imag_;
+};
+
+}  // namespace ndpad::cuda
+
+namespace ndpad {
+
+template <class R>
+inline constexpr bool is_complex<cuda::Complex<R>> = true;
+
+template <class R>
+struct Parts<cuda::Complex<R>> {
+  using Real = R;
+  using Wide = cuda::Complex<double>;
+};
+
+}  // namespace ndpad
+
+namespace ndpad::cuda {
+
+// As visit_number(), but a GPU has no long double.
+template <class Visitor>
+bool visit_float(DType dtype, Visitor visitor) {
+  return visit_among<float, double, float16, bfloat16>(dtype, visitor);
+}
+
+template <class Visitor>
+bool visit_device_number(DType dtype, Visitor visitor) {
+  return visit_float(dtype, visitor) ||
+         visit_among<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::uint32_t,
+                     std::int32_t, std::uint64_t, std::int64_t, bool, Complex<float>,
+                     Complex<double>>(dtype, visitor);
+}
+
+// As load(), which on a device would take every number byte by byte.
+template <class T>
+NDPAD_DEVICE T read_number(const std::byte* address) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return *address != std::byte{0};
+  } else if constexpr (is_complex<T>) {
+    return {read_number<Real<T>>(address), read_number<Real<T>>(address + sizeof(T) / 2)};
+  } else {
+    using Bits = Unit<sizeof(T)>;
+    if (misalignment(address, sizeof(T)) == 0) return std::bit_cast<T>(read<Bits>(address));
+    Bits bits = 0;
+    NDPAD_ROLLED
+    for (unsigned i = 0; i < sizeof(T); ++i) bits |= Bits{read<std::uint8_t>(address + i)} << 8 * i;
+    return std::bit_cast<T>(bits);
+  }
+}
+
+template <class T>
+NDPAD_DEVICE void write_number(std::byte* address, T value) {
+  if constexpr (is_complex<T>) {
+    write_number(address, value.real());
+    write_number(address + sizeof(T) / 2, value.imag());
+  } else {
+    const auto bits = std::bit_cast<Unit<sizeof(T)>>(value);
+    if (misalignment(address, sizeof(T)) == 0) return write(address, bits);
+    NDPAD_ROLLED
+    for (unsigned i = 0; i < sizeof(T); ++i) {
+      write(address + i, static_cast<std::uint8_t>(bits >> 8 * i));
+    }
+  }
+}
+
+}  // namespace ndpad::cuda

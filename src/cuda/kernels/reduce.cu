@@ -1,0 +1,152 @@
+// The statistics, as reductions by teams of threads.
+#include "cuda/kernels/borders.hpp"
+#include "cuda/kernels/device.cuh"
+#include "cuda/kernels/numbers.hpp"
+#include "rules/statistics.hpp"
+
+namespace ndpad::cuda {
+namespace {
+
+// A statistic of rules/statistics.hpp, which has no use for the value that the target holds.
+template <class Statistic>
+struct Plain {
+  using Value = typename Statistic::Value;
+  using Partial = typename Statistic::Partial;
+  // Of complex numbers that tie, or that hold a NaN, the first is the extreme.
+  static constexpr bool keeps_order = Statistic::is_extreme && is_complex<Value>;
+
+  NDPAD_DEVICE explicit Plain(const std::byte* /*target*/) {}
+  NDPAD_DEVICE Partial lift(Value value) const { return Statistic::lift(value); }
+  NDPAD_DEVICE static Partial combine(Partial a, Partial b) { return Statistic::combine(a, b); }
+  NDPAD_DEVICE Value finish(Partial all, std::int64_t count) const {
+    return Statistic::finish(all, count);
+  }
+};
+
+// Given the upper middle value, finds the lower one and any NaN.
+template <class T>
+struct Median {
+  using Value = T;
+  using Largest = RankedExtreme<T, true>;
+  using Key = typename Largest::Partial;
+  struct Partial {
+    Key largest;
+    Key lower;  // The largest of the `below` keys that are less than the upper middle.
+    std::int64_t below;
+  };
+  static constexpr bool keeps_order = is_complex<T>;
+
+  T upper;
+
+  NDPAD_DEVICE explicit Median(const std::byte* target) : upper(read<T>(target)) {}
+  NDPAD_DEVICE Partial lift(T value) const {
+    const Key key = Largest::lift(value);
+    return {key, key, Ranking<T>::less(key, Largest::lift(upper)) ? 1 : 0};
+  }
+  NDPAD_DEVICE static Partial combine(Partial a, Partial b) {
+    const Key lower = a.below == 0 ? b.lower : b.below == 0 ? a.lower : Largest::combine(a.lower, b.lower);
+    return {Largest::combine(a.largest, b.largest), lower, a.below + b.below};
+  }
+  NDPAD_DEVICE T finish(Partial all, std::int64_t count) const {
+    const T top = Largest::finish(all.largest, count);
+    if (is_nan(top)) return top;
+    const T lower = all.below == count / 2 ? Ranking<T>::value(all.lower) : upper;
+    return median_of(lower, upper, count % 2 == 0);
+  }
+};
+
+// Every thread has a cell, except in a last slice. There the idle ones must change nothing.
+template <class Statistic>
+struct Reduce {
+  using Parameters = StatisticParameters;
+  using T = typename Statistic::Value;
+  using Partial = typename Statistic::Partial;
+  static_assert(sizeof(Partial) <= partial_bytes);
+  static constexpr std::int64_t batch = sizeof(T) <= 8 ? 4 : 2;  // Loads under way in a thread.
+
+  struct Share {
+    Partial partial;
+    bool has_cells;
+  };
+  using Shared = std::array<Share, block_threads>;
+
+  NDPAD_DEVICE static Share combine(const Share& a, const Share& b) {
+    return b.has_cells ? Share{Statistic::combine(a.partial, b.partial), true} : a;
+  }
+
+  NDPAD_DEVICE static Share gather(const Parameters& job, Pointers pointers, Teams::Member self) {
+    std::int64_t step = job.teams.size();
+    std::int64_t cell = self.begin + self.rank;
+    if (Statistic::keeps_order) {
+      const std::int64_t each = (self.end - self.begin + step - 1) >> job.teams.size_bits;
+      cell = self.begin + self.rank * each;
+      self.end = lesser(self.end, cell + each);
+      step = 1;
+    }
+    if (self.line >= job.lines.count || cell >= self.end) return {};
+
+    if (job.merges) {
+      const std::byte* const slices = pointers.scratch +
+                                      self.line * job.teams.cells * partial_bytes;
+      Partial partial = read<Partial>(slices + cell * partial_bytes);
+      NDPAD_ROLLED
+      while ((cell += step) < self.end) {
+        partial = Statistic::combine(partial, read<Partial>(slices + cell * partial_bytes));
+      }
+      return {partial, true};
+    }
+    const Statistic statistic(pointers.target + self.line * sizeof(T));
+    const std::byte* address = pointers.source + job.lines.offset(self.line) + cell * job.lines.step;
+    const std::int64_t jump = step * job.lines.step;
+    Partial partial = statistic.lift(read_number<T>(address));
+    NDPAD_ROLLED
+    for (cell += step; cell < self.end; cell += batch * step) {
+      std::array<T, batch> values{};
+      NDPAD_UNROLLED
+      for (std::int64_t i = 0; i < batch; ++i) {
+        if (cell + i * step < self.end) values[i] = read_number<T>(address += jump);
+      }
+      NDPAD_UNROLLED
+      for (std::int64_t i = 0; i < batch; ++i) {
+        if (cell + i * step >= self.end) break;
+        partial = Statistic::combine(partial, statistic.lift(values[i]));
+      }
+    }
+    return {partial, true};
+  }
+
+  NDPAD_DEVICE static void run(const Block& block, const Parameters& job, Pointers pointers,
+                               Shared& shared) {
+    block.each([&](unsigned thread) {
+      shared[thread] = gather(job, pointers, job.teams.member(block.index(), thread));
+    });
+    combine_teams(block, job.teams, shared,
+                  [](const Share& a, const Share& b) { return combine(a, b); });
+    block.finally([&](unsigned thread) {
+      const Teams::Member self = job.teams.member(block.index(), thread);
+      if (self.rank != 0 || self.line >= job.lines.count) return;
+      if (const Broad slices = job.teams.slices.value; slices > 1) {
+        write(pointers.scratch + (self.line * slices + self.slice) * partial_bytes,
+              shared[thread].partial);
+        return;
+      }
+      std::byte* const target = pointers.target + self.line * sizeof(T);
+      write(target, Statistic(target).finish(shared[thread].partial, job.cells));
+    });
+  }
+};
+
+}  // namespace
+
+Entry<StatisticParameters> reduce_entry(DType dtype, Mode mode) {
+  Entry<StatisticParameters> found;
+  visit_device_number(dtype, [&]<class T>(std::type_identity<T>) {
+    if (mode == Mode::maximum) found = entry<Reduce<Plain<RankedExtreme<T, true>>>>();
+    if (mode == Mode::minimum) found = entry<Reduce<Plain<RankedExtreme<T, false>>>>();
+    if (mode == Mode::mean) found = entry<Reduce<Plain<Mean<T>>>>();
+    if (mode == Mode::median) found = entry<Reduce<Median<T>>>();
+  });
+  return found;
+}
+
+}  // namespace ndpad::cuda

@@ -1,0 +1,318 @@
+#include "cuda/launches/copy.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <span>
+
+#include "cuda/kernels/copy_map.hpp"
+#include "rules/index_map.hpp"
+
+namespace ndpad::cuda {
+namespace {
+
+// A shorter border is cheaper among the seams than as a stretch.
+constexpr std::int64_t shortest_border_stretch = 256;
+
+// Gives `empty` borders a neighbour's fill, and then joins equal neighbours. A fill of equal bytes
+// becomes one byte, so that it suits any unit.
+void simplify_fills(CopyPlan& plan) {
+  std::vector<Fill> fills;
+  std::vector<int> renumbered;
+  for (const Fill& fill : plan.fills) {
+    if (fill) {
+      const std::span bytes(fill->bytes(), fill->dtype().size);
+      const bool plain = std::ranges::count(bytes, bytes[0]) == std::ssize(bytes);
+      const Scalar value = plain ? Scalar({Kind::opaque, 1}, bytes.data()) : *fill;
+      if (fills.empty() || fills.back() != value) fills.emplace_back(value);
+    }
+    renumbered.push_back(std::max(static_cast<int>(fills.size()) - 1, 0));
+  }
+  if (fills.empty()) fills.emplace_back(std::uint8_t{0});
+  plan.fills = std::move(fills);
+  for (CopyAxis& axis : plan.axes) {
+    for (Border* border : {&axis.before, &axis.after}) {
+      if (border->fill != no_fill) border->fill = renumbered[border->fill];
+    }
+  }
+}
+
+// Drops the strides that mean nothing, and the sizes that no memory bounds.
+void simplify_axis(CopyAxis& axis) {
+  if (axis.size <= 1) axis.in_stride = 0;
+  if (axis.out_size == 1) axis.out_stride = 0;
+  if (axis.in_stride != 0) return;
+  const std::int64_t begin = axis.body_begin();
+  axis.size = axis.body_end() - begin;
+  axis.shift = begin;
+  axis.before.mode = axis.after.mode = Mode::edge;
+}
+
+std::int64_t fill_period(const CopyPlan& plan, std::int64_t unit) {
+  for (const Fill& fill : plan.fills) unit = std::lcm(unit, fill->dtype().size);
+  return unit;
+}
+
+bool is_narrow(const CopyPlan& plan, std::int64_t unit, const Tuning& tuning) {
+  using Parameters = CopyParameters<Narrow>;
+  std::int64_t largest = plan.readable.end - plan.readable.begin;
+  std::int64_t span = plan.element_size;
+  for (const CopyAxis& axis : plan.axes) {
+    largest = std::max(largest, 2 * axis.size + axis.out_size);
+    span += (axis.out_size - 1) * std::abs(axis.out_stride);
+  }
+  return std::max(largest, span) < tuning.narrow_limit &&
+         plan.axes.size() <= Parameters::most_axes &&
+         plan.fills.size() * fill_period(plan, unit) <= Parameters::most_fill_bytes;
+}
+
+template <class Index>
+SideMap<Index> map_side(const CopyAxis& axis, Border border, std::int64_t position) {
+  SideMap<Index> side;
+  side.fill = border.fill;
+  if (border.fill != no_fill) return side;
+  if (const Segment segment = segment_at(border.mode, axis.size, position); segment.step == 0) {
+    side.base = segment.source;
+    return side;
+  }
+  const std::int64_t lap = lap_length(border.mode, axis.size);
+  const std::int64_t period = lap * laps_per_period(border.mode);
+  side.period = Divisor<Index>(period);
+  side.phase = (period - axis.shift % period) % period;
+  side.mirror = axis.size - 1 + lap;
+  return side;
+}
+
+template <class Index>
+AxisWalk<Index> map_axis(const CopyAxis& axis) {
+  AxisWalk<Index> walk;
+  walk.out_size = Divisor<Index>(axis.out_size);
+  // Without a body the shift can be too large for an index.
+  const bool has_body = axis.body_begin() < axis.body_end();
+  walk.shift = has_body ? axis.shift : axis.body_begin();
+  walk.size = has_body ? axis.size : 0;
+  walk.in_stride = axis.in_stride;
+  walk.out_stride = axis.out_stride;
+  walk.sides = {map_side<Index>(axis, axis.before, -1),
+                map_side<Index>(axis, axis.after, axis.size)};
+  return walk;
+}
+
+// Chooses the kernel and fills in its parameters. Axes count from the fastest here.
+template <class Index>
+class CopyPlanner {
+ public:
+  CopyPlanner(const CopyPlan& plan, std::int64_t unit, Addresses at, const Tuning& tuning)
+      : plan_(plan),
+        unit_(unit),
+        lanes_(vector_bytes / unit),
+        units_(plan.block_bytes(0) / unit),
+        at_(at),
+        tuning_(tuning) {
+    map_.units = units_;
+    map_.element = Divisor<Index>(plan.element_size / unit);
+    map_.rank = static_cast<int>(plan.axes.size());
+    for (int level = 0; level < map_.rank; ++level) map_.axes[level] = map_axis<Index>(axis(level));
+    store_fills();
+  }
+
+  Launch choose(bool target_is_aligned) {
+    const bool plain_fills = map_.fill_units.value == 1;
+    if (const auto fastest = transposed_axis(plan_); fastest && plain_fills) {
+      return by_tiles(map_.rank - 1 - static_cast<int>(*fastest));
+    }
+    if (!plain_fills || !is_dense()) return by_rows(row_units(1));
+    const std::int64_t seams = find_stretches();
+    // Small units make the other kernel slower too, since it loads each by itself.
+    const bool many_seams = seams > row_units(1) / (unit_ >= 4 ? 16 : 8);
+ if (many_seams && target_is_aligned && lanes_ > 1 && plan_.readable.end != 0) {
+      for (int split = map_.rank - 1; split > 0; --split) {
+        if (std::optional<Launch> launch = by_repeats(split)) return *std::move(launch);
+      }
+    }
+    return by_rows(seams);
+  }
+
+ private:
+  [[nodiscard]] const CopyAxis& axis(int level) const { return plan_.axes[map_.rank - 1 - level]; }
+
+  [[nodiscard]] std::int64_t row_units(int split) const {
+    return plan_.block_bytes(map_.rank - split) / unit_;
+  }
+
+  [[nodiscard]] bool is_dense() const {
+    for (int level = 0; level < map_.rank; ++level) {
+      const CopyAxis& each = axis(level);
+      if (each.out_size > 1 && each.out_stride != row_units(level) * unit_) return false;
+    }
+    return true;
+  }
+
+  void store_fills() {
+    const std::int64_t period = fill_period(plan_, unit_);
+    const std::size_t bytes = plan_.fills.size() * period;
+    if (bytes > map_.fills.size()) {
+      fail(Fault::value, "the fill values take ", bytes, " bytes, but a GPU takes at most ",
+           map_.fills.size());
+    }
+    map_.fill_units = Divisor<Index>(period / unit_);
+    for (std::size_t i = 0; i < bytes; ++i) {
+      const Scalar& fill = *plan_.fills[i / period];
+      map_.fills[i] = fill.bytes()[i % fill.dtype().size];
+    }
+  }
+
+  void set_rows(int split, std::int64_t row) {
+    map_.split = split;
+    map_.row = Divisor<Index>(row);
+    map_.rows = divide_up(units_, row);
+  }
+
+  Launch launch(CopyKernel kernel, std::int64_t blocks) const {
+    Launch launch(copy_entry<Index>(kernel, unit_), blocks, map_, at_);
+    launch.needs = {unit_, kernel == CopyKernel::repeats ? std::int64_t{vector_bytes} : unit_};
+    return launch;
+  }
+
+  // Returns how many seams they leave in a row.
+  std::int64_t find_stretches() {
+    const CopyAxis& last = axis(0);
+    const std::int64_t element = map_.element.value;
+    std::int64_t covered = 0;
+    std::int64_t end = 0;
+    for (const Run& run : Runs(last, 0, last.out_size)) {
+      const std::int64_t begin = std::exchange(end, end + run.count * element);
+      const std::int64_t step = run.step * last.in_stride;
+      const bool is_body = begin == last.body_begin() * element;
+      const bool is_even = run.kind == Run::Kind::fill || element == 1 || step == plan_.element_size;
+      if (run.kind == Run::Kind::repeat || !is_even || end - begin < 2 * lanes_ ||
+          (!is_body && (end - begin) * unit_ < shortest_border_stretch) ||
+          map_.stretch_count == std::ssize(map_.stretches)) {
+        continue;
+      }
+      Stretch<Index>& stretch = map_.stretches[map_.stretch_count++];
+      stretch.begin = begin;
+      stretch.starts = end - begin - (lanes_ - 1);
+      stretch.stride = step / element;
+      stretch.offset = static_cast<Index>(run.source * last.in_stride) - stretch.begin * stretch.stride;
+      stretch.fill = run.fill;
+      covered += end - begin - 2 * (lanes_ - 1);
+    }
+    // A vector takes about as long as one unit of a seam, also where it finds nothing to write.
+    if (covered * lanes_ > end) return end - covered;
+    map_.stretch_count = 0;
+    return end;
+  }
+
+  Launch by_rows(std::int64_t seams) {
+    set_rows(1, row_units(1));
+    const std::int64_t seam_blocks = divide_up(map_.rows * seams, units_per_thread * block_threads);
+    if (map_.stretch_count == 0) return launch(CopyKernel::rows, seam_blocks);
+    // An unaligned output starts inside its first vector.
+    const std::int64_t blocks =
+        seam_blocks + divide_up(units_ / lanes_ + 1, vectors_per_thread * block_threads);
+    map_.seams = Divisor<Index>(seams);
+    map_.seam_share = ((__uint128_t(seam_blocks) << 32) + blocks - 1) / blocks;
+    const auto [begin, end] = plan_.readable;
+    map_.window_begin = begin - plan_.in_offset;
+    map_.window_count = std::max<std::int64_t>(end - begin - (vector_bytes + 4) + 1, 0);
+    return launch(CopyKernel::rows, blocks);
+  }
+
+  // Nothing if the axes that count rows have several fills, or one that wins over a row's own.
+  [[nodiscard]] std::optional<int> row_fill(int split) const {
+    int outer = no_fill;
+    for (int level = map_.rank - 1; level >= 0; --level) {
+      for (const int fill : {axis(level).before.fill, axis(level).after.fill}) {
+        if (fill == no_fill) continue;
+        if (level >= split && outer == no_fill) outer = fill;
+        if (level >= split ? fill != outer : fill < outer) return std::nullopt;
+      }
+    }
+    return outer;
+  }
+
+  std::optional<Launch> by_repeats(int split) {
+    const std::optional<int> fill = row_fill(split);
+    const std::int64_t vectors = units_ / lanes_;
+    // Enough to make up for locating the lanes.
+    const std::int64_t repeats = std::clamp<std::int64_t>(vectors / tuning_.busy_threads / 2 * 2, 2,
+                                                          unit_ >= 4 ? 8 : 16);
+    // A round is whole rows and whole sectors of memory, and about a block's work or more.
+    std::int64_t row = row_units(split);
+    std::int64_t round = std::lcm(row, 2 * lanes_);
+    while (round < block_threads * lanes_ / 2) round *= 2;
+    // No vector spans two rows of a batch if a few of them count as one.
+    const bool groups = split == map_.rank - 1 && !axis(split).has_border() && row % lanes_ != 0 &&
+                        map_.rank < CopyParameters<Index>::most_axes;
+    if (!fill || units_ / round < 2 * repeats || (row < lanes_ && !groups)) return std::nullopt;
+    if (groups) {
+      const CopyAxis batch = axis(split);
+      const std::int64_t size = std::lcm(row, lanes_) / row;
+      const std::int64_t count = divide_up(batch.size, size);
+      map_.axes[split++] = map_axis<Index>({{size, size}, batch.in_stride, batch.out_stride});
+      map_.axes[map_.rank++] =
+          map_axis<Index>({{count, count}, size * batch.in_stride, size * batch.out_stride});
+      row *= size;
+    }
+    set_rows(split, row);
+    map_.round = Divisor<Index>(round / lanes_);
+    map_.round_rows = round / row;
+    map_.repeats = repeats;
+    map_.row_fill = *fill;
+    const std::int64_t threads = divide_up(units_, repeats * round) * (round / lanes_);
+    return launch(CopyKernel::repeats, divide_up(threads, block_threads));
+  }
+
+  // Square where the array allows, and otherwise as long as a tile's tables.
+  Launch by_tiles(int split) {
+    set_rows(split, row_units(split));
+    const std::int64_t capacity = tile_bytes / unit_;
+    const auto fitting = [&](std::int64_t size, std::int64_t other) {
+      const std::uint64_t most = std::min<std::int64_t>(capacity / other, block_threads);
+      return std::min<std::int64_t>(size, std::bit_floor(most));
+    };
+    const std::int64_t side = unit_ == 1 ? 128 : unit_ <= 4 ? 64 : 32;
+    const std::int64_t depth = std::min(axis(split).out_size, side);
+    const std::int64_t columns = fitting(map_.row.value, depth);
+    // The rows beyond that axis are no neighbours in the input, unless a row is only a few units.
+    const std::int64_t rows = columns == static_cast<std::int64_t>(map_.row.value) ? fitting(map_.rows, columns) : depth;
+    map_.tile_rows = Divisor<Narrow>(rows);
+    map_.tile_columns = Divisor<Narrow>(columns);
+    map_.tiles_across = Divisor<Index>(divide_up(map_.row.value, columns));
+    return launch(CopyKernel::tiles, map_.tiles_across.value * divide_up(map_.rows, rows));
+  }
+
+  const CopyPlan& plan_;
+  std::int64_t unit_;
+  std::int64_t lanes_;
+  std::int64_t units_;
+  Addresses at_;
+  const Tuning& tuning_;
+  CopyParameters<Index> map_;
+};
+
+Launch launch_for(const CopyPlan& plan, Addresses at, Alignment pointers, const Tuning& tuning) {
+  std::int64_t bits = plan.element_size | pointers.source | pointers.target;
+  for (const CopyAxis& axis : plan.axes) bits |= axis.in_stride | axis.out_stride;
+  const std::int64_t unit = alignment_of(bits);
+  const bool aligned = pointers.target == vector_bytes;
+  return is_narrow(plan, unit, tuning) ? CopyPlanner<Narrow>(plan, unit, at, tuning).choose(aligned)
+                                       : CopyPlanner<Broad>(plan, unit, at, tuning).choose(aligned);
+}
+
+}  // namespace
+
+Launch copy_launch(CopyPlan plan, Address source, Address target, const Tuning& tuning) {
+  simplify_fills(plan);
+  std::ranges::for_each(plan.axes, simplify_axis);
+  const Addresses at{source + plan.in_offset, target};
+  const Alignment likely{alignment_of(at.source.offset), alignment_of(at.target.offset)};
+  Launch launch = launch_for(plan, at, likely, tuning);
+  launch.replan = [plan = std::move(plan), at, tuning](Alignment pointers) {
+    return launch_for(plan, at, pointers, tuning);
+  };
+  return launch;
+}
+
+}  // namespace ndpad::cuda
