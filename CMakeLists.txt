@@ -9,6 +9,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(GNUInstallDirs)
+include(cmake/Cuda.cmake)
 include(cmake/Highway.cmake)
 find_package(Threads REQUIRED)
 
@@ -69,6 +70,9 @@ target_compile_features(ndpad PUBLIC cxx_std_20)
 target_include_directories(ndpad PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(ndpad PRIVATE Threads::Threads)
+if(NDPAD_CUDA)
+  target_link_libraries(ndpad PRIVATE CUDA::cudart_static)
+endif()
 target_compile_definitions(ndpad PRIVATE NDPAD_VERSION="${PROJECT_VERSION}")
 # A fused multiply-add would change the last bit of a ramp. Without traps, selects vectorise.
 target_compile_options(ndpad PRIVATE -fno-fast-math -ffp-contract=off -fno-trapping-math)
@@ -102,6 +106,8 @@ if(NOT SKBUILD)
   install(TARGETS ndpad EXPORT ndpad-targets)
   install(DIRECTORY include/ndpad TYPE INCLUDE)
   install(EXPORT ndpad-targets NAMESPACE ndpad:: DESTINATION "${package_dir}")
-  install(FILES cmake/ndpad-config.cmake "${PROJECT_BINARY_DIR}/ndpad-config-version.cmake"
+  configure_file(cmake/ndpad-config.cmake.in ndpad-config.cmake @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/ndpad-config.cmake"
+                "${PROJECT_BINARY_DIR}/ndpad-config-version.cmake"
           DESTINATION "${package_dir}")
 endif()

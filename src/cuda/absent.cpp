@@ -16,9 +16,9 @@ bool built() { return false; }
 
 int device_count() { return 0; }
 
-Executable::Executable(const PadPlan& /*plan*/) { refuse(); }
+Executable::Executable(const PadPlan& /*plan*/, const Tuning& /*tuning*/) { refuse(); }
 
-Executable::Executable(const GradientPlan& /*plan*/) { refuse(); }
+Executable::Executable(const GradientPlan& /*plan*/, const Tuning& /*tuning*/) { refuse(); }
 
 void Executable::run(const Buffers& /*buffers*/, Stream /*stream*/) const { refuse(); }
 

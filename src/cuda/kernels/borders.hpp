@@ -1,5 +1,5 @@
-// The parameters of the kernels that compute borders. In all of them the source pointer is at the
-// first cell that line 0 reads.
+// The parameters of the kernels that compute borders, and share out their gradients. In all of
+// them the source pointer is at the first cell that line 0 reads.
 #pragma once
 
 #include <array>
@@ -37,15 +37,36 @@ struct StatisticParameters {
   Teams teams;
   bool merges = false;
   std::int64_t cells = 0;  // That a statistic is taken of.
-  // The digits of the upper middle value that this launch of Select works on.
+  Mode mode = Mode::maximum;  // For a Tally.
+  // Select finds the key with this place in sorted order. A launch works on some of its digits.
+  std::int64_t rank = 0;
+  int digits = 0;
   int first_digit = 0;
   int end_digit = 0;
   Lines lines;
 };
 
+// An extreme, and how many cells equal it.
+struct Tally {
+  double extreme;
+  std::int64_t count;
+};
+
+// The source has the sums. Scratch has each line's Tally, and for a median then the cells that
+// Select found, `cell_lists` for each line.
+struct ShareParameters {
+  Mode mode = Mode::mean;
+  std::int64_t cells = 0;
+  int cell_lists = 0;
+  CellThreads threads;
+  Lines sums;
+  Lines values;
+  Lines target;
+};
+
 inline constexpr std::int64_t partial_bytes = 48;  // Enough for any statistic.
 
-// The upper middle value is selected by radix, from its highest digit on.
+// A key is selected by radix, from its highest digit on.
 inline constexpr unsigned digit_bits = 4;
 inline constexpr unsigned digit_values = 1U << digit_bits;
 inline constexpr std::int64_t selection_bytes = 32;  // The state of a line.
@@ -54,6 +75,11 @@ Entry<RampParameters> ramp_entry(DType dtype, DType work);
 Entry<OddParameters> odd_entry(DType dtype);
 // For a median, the target must hold the upper middle values.
 Entry<StatisticParameters> reduce_entry(DType dtype, Mode mode);
+Entry<StatisticParameters> tally_entry(DType dtype);
+// A value's key has two digits for each of its bytes.
 Entry<StatisticParameters> select_entry(DType dtype);
+// Here the digits of the cell's number follow, and that number is the result.
+Entry<StatisticParameters> select_cell_entry(DType dtype);
+Entry<ShareParameters> share_entry(DType dtype);
 
 }  // namespace ndpad::cuda

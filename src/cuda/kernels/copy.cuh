@@ -27,7 +27,7 @@ NDPAD_DEVICE void copy_units(const CopyParameters<Index>& map, Pointers pointers
 }
 
 // For any copy, and fast on long rows. In most blocks a thread writes two aligned vectors, if they
-// lie inside a stretch. Other blocks write what is left, a unit at a time, so that no warp waits
+// lie inside a straight. Other blocks write what is left, a unit at a time, so that no warp waits
 // for one thread to map 16 lanes. The two kinds alternate, and so meet in the L2 cache.
 template <class T, class Index>
 struct CopyRows {
@@ -50,7 +50,7 @@ struct CopyRows {
   };
 
   NDPAD_DEVICE static Window fetch(const Parameters& map, const std::byte* source,
-                                   const Place<Index>& place, Index stride) {
+                                   const Location<Index>& place, Index stride) {
     std::array<T, lanes> values;
     if (place.fill != no_fill) {
       NDPAD_UNROLLED
@@ -86,15 +86,15 @@ struct CopyRows {
     std::array<bool, count> inside{};
     std::array<Index, count> strides{};
     NDPAD_ROLLED
-    for (int next = 0; next < map.stretch_count; ++next) {
-      const Stretch<Index>& stretch = map.stretches[next];
+    for (int next = 0; next < map.straight_count; ++next) {
+      const Straight<Index>& straight = map.straights[next];
       NDPAD_UNROLLED
       for (unsigned i = 0; i < count; ++i) {
-        if (columns[i] - stretch.begin >= stretch.starts || positions[i] >= map.units) continue;
+        if (columns[i] - straight.begin >= straight.starts || positions[i] >= map.units) continue;
         inside[i] = true;
-        strides[i] = stretch.stride;
-        places[i].source += stretch.offset + columns[i] * stretch.stride;
-        places[i].fill = greater(places[i].fill, stretch.fill);
+        strides[i] = straight.stride;
+        places[i].source += straight.offset + columns[i] * straight.stride;
+        places[i].fill = greater(places[i].fill, straight.fill);
       }
     }
     std::array<Window, count> windows;
@@ -112,7 +112,7 @@ struct CopyRows {
                                        unsigned skew) {
     constexpr unsigned count = units_per_thread;
     auto positions = sequence<count, Index>(first, block_threads);
-    if (lanes > 1 && map.stretch_count > 0) {
+    if (lanes > 1 && map.straight_count > 0) {
       NDPAD_UNROLLED
       for (unsigned i = 0; i < count; ++i) {
         Index row = positions[i];
@@ -128,11 +128,11 @@ struct CopyRows {
                                           unsigned skew) {
     const Index row_start = row * map.row.value;
     NDPAD_ROLLED
-    for (int next = 0; next < map.stretch_count; ++next) {
-      const Stretch<Index>& stretch = map.stretches[next];
-      if (column >= stretch.begin + lanes - 1) column += stretch.starts - (lanes - 1);
+    for (int next = 0; next < map.straight_count; ++next) {
+      const Straight<Index>& straight = map.straights[next];
+      if (column >= straight.begin + lanes - 1) column += straight.starts - (lanes - 1);
       const Index vector_start = column - (row_start + column + skew) % lanes;
-      if (vector_start - stretch.begin < stretch.starts) return map.units;
+      if (vector_start - straight.begin < straight.starts) return map.units;
     }
     return row_start + column;
   }
@@ -141,7 +141,7 @@ struct CopyRows {
                                Shared& /*shared*/) {
     const unsigned skew = misalignment(pointers.target, vector_bytes) / sizeof(T);
     const Narrow index = block.index();
-    const bool mixed = lanes > 1 && map.stretch_count > 0;
+    const bool mixed = lanes > 1 && map.straight_count > 0;
     const Narrow seam_blocks = mixed ? high_product(index, map.seam_share) : index;
     block.finally([&](unsigned thread) {
       if (mixed && high_product(index + 1, map.seam_share) == seam_blocks) {
@@ -259,8 +259,8 @@ struct CopyTiles {
   static constexpr unsigned bank = sizeof(T) < 4 ? 4 / sizeof(T) : 1;  // Its units.
 
   struct Shared {
-    std::array<Place<Index>, block_threads> rows;
-    std::array<Place<Index>, block_threads> columns;
+    std::array<Location<Index>, block_threads> rows;
+    std::array<Location<Index>, block_threads> columns;
     std::array<T, tile_bytes / sizeof(T) + 2 * bank * block_threads> tile;
   };
 
@@ -287,14 +287,14 @@ struct CopyTiles {
       unsigned first = thread;
       const unsigned row = map.tile_rows.take(first);
       if (row >= rows || first >= step) return;
-      const Place<Index> place = shared.rows[row];
+      const Location<Index> place = shared.rows[row];
       const std::byte* const source = pointers.source + as_signed(place.source);
       NDPAD_ROLLED
       for (; first < columns; first += batch * step) {
         std::array<T, batch> values;
         NDPAD_UNROLLED
         for (unsigned i = 0; i < batch; ++i) {
-          const Place<Index>& column = shared.columns[lesser(first + i * step, columns - 1)];
+          const Location<Index>& column = shared.columns[lesser(first + i * step, columns - 1)];
           const int fill = greater(place.fill, column.fill);
           values[i] =
               fill == no_fill ? read_input<T>(source + as_signed(column.source)) : map.template fill<T>(fill);

@@ -40,7 +40,7 @@ struct AxisWalk {
 
 // Columns of a row that hold one fill, or read the input at offset + column * stride.
 template <class Index>
-struct alignas(8) Stretch {
+struct alignas(8) Straight {
   Index begin = 0;
   Index starts = 0;  // A vector lies inside if it starts in so many columns from `begin`.
   Index offset = 0;
@@ -61,9 +61,9 @@ struct CopyParameters {
   Divisor<Index> row;  // Its units.
   Index rows = 0;
 
-  // For CopyRows. The seams are the columns of a row that a vector inside a stretch may miss.
-  int stretch_count = 0;
-  std::array<Stretch<Index>, 5> stretches;
+  // For CopyRows. The seams are the columns of a row that a vector inside a straight may miss.
+  int straight_count = 0;
+  std::array<Straight<Index>, 5> straights;
   Divisor<Index> seams;
   Narrow seam_share = 0;  // Of the blocks, in 2^-32.
   // Five words are readable at each of `window_count` offsets, from `window_begin` on.
@@ -100,19 +100,19 @@ inline constexpr unsigned vectors_per_thread = 2;
 inline constexpr unsigned tile_bytes = 16 << 10;
 
 template <class Index>
-struct Place {
+struct Location {
   Index source;
   Index target;
   int fill;
 };
 
 template <class Index, std::size_t count>
-using Places = std::array<Place<Index>, count>;
+using Locations = std::array<Location<Index>, count>;
 
 // Adds what the axes [first, last) make of some positions. Past their end, positions wrap around.
 template <class Index, std::size_t count>
 NDPAD_DEVICE void walk(const CopyParameters<Index>& map, int first, int last,
-                       std::array<Index, count> positions, Places<Index, count>& places) {
+                       std::array<Index, count> positions, Locations<Index, count>& places) {
   NDPAD_ROLLED
   for (int level = first; level < last; ++level) {
     const AxisWalk<Index>& axis = map.axes[level];
@@ -132,9 +132,9 @@ NDPAD_DEVICE void walk(const CopyParameters<Index>& map, int first, int last,
 }
 
 template <class Index, std::size_t count>
-NDPAD_DEVICE Places<Index, count> locate_rows(const CopyParameters<Index>& map,
+NDPAD_DEVICE Locations<Index, count> locate_rows(const CopyParameters<Index>& map,
                                               std::array<Index, count> rows) {
-  Places<Index, count> places;
+  Locations<Index, count> places;
   NDPAD_UNROLLED
   for (unsigned i = 0; i < count; ++i) places[i] = {0, 0, no_fill};
   walk(map, map.split, map.rank, rows, places);
@@ -143,10 +143,10 @@ NDPAD_DEVICE Places<Index, count> locate_rows(const CopyParameters<Index>& map,
 
 // Along the first `axes` axes. The threads of a warp part ways on the fastest, so it has no branch.
 template <class T, class Index, std::size_t count>
-NDPAD_DEVICE Places<Index, count> locate_units(const CopyParameters<Index>& map, int axes,
+NDPAD_DEVICE Locations<Index, count> locate_units(const CopyParameters<Index>& map, int axes,
                                                std::array<Index, count> positions) {
   const AxisWalk<Index>& axis = map.axes[0];
-  Places<Index, count> places;
+  Locations<Index, count> places;
   NDPAD_UNROLLED
   for (unsigned i = 0; i < count; ++i) {
     const Index within = map.element.take(positions[i]) * Index{sizeof(T)};

@@ -1,4 +1,4 @@
-// Ramps and odd reflections. A thread writes one cell.
+// Ramps, odd reflections and the gradients of statistics. A thread writes one cell.
 #include "rules/formulas.hpp"
 
 #include "cuda/kernels/borders.hpp"
@@ -64,6 +64,41 @@ struct WriteOdd {
   }
 };
 
+template <class T>
+struct AddShares {
+  using Parameters = ShareParameters;
+  using Shared = NoShared;
+
+  NDPAD_DEVICE static void run(const Block& block, const Parameters& job, Pointers pointers,
+                               Shared& /*shared*/) {
+    block.finally([&](unsigned thread) {
+      const CellThreads::Task task = job.threads.task(thread_number(block.index(), thread));
+      const Broad line = task.line;
+      if (line >= job.target.count) return;
+      const auto sum = read_number<Sum<T>>(pointers.source + job.sums.offset(line));
+      const auto add = [&](std::int64_t cell, Sum<T> share) {
+        std::byte* const target = pointers.target + job.target.offset(line) + cell * job.target.step;
+        write_number(target, read_number<Sum<T>>(target) + share);
+      };
+      if (job.mode == Mode::mean) return add(task.cell, sum / static_cast<Sum<T>>(job.cells));
+
+      const auto tally = read<Tally>(pointers.scratch + line * sizeof(Tally));
+      if (job.mode == Mode::median) {
+        if (is_nan(tally.extreme)) return;
+        const std::byte* const lists = pointers.scratch + job.target.count * sizeof(Tally);
+        const Broad place = task.cell * job.target.count + line;
+        return add(read<std::int64_t>(lists + place * sizeof(std::int64_t)),
+                   sum / static_cast<Sum<T>>(job.cell_lists));
+      }
+      if (is_nan(tally.extreme)) return add(task.cell, quiet_nan<Sum<T>>());
+      const std::int64_t offset = job.values.offset(line) + task.cell * job.values.step;
+      if (to_sum(read_number<T>(pointers.values + offset)) == tally.extreme) {
+        add(task.cell, sum / static_cast<Sum<T>>(tally.count));
+      }
+    });
+  }
+};
+
 }  // namespace
 
 Entry<RampParameters> ramp_entry(DType dtype, DType work) {
@@ -87,6 +122,12 @@ Entry<OddParameters> odd_entry(DType dtype) {
       found = entry<WriteOdd<T>>();
     }
   });
+  return found;
+}
+
+Entry<ShareParameters> share_entry(DType dtype) {
+  Entry<ShareParameters> found;
+  visit_float(dtype, [&]<class T>(std::type_identity<T>) { found = entry<AddShares<T>>(); });
   return found;
 }
 

@@ -37,6 +37,7 @@ struct Pointers {
   const std::byte* source;
   std::byte* target;
   std::byte* scratch;
+  const std::byte* values;
 };
 
 struct NoShared {};

@@ -66,6 +66,39 @@ bool visit_device_number(DType dtype, Visitor visitor) {
                      Complex<double>>(dtype, visitor);
 }
 
+// The type in which gradients are summed. Small integers wrap around in it all the same.
+template <class T>
+using Sum = std::conditional_t<Half<T>, float, std::conditional_t<(sizeof(T) < 4), unsigned, T>>;
+
+// A device converts 16-bit floats in one instruction, and rounds as half.hpp does.
+template <class T>
+NDPAD_DEVICE Sum<T> to_sum(T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float16>) {
+    float wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
+    return wide;
+  }
+#endif
+  return cast<Sum<T>>(value);
+}
+
+template <class T>
+NDPAD_DEVICE T from_sum(Sum<T> sum) {
+#ifdef __CUDA_ARCH__
+  if constexpr (Half<T>) {
+    T rounded;
+    if constexpr (std::is_same_v<T, float16>) {
+      asm("cvt.rn.f16.f32 %0, %1;" : "=h"(rounded.bits) : "f"(sum));
+    } else {
+      asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(rounded.bits) : "f"(sum));
+    }
+    return rounded;
+  }
+#endif
+  return cast<T>(sum);
+}
+
 // As load(), which on a device would take every number byte by byte.
 template <class T>
 NDPAD_DEVICE T read_number(const std::byte* address) {

@@ -12,10 +12,11 @@ template <class Statistic>
 struct Plain {
   using Value = typename Statistic::Value;
   using Partial = typename Statistic::Partial;
+  using Result = Value;
   // Of complex numbers that tie, or that hold a NaN, the first is the extreme.
   static constexpr bool keeps_order = Statistic::is_extreme && is_complex<Value>;
 
-  NDPAD_DEVICE explicit Plain(const std::byte* /*target*/) {}
+  NDPAD_DEVICE Plain(Mode /*mode*/, const std::byte* /*target*/) {}
   NDPAD_DEVICE Partial lift(Value value) const { return Statistic::lift(value); }
   NDPAD_DEVICE static Partial combine(Partial a, Partial b) { return Statistic::combine(a, b); }
   NDPAD_DEVICE Value finish(Partial all, std::int64_t count) const {
@@ -27,6 +28,7 @@ struct Plain {
 template <class T>
 struct Median {
   using Value = T;
+  using Result = T;
   using Largest = RankedExtreme<T, true>;
   using Key = typename Largest::Partial;
   struct Partial {
@@ -38,7 +40,7 @@ struct Median {
 
   T upper;
 
-  NDPAD_DEVICE explicit Median(const std::byte* target) : upper(read<T>(target)) {}
+  NDPAD_DEVICE Median(Mode /*mode*/, const std::byte* target) : upper(read<T>(target)) {}
   NDPAD_DEVICE Partial lift(T value) const {
     const Key key = Largest::lift(value);
     return {key, key, Ranking<T>::less(key, Largest::lift(upper)) ? 1 : 0};
@@ -55,12 +57,34 @@ struct Median {
   }
 };
 
-// Every thread has a cell, except in a last slice. There the idle ones must change nothing.
+// A minimum is the maximum of the negated values.
+template <class T>
+struct Tallied {
+  using Value = T;
+  using Partial = Tally;
+  using Result = Tally;
+  static constexpr bool keeps_order = false;
+
+  double sign;
+
+  NDPAD_DEVICE Tallied(Mode mode, const std::byte* /*target*/)
+      : sign(mode == Mode::minimum ? -1 : 1) {}
+  NDPAD_DEVICE Tally lift(T value) const { return {sign * to_sum(value), 1}; }
+  NDPAD_DEVICE static Tally combine(Tally a, Tally b) {
+    if (a.extreme == b.extreme) return {a.extreme, a.count + b.count};
+    return is_nan(a.extreme) || a.extreme > b.extreme ? a : b;
+  }
+  NDPAD_DEVICE Tally finish(Tally all, std::int64_t /*count*/) const {
+    return {sign * all.extreme, all.count};
+  }
+};
+
 template <class Statistic>
 struct Reduce {
   using Parameters = StatisticParameters;
   using T = typename Statistic::Value;
   using Partial = typename Statistic::Partial;
+  using Result = typename Statistic::Result;
   static_assert(sizeof(Partial) <= partial_bytes);
   static constexpr std::int64_t batch = sizeof(T) <= 8 ? 4 : 2;  // Loads under way in a thread.
 
@@ -95,7 +119,7 @@ struct Reduce {
       }
       return {partial, true};
     }
-    const Statistic statistic(pointers.target + self.line * sizeof(T));
+    const Statistic statistic(job.mode, pointers.target + self.line * sizeof(Result));
     const std::byte* address = pointers.source + job.lines.offset(self.line) + cell * job.lines.step;
     const std::int64_t jump = step * job.lines.step;
     Partial partial = statistic.lift(read_number<T>(address));
@@ -130,8 +154,8 @@ struct Reduce {
               shared[thread].partial);
         return;
       }
-      std::byte* const target = pointers.target + self.line * sizeof(T);
-      write(target, Statistic(target).finish(shared[thread].partial, job.cells));
+      std::byte* const target = pointers.target + self.line * sizeof(Result);
+      write(target, Statistic(job.mode, target).finish(shared[thread].partial, job.cells));
     });
   }
 };
@@ -146,6 +170,12 @@ Entry<StatisticParameters> reduce_entry(DType dtype, Mode mode) {
     if (mode == Mode::mean) found = entry<Reduce<Plain<Mean<T>>>>();
     if (mode == Mode::median) found = entry<Reduce<Median<T>>>();
   });
+  return found;
+}
+
+Entry<StatisticParameters> tally_entry(DType dtype) {
+  Entry<StatisticParameters> found;
+  visit_float(dtype, [&]<class T>(std::type_identity<T>) { found = entry<Reduce<Tallied<T>>>(); });
   return found;
 }
 

@@ -1,4 +1,4 @@
-// Selects the upper middle value of each line, by counting one digit of its key after another.
+// Selects a middle value of each line, by counting one digit of its key after another.
 #include <bit>
 
 #include "cuda/kernels/borders.hpp"
@@ -37,13 +37,38 @@ struct Digits<Complex<R>> {
   }
 };
 
+template <class T>
+struct ByValue {
+  using Value = T;
+  using Bits = typename Digits<T>::Bits;
+
+  NDPAD_DEVICE static Bits key(T value, std::int64_t /*cell*/, int /*digits*/) {
+    return Digits<T>::bits(value);
+  }
+  NDPAD_DEVICE static T result(Bits key, int /*digits*/) { return Digits<T>::value(key); }
+};
+
+// Equal values, the two zeros included, are in the order of their cells.
+template <class T>
+struct ByValueAndCell {
+  using Value = T;
+  using Bits = __uint128_t;
+
+  NDPAD_DEVICE static unsigned cell_bits(int digits) { return digits * digit_bits - 8 * sizeof(T); }
+  NDPAD_DEVICE static Bits key(T value, std::int64_t cell, int digits) {
+    return Bits{Digits<T>::bits(value == T{} ? T{} : value)} << cell_bits(digits) | cell;
+  }
+  NDPAD_DEVICE static std::int64_t result(Bits key, int digits) {
+    return static_cast<std::int64_t>(key & ((Bits{1} << cell_bits(digits)) - 1));
+  }
+};
+
 // Whole lines take one launch. Sliced ones take two for each digit: one leaves the counts of the
 // slices in scratch, after the lines' states, and the other merges them.
-template <class T>
+template <class Order>
 struct Select {
   using Parameters = StatisticParameters;
-  using Bits = typename Digits<T>::Bits;
-  static constexpr int digits = 8 * sizeof(T) / digit_bits;
+  using Bits = typename Order::Bits;
   static constexpr std::int64_t longest_compared = 16;
 
   struct State {
@@ -59,10 +84,11 @@ struct Select {
   };
 
   NDPAD_DEVICE static Bits key(const Parameters& job, const std::byte* line, std::int64_t cell) {
-    return Digits<T>::bits(read_number<T>(line + cell * job.lines.step));
+    const auto value = read_number<typename Order::Value>(line + cell * job.lines.step);
+    return Order::key(value, cell, job.digits);
   }
 
-  // The upper middle key is the largest with at most half of the keys below it.
+  // The wanted key is the largest with at most `rank` keys below it.
   NDPAD_DEVICE static Bits by_comparing(const Parameters& job, const std::byte* line) {
     Bits middle = 0;
     NDPAD_ROLLED
@@ -71,7 +97,7 @@ struct Select {
       int below = 0;
       NDPAD_ROLLED
       for (int other = 0; other < job.cells; ++other) below += key(job, line, other) < candidate;
-      if (below <= job.cells / 2) middle = greater(middle, candidate);
+      if (below <= job.rank) middle = greater(middle, candidate);
     }
     return middle;
   }
@@ -98,7 +124,7 @@ struct Select {
         }
         continue;
       }
-      const Bits leading = key(job, line, cell) >> (digits - 1 - digit) * digit_bits;
+      const Bits leading = key(job, line, cell) >> (job.digits - 1 - digit) * digit_bits;
       if (leading >> digit_bits == prefix) ++shared.counts[leading % digit_values][thread];
     }
   }
@@ -138,7 +164,7 @@ struct Select {
     const bool compares = job.cells <= longest_compared && !job.merges && job.teams.slices.value == 1;
     each_member([&](unsigned /*thread*/, Teams::Member self) {
       if (self.rank != 0) return;
-      State state{0, static_cast<Broad>(job.cells / 2)};
+      State state{0, static_cast<Broad>(job.rank)};
       if (job.first_digit > 0) state = read<State>(pointers.scratch + self.line * selection_bytes);
       if (compares) state.prefix = by_comparing(job, pointers.source + job.lines.offset(self.line));
       shared.states[self.team] = state;
@@ -157,8 +183,9 @@ struct Select {
     each_member([&](unsigned /*thread*/, Teams::Member self) {
       if (self.rank != 0) return;
       const State& state = shared.states[self.team];
-      if (job.end_digit < digits) return write(pointers.scratch + self.line * selection_bytes, state);
-      write(pointers.target + self.line * sizeof(T), Digits<T>::value(state.prefix));
+      if (job.end_digit < job.digits) return write(pointers.scratch + self.line * selection_bytes, state);
+      const auto result = Order::result(state.prefix, job.digits);
+      write(pointers.target + self.line * sizeof(result), result);
     });
   }
 };
@@ -167,7 +194,13 @@ struct Select {
 
 Entry<StatisticParameters> select_entry(DType dtype) {
   Entry<StatisticParameters> found;
-  visit_device_number(dtype, [&]<class T>(std::type_identity<T>) { found = entry<Select<T>>(); });
+  visit_device_number(dtype, [&]<class T>(std::type_identity<T>) { found = entry<Select<ByValue<T>>>(); });
+  return found;
+}
+
+Entry<StatisticParameters> select_cell_entry(DType dtype) {
+  Entry<StatisticParameters> found;
+  visit_float(dtype, [&]<class T>(std::type_identity<T>) { found = entry<Select<ByValueAndCell<T>>>(); });
   return found;
 }
 

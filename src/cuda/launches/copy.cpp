@@ -1,18 +1,19 @@
-#include "cuda/launches/copy.hpp"
-
+// Any CopyPlan as one launch.
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "cuda/kernels/copy_map.hpp"
+#include "cuda/launches/launch.hpp"
 #include "rules/index_map.hpp"
 
 namespace ndpad::cuda {
 namespace {
 
-// A shorter border is cheaper among the seams than as a stretch.
-constexpr std::int64_t shortest_border_stretch = 256;
+// A shorter border is cheaper among the seams than as a straight.
+constexpr std::int64_t shortest_border_straight = 256;
 
 // Gives `empty` borders a neighbour's fill, and then joins equal neighbours. A fill of equal bytes
 // becomes one byte, so that it suits any unit.
@@ -102,7 +103,7 @@ AxisWalk<Index> map_axis(const CopyAxis& axis) {
 template <class Index>
 class CopyPlanner {
  public:
-  CopyPlanner(const CopyPlan& plan, std::int64_t unit, Addresses at, const Tuning& tuning)
+  CopyPlanner(const CopyPlan& plan, std::int64_t unit, Places at, const Tuning& tuning)
       : plan_(plan),
         unit_(unit),
         lanes_(vector_bytes / unit),
@@ -122,7 +123,7 @@ class CopyPlanner {
       return by_tiles(map_.rank - 1 - static_cast<int>(*fastest));
     }
     if (!plain_fills || !is_dense()) return by_rows(row_units(1));
-    const std::int64_t seams = find_stretches();
+    const std::int64_t seams = find_straights();
     // Small units make the other kernel slower too, since it loads each by itself.
     const bool many_seams = seams > row_units(1) / (unit_ >= 4 ? 16 : 8);
  if (many_seams && target_is_aligned && lanes_ > 1 && plan_.readable.end != 0) {
@@ -175,7 +176,7 @@ class CopyPlanner {
   }
 
   // Returns how many seams they leave in a row.
-  std::int64_t find_stretches() {
+  std::int64_t find_straights() {
     const CopyAxis& last = axis(0);
     const std::int64_t element = map_.element.value;
     std::int64_t covered = 0;
@@ -186,28 +187,28 @@ class CopyPlanner {
       const bool is_body = begin == last.body_begin() * element;
       const bool is_even = run.kind == Run::Kind::fill || element == 1 || step == plan_.element_size;
       if (run.kind == Run::Kind::repeat || !is_even || end - begin < 2 * lanes_ ||
-          (!is_body && (end - begin) * unit_ < shortest_border_stretch) ||
-          map_.stretch_count == std::ssize(map_.stretches)) {
+          (!is_body && (end - begin) * unit_ < shortest_border_straight) ||
+          map_.straight_count == std::ssize(map_.straights)) {
         continue;
       }
-      Stretch<Index>& stretch = map_.stretches[map_.stretch_count++];
-      stretch.begin = begin;
-      stretch.starts = end - begin - (lanes_ - 1);
-      stretch.stride = step / element;
-      stretch.offset = static_cast<Index>(run.source * last.in_stride) - stretch.begin * stretch.stride;
-      stretch.fill = run.fill;
+      Straight<Index>& straight = map_.straights[map_.straight_count++];
+      straight.begin = begin;
+      straight.starts = end - begin - (lanes_ - 1);
+      straight.stride = step / element;
+      straight.offset = static_cast<Index>(run.source * last.in_stride) - straight.begin * straight.stride;
+      straight.fill = run.fill;
       covered += end - begin - 2 * (lanes_ - 1);
     }
     // A vector takes about as long as one unit of a seam, also where it finds nothing to write.
     if (covered * lanes_ > end) return end - covered;
-    map_.stretch_count = 0;
+    map_.straight_count = 0;
     return end;
   }
 
   Launch by_rows(std::int64_t seams) {
     set_rows(1, row_units(1));
     const std::int64_t seam_blocks = divide_up(map_.rows * seams, units_per_thread * block_threads);
-    if (map_.stretch_count == 0) return launch(CopyKernel::rows, seam_blocks);
+    if (map_.straight_count == 0) return launch(CopyKernel::rows, seam_blocks);
     // An unaligned output starts inside its first vector.
     const std::int64_t blocks =
         seam_blocks + divide_up(units_ / lanes_ + 1, vectors_per_thread * block_threads);
@@ -287,12 +288,12 @@ class CopyPlanner {
   std::int64_t unit_;
   std::int64_t lanes_;
   std::int64_t units_;
-  Addresses at_;
+  Places at_;
   const Tuning& tuning_;
   CopyParameters<Index> map_;
 };
 
-Launch launch_for(const CopyPlan& plan, Addresses at, Alignment pointers, const Tuning& tuning) {
+Launch launch_for(const CopyPlan& plan, Places at, Alignment pointers, const Tuning& tuning) {
   std::int64_t bits = plan.element_size | pointers.source | pointers.target;
   for (const CopyAxis& axis : plan.axes) bits |= axis.in_stride | axis.out_stride;
   const std::int64_t unit = alignment_of(bits);
@@ -303,16 +304,16 @@ Launch launch_for(const CopyPlan& plan, Addresses at, Alignment pointers, const 
 
 }  // namespace
 
-Launch copy_launch(CopyPlan plan, Address source, Address target, const Tuning& tuning) {
+void add_copy(Program& program, CopyPlan plan, Place source, Place target) {
+  const Tuning tuning = program.tuning;
   simplify_fills(plan);
   std::ranges::for_each(plan.axes, simplify_axis);
-  const Addresses at{source + plan.in_offset, target};
+  const Places at{source + plan.in_offset, target};
   const Alignment likely{alignment_of(at.source.offset), alignment_of(at.target.offset)};
-  Launch launch = launch_for(plan, at, likely, tuning);
+  Launch& launch = program.launches.emplace_back(launch_for(plan, at, likely, tuning));
   launch.replan = [plan = std::move(plan), at, tuning](Alignment pointers) {
     return launch_for(plan, at, pointers, tuning);
   };
-  return launch;
 }
 
 }  // namespace ndpad::cuda

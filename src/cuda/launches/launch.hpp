@@ -1,34 +1,29 @@
 // One launch of a kernel, prepared once and run many times.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
+#include "cuda/executable.hpp"
 #include "cuda/kernels/kernel.hpp"
+#include "plan/gradient_plan.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::cuda {
 
-// Tests change these, so that small arrays take the ways of large ones.
-struct Tuning {
-  std::int64_t busy_threads = 1 << 17;  // Enough to keep a device's memory busy.
-  // From here on indices are 64 bits wide. The gap is for the idle threads of a last block.
-  std::int64_t narrow_limit = (std::int64_t{1} << 31) - (1 << 20);
-};
+inline Place operator+(Place place, std::int64_t bytes) {
+  return {place.buffer, place.offset + bytes};
+}
 
-// In one of the buffers of a run.
-struct Address {
-  int buffer = 0;
-  std::int64_t offset = 0;
-
-  Address operator+(std::int64_t bytes) const { return {buffer, offset + bytes}; }
-};
-
-struct Addresses {
-  Address source;
-  Address target;
-  Address scratch{};
+// What a kernel gets as its Pointers.
+struct Places {
+  Place source;
+  Place target;
+  Place scratch{};
+  Place values{};
 };
 
 // Powers of two, up to 16.
@@ -39,7 +34,7 @@ struct Alignment {
 
 struct Launch {
   template <class Parameters>
-  Launch(Entry<Parameters> entry, std::int64_t blocks, const Parameters& parameters, Addresses at)
+  Launch(Entry<Parameters> entry, std::int64_t blocks, const Parameters& parameters, Places at)
       : function(entry.function),
         blocks(blocks),
         parameters(std::make_shared<const Parameters>(parameters)),
@@ -53,7 +48,7 @@ struct Launch {
   const void* function;
   std::int64_t blocks;
   std::shared_ptr<const void> parameters;
-  Addresses at;
+  Places at;
   Alignment needs{};
   // Makes the launch that takes this one's place where the pointers are less aligned.
   std::function<Launch(Alignment)> replan{};
@@ -65,5 +60,27 @@ constexpr std::int64_t divide_up(std::int64_t amount, std::int64_t size) {
 
 // The largest power of two, up to 16, that divides `bits`.
 constexpr std::int64_t alignment_of(std::int64_t bits) { return (bits | 16) & -(bits | 16); }
+
+// The launches of a plan, in their order.
+struct Program {
+  Tuning tuning;
+  std::vector<Launch> launches{};
+  std::int64_t scratch_bytes = 0;
+
+  // Takes scratch from the offset `unused` on. Pass that by value to give the memory back.
+  Place reserve(std::int64_t& unused, std::int64_t bytes) {
+    const std::int64_t offset = divide_up(unused, 256) * 256;
+    unused = offset + bytes;
+    scratch_bytes = std::max(scratch_bytes, unused);
+    return {Place::Buffer::scratch, offset};
+  }
+};
+
+// The plan has an axis.
+void add_copy(Program& program, CopyPlan plan, Place source, Place target);
+void add_borders(Program& program, const BorderPass& pass, DType dtype, Place array,
+                 std::int64_t unused);
+void add_fold(Program& program, const Fold& fold, Place source, Place target);
+void add_shares(Program& program, const SharePass& pass, Places at, std::int64_t unused);
 
 }  // namespace ndpad::cuda

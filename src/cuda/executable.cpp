@@ -1,0 +1,113 @@
+#include "cuda/executable.hpp"
+
+#include <variant>
+
+#include "cuda/launches/launch.hpp"
+#include "cuda/runtime.hpp"
+
+namespace ndpad::cuda {
+namespace {
+
+void check_arithmetic(DType dtype) {
+  if (dtype.size > (dtype.kind == Kind::complex ? 16 : 8)) {
+    fail(Fault::type, "a GPU cannot compute in long double; convert the array to float64 or ",
+         "complex128");
+  }
+}
+
+void add_pad(Program& program, const PadPlan& plan, Place source, Place target,
+             std::int64_t unused) {
+  const Place padded = plan.rest ? program.reserve(unused, plan.staging_bytes) : target;
+  for (const BoxCopy& box : plan.copies) {
+    if (box.plan.axes.empty()) continue;
+    add_copy(program, box.plan, box.source_offset ? padded + *box.source_offset : source,
+             padded + box.target_offset);
+  }
+  for (const BorderPass& pass : plan.passes) {
+    check_arithmetic(plan.dtype);
+    add_borders(program, pass, plan.dtype, padded, unused);
+  }
+  if (plan.rest) add_pad(program, *plan.rest, padded, target, unused);
+}
+
+void add_step(Program& program, const GradientStep& step, std::int64_t unused) {
+  if (const auto* pad = std::get_if<PadPlan>(&step.work)) {
+    add_pad(program, *pad, step.source, step.target, unused);
+  } else if (const auto* fold = std::get_if<Fold>(&step.work)) {
+    check_arithmetic(fold->source);
+    add_fold(program, *fold, step.source, step.target);
+  } else {
+    const auto& pass = std::get<SharePass>(step.work);
+    check_arithmetic(pass.values);
+    add_shares(program, pass, {step.source, step.target, {}, step.values}, unused);
+  }
+}
+
+std::int64_t alignment_at(const void* pointer) {
+  return alignment_of(reinterpret_cast<std::intptr_t>(pointer));
+}
+
+void enqueue_all(const Program& program, const Buffers& buffers, Stream stream) {
+  for (const Launch& launch : program.launches) {
+    const Places& at = launch.at;
+    const Pointers pointers{at.source.in(buffers), at.target.in(buffers), at.scratch.in(buffers),
+                            at.values.in(buffers)};
+    const Alignment given{alignment_at(pointers.source), alignment_at(pointers.target)};
+    if (given.source >= launch.needs.source && given.target >= launch.needs.target) {
+      enqueue(launch, pointers, stream);
+    } else {
+      enqueue(launch.replan(given), pointers, stream);
+    }
+  }
+}
+
+// Calls `undo` after `work`, also if that throws. Unlike a destructor, `undo` may throw too.
+template <class Work, class Undo>
+void then_undo(Work work, Undo undo) {
+  try {
+    work();
+  } catch (...) {
+    undo();
+    throw;
+  }
+  undo();
+}
+
+void enqueue_with_scratch(const Program& program, Buffers buffers, Stream stream) {
+  if (program.scratch_bytes == 0 || buffers.scratch != nullptr) {
+    return enqueue_all(program, buffers, stream);
+  }
+  buffers.scratch = allocate(program.scratch_bytes, stream);
+  then_undo([&] { enqueue_all(program, buffers, stream); },
+            [&] { release(buffers.scratch, stream); });
+}
+
+}  // namespace
+
+Executable::Executable(const PadPlan& plan, const Tuning& tuning) {
+  Program program{tuning};
+  add_pad(program, plan, {Place::Buffer::input}, {Place::Buffer::output}, 0);
+  scratch_bytes_ = program.scratch_bytes;
+  program_ = std::make_shared<const Program>(std::move(program));
+}
+
+Executable::Executable(const GradientPlan& plan, const Tuning& tuning) {
+  Program program{tuning, {}, plan.scratch_bytes};
+  for (const GradientStep& step : plan.steps) add_step(program, step, plan.scratch_bytes);
+  scratch_bytes_ = program.scratch_bytes;
+  program_ = std::make_shared<const Program>(std::move(program));
+}
+
+void Executable::run(const Buffers& buffers, Stream stream) const {
+  if (program_->launches.empty()) return;
+  if (scratch_bytes_ > 0 && alignment_at(buffers.scratch) < 16) {
+    fail(Fault::value, "the scratch memory is not aligned; its address must be a multiple of 256");
+  }
+  const int previous = make_current(stream.device);
+  then_undo([&] { enqueue_with_scratch(*program_, buffers, stream); },
+            [&] {
+              if (previous != stream.device) make_current(previous);
+            });
+}
+
+}  // namespace ndpad::cuda

@@ -1,0 +1,119 @@
+// The launches of a BorderPass.
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "cuda/launches/lines.hpp"
+#include "rules/modes.hpp"
+
+namespace ndpad::cuda {
+namespace {
+
+class BorderPlanner {
+ public:
+  BorderPlanner(Program& program, const BorderPass& pass, DType dtype, Place array,
+                std::int64_t unused)
+      : program_(program),
+        pass_(pass),
+        dtype_(dtype),
+        lines_(make_lines(pass.across, pass.along.stride)),
+        first_(array + pass.offset),
+        unused_(unused) {}
+
+  void add_ramp(const ComputedBorder& border) {
+    const Scalar& end = border.side.value;
+    RampParameters job;
+    job.width = border.side.width;
+    job.first_distance = border.is_before ? 0 : border.count - 1;
+    job.direction = border.is_before ? 1 : -1;
+    std::copy_n(end.bytes(), end.dtype().size, job.end.begin());
+    std::int64_t unused = unused_;
+    const Places at{cell(border.is_before ? 0 : pass_.along.size - 1), start(border),
+                    program_.reserve(unused, 1)};
+    const auto add = [&](RampParameters::Stage stage, const Lines& lines, std::int64_t cells) {
+      job.stage = stage;
+      job.lines = lines;
+      job.threads = cell_threads(lines, cells);
+      program_.launches.emplace_back(ramp_entry(dtype_, end.dtype()), cell_blocks(lines, cells), job,
+                                     at);
+    };
+    add(RampParameters::Stage::clear, make_lines({}, 0), 1);
+    add(RampParameters::Stage::find_flat, lines_, 1);
+    add(RampParameters::Stage::write, lines_, border.count);
+  }
+
+  void add_odd_reflection(const ComputedBorder& border) {
+    const std::int64_t position =
+        border.is_before ? -border.count - border.hidden : pass_.along.size + border.hidden;
+    const OddParameters job{border.side.mode, pass_.along.size, position,
+                            cell_threads(lines_, border.count), lines_};
+    program_.launches.emplace_back(odd_entry(dtype_), cell_blocks(lines_, border.count), job,
+                                   Places{first_, start(border)});
+  }
+
+  void add_statistic(const ComputedBorder& border) {
+    const Mode mode = border.side.mode;
+    const std::int64_t cells = std::min(border.side.stat_length, pass_.along.size);
+    std::int64_t unused = unused_;
+    const Place values = program_.reserve(unused, lines_.count * dtype_.size);
+    const bool whole = cells == pass_.along.size;
+    if (cells > 0 && (!whole || of_whole_lines_ != mode)) {
+      const Window window{lines_, cells, cell(border.is_before ? 0 : pass_.along.size - cells)};
+      if (mode == Mode::median) {
+        add_selection(program_, select_entry(dtype_), cells / 2, 8 * dtype_.size / digit_bits,
+                      window, values, unused);
+      }
+      add_reduction(program_, reduce_entry(dtype_, mode), mode, window, values, unused);
+    }
+    if (whole) of_whole_lines_ = mode;
+    spread(border, values, cells > 0);
+  }
+
+ private:
+  [[nodiscard]] Place cell(std::int64_t index) const { return first_ + index * pass_.along.stride; }
+
+  [[nodiscard]] Place start(const ComputedBorder& border) const {
+    return cell(border.is_before ? -border.count : pass_.along.size);
+  }
+
+  // Writing a border is itself a pad: of each line's value in mode `edge`, or of nothing with NaN.
+  void spread(const ComputedBorder& border, Place values, bool has_values) {
+    Layout target{dtype_, {}, {}};
+    for (const LineAxis& axis : pass_.across) {
+      target.shape.push_back(axis.size);
+      target.strides.push_back(axis.stride);
+    }
+    Dims shape = target.shape;
+    shape.push_back(has_values ? 1 : 0);
+    target.shape.push_back(border.count);
+    target.strides.push_back(pass_.along.stride);
+    Spec spec(std::vector<Widths>(shape.size()), Mode::edge);
+    spec.axes.back().after =
+        has_values ? Side{border.count - 1, Mode::edge}
+                   : Side{border.count, Mode::constant, std::numeric_limits<float>::quiet_NaN()};
+    add_copy(program_, plan_copy(Layout::contiguous(dtype_, shape), spec, target), values,
+             start(border));
+  }
+
+  Program& program_;
+  const BorderPass& pass_;
+  DType dtype_;
+  Lines lines_;
+  Place first_;
+  std::int64_t unused_;
+  std::optional<Mode> of_whole_lines_;  // The values that the other side left in scratch.
+};
+
+}  // namespace
+
+void add_borders(Program& program, const BorderPass& pass, DType dtype, Place array,
+                 std::int64_t unused) {
+  BorderPlanner planner(program, pass, dtype, array, unused);
+  for (const ComputedBorder& border : pass.borders) {
+    if (border.side.mode == Mode::linear_ramp) planner.add_ramp(border);
+    if (is_odd(border.side.mode)) planner.add_odd_reflection(border);
+    if (is_statistic(border.side.mode)) planner.add_statistic(border);
+  }
+}
+
+}  // namespace ndpad::cuda

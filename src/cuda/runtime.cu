@@ -1,0 +1,60 @@
+#include "cuda/runtime.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <stdexcept>
+
+#include "rules/fail.hpp"
+
+namespace ndpad::cuda {
+namespace {
+
+void check(cudaError_t status, const char* call) {
+  if (status == cudaSuccess) return;
+  // Or a program that shares this runtime would find the error again.
+  static_cast<void>(cudaGetLastError());
+  const std::string message = join("ndpad: ", call, " failed with ", cudaGetErrorName(status), ": ",
+                                   cudaGetErrorString(status));
+  if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message);
+  throw std::runtime_error(message);
+}
+
+cudaStream_t handle_of(Stream stream) { return static_cast<cudaStream_t>(stream.handle); }
+
+}  // namespace
+
+bool built() { return true; }
+
+int device_count() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+  static_cast<void>(cudaGetLastError());
+  return 0;
+}
+
+int make_current(int device) {
+  int previous = 0;
+  check(cudaGetDevice(&previous), "cudaGetDevice");
+  if (device != previous) check(cudaSetDevice(device), "cudaSetDevice");
+  return previous;
+}
+
+void* allocate(std::int64_t bytes, Stream stream) {
+  void* memory = nullptr;
+  check(cudaMallocAsync(&memory, bytes, handle_of(stream)), "cudaMallocAsync");
+  return memory;
+}
+
+void release(void* memory, Stream stream) {
+  check(cudaFreeAsync(memory, handle_of(stream)), "cudaFreeAsync");
+}
+
+void enqueue(const Launch& launch, Pointers pointers, Stream stream) {
+  std::array<void*, 2> arguments{const_cast<void*>(launch.parameters.get()), &pointers};
+  check(cudaLaunchKernel(launch.function, dim3(static_cast<unsigned>(launch.blocks)),
+                         dim3(block_threads), arguments.data(), 0, handle_of(stream)),
+        "cudaLaunchKernel");
+}
+
+}  // namespace ndpad::cuda

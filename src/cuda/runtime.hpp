@@ -1,0 +1,21 @@
+// All that the back end asks of CUDA. Nothing here waits for the device or moves data to it, so a
+// graph can capture it. A call that fails throws.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cuda/launches/launch.hpp"
+#include "ndpad/device.hpp"
+
+namespace ndpad::cuda {
+
+// Returns the device that was current.
+int make_current(int device);
+
+// In the order of the stream.
+void* allocate(std::int64_t bytes, Stream stream);
+void release(void* memory, Stream stream);
+void enqueue(const Launch& launch, Pointers pointers, Stream stream);
+
+}  // namespace ndpad::cuda
