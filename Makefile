@@ -3,7 +3,7 @@
 PYTHON ?= $(shell scripts/find-python)
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
-CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp')
+CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp' -o -name '*.cu*')
 STUB := python/ndpad/_core.pyi
 export PYTHONPATH := $(CURDIR)/python
 
@@ -46,7 +46,7 @@ lint: build-tests
 	$(BIN)/python -m nanobind.stubgen -q -m ndpad._core -o $(BUILD)/_core.pyi
 	diff $(STUB) $(BUILD)/_core.pyi
 	$(BIN)/mypy
-	@echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy -p $(BUILD) --quiet
+	@echo $(filter-out $(NEED_CUDA),$(filter %.cpp,$(CXX_FILES))) | xargs -n 1 -P $$(nproc) clang-tidy -p $(BUILD) --quiet
 
 format: build
 	@clang-format -i $(CXX_FILES)
@@ -59,7 +59,7 @@ pictures: build
 
 # Builds and runs the C++ tests in build/$(1), with the CMake options $(2) and the filter $(3).
 define cxx_tests
-	cmake -S . -B build/$(1) -G Ninja -DNDPAD_TESTS=ON --log-level=WARNING $(2)
+	cmake -S . -B build/$(1) -G Ninja -DNDPAD_TESTS=ON -DNDPAD_CUDA=OFF --log-level=WARNING $(2)
 	cmake --build build/$(1) --target ndpad_tests
 	NDPAD_TEST_SCALE=0.3 GTEST_FILTER='$(or $(3),*)' ctest --test-dir build/$(1) --output-on-failure
 endef
@@ -95,3 +95,4 @@ clean:
 	touch $@
 
 include make/web.mk
+include make/gpu.mk

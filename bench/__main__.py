@@ -6,8 +6,9 @@ from pathlib import Path
 import ndpad
 from bench import report
 from bench.cases import COMPUTING, COPYING, sweep, workloads
-from bench.measure import Result, load_floor, measure
+from bench.measure import load_floor, measure
 from bench.peers import PEERS, VERSIONS
+from bench.result import Result
 
 
 def main() -> None:

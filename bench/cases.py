@@ -26,6 +26,7 @@ class Case:
     mode: str
     widths: tuple[tuple[int, int], ...]
     layout: str = "C"
+    gpu_scale: int = 1  # The GPU benchmark makes the first axis so many times longer.
 
     @property
     def arguments(self) -> tuple[Any, Any, dict[str, Any]]:
@@ -75,6 +76,7 @@ def workloads() -> list[Case]:
             row["mode"],
             tuple(map(tuple, row["widths"])),
             row.get("layout", "C"),
+            row["gpu_scale"],
         )
         for row in rows
     ]

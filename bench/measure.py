@@ -2,7 +2,6 @@
 
 import ctypes
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,25 +10,10 @@ import numpy as np
 import ndpad
 from bench.cases import COPYING, Array, Case
 from bench.peers import PEERS
+from bench.result import Result
 from bench.timing import cold_seconds, median_seconds
 
 Floor = Callable[[int, int], float]
-
-
-@dataclass(frozen=True)
-class Result:
-    case: Case
-    peers: dict[str, float]
-    ours: dict[str, float]
-    floor: float
-
-    @property
-    def speedup(self) -> float:
-        return min(self.peers.values()) / self.ours["ndpad"]
-
-    @property
-    def over_floor(self) -> float:
-        return self.ours["ndpad"] / self.floor
 
 
 def load_floor(path: str) -> Floor:

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from bench.cases import Array, Case
+from bench.torch_form import torch_form
 
 Call = Callable[[], Any]
 
@@ -24,23 +25,8 @@ def _numpy(case: Case, array: Array) -> Call | None:
 
 
 def _torch(case: Case, array: Array) -> Call | None:
-    names = {"constant": "constant", "edge": "replicate", "reflect": "reflect", "wrap": "circular"}
-    if case.mode not in names or min(array.strides) < 0:
-        return None
-    first = next(axis for axis, pair in enumerate(case.widths) if any(pair))
-    pad = tuple(width for pair in reversed(case.widths[first:]) for width in pair)
-    tensor = torch.from_numpy(array)
-    # Other modes need one or two batch axes in front.
-    if case.mode != "constant" and first == 0:
-        tensor = tensor[None]
-    elif case.mode != "constant" and first > 2:
-        tensor = tensor.flatten(0, first - 1)
-    call = partial(torch.nn.functional.pad, tensor, pad, names[case.mode])
-    try:
-        call()
-    except RuntimeError:  # The rank, width or dtype is beyond its limits.
-        return None
-    return call
+    form = torch_form(case, torch.from_numpy(array)) if min(array.strides) >= 0 else None
+    return partial(*form) if form else None
 
 
 def _jax(case: Case, array: Array) -> Call | None:

@@ -7,20 +7,30 @@ from statistics import geometric_mean
 from matplotlib.figure import Figure
 
 from bench.cases import COPYING
-from bench.measure import Result
+from bench.result import Result
 
 _LARGE = 1 << 20
 
+Ratio = tuple[str, list[Result], Callable[[Result], float]]
 
-def summary(groups: dict[str, list[Result]]) -> str:
+
+def ratio_table(ratios: Iterable[Ratio]) -> str:
+    """A row for each title, with the ratio's mean and ends over its results."""
     rows = []
-
-    def add(title: str, results: list[Result], ratio: Callable[[Result], float]) -> None:
+    for title, results, ratio in ratios:
         if results:
             values = sorted((ratio(result), result.case.name) for result in results)
             mean = geometric_mean(value for value, _ in values)
             ends = [f"{value:.2f} ({name})" for value, name in (values[0], values[-1])]
             rows.append([title, str(len(values)), f"{mean:.2f}", *ends])
+    return _table(["ratio", "cases", "geometric mean", "lowest", "highest"], rows)
+
+
+def summary(groups: dict[str, list[Result]]) -> str:
+    ratios: list[Ratio] = []
+
+    def add(title: str, results: list[Result], ratio: Callable[[Result], float]) -> None:
+        ratios.append((title, results, ratio))
 
     def over_numpy(name: str) -> Callable[[Result], float]:
         return lambda result: result.peers["NumPy"] / result.ours[name]
@@ -34,7 +44,7 @@ def summary(groups: dict[str, list[Result]]) -> str:
     strided = [result for result in everything if result.case.layout != "C"]
     add("Input not in C order: speed-up on NumPy", strided, over_numpy("ndpad"))
     add("`ndpad.numpy.pad`: speed-up on NumPy", everything, over_numpy("drop-in"))
-    return _table(["ratio", "cases", "geometric mean", "lowest", "highest"], rows)
+    return ratio_table(ratios)
 
 
 def times(results: list[Result], peers: Iterable[str], *, describe: bool = False) -> str:
@@ -46,7 +56,7 @@ def times(results: list[Result], peers: Iterable[str], *, describe: bool = False
             *(_microseconds(result.peers.get(name)) for name in peers),
             *(_microseconds(result.ours[name]) for name in ours),
             _microseconds(result.floor),
-            f"{result.speedup:.1f}",
+            f"{result.speedup:.1f}" if result.peers else "",
             f"{result.over_floor:.2f}",
         ]
         for result in results

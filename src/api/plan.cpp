@@ -19,7 +19,7 @@ using AnyExecutable = std::variant<cpu::Executable, cpu::GradientExecutable, cud
 AnyExecutable compile(const Request& request, const Layout& output, cpu::Isa isa) {
   const bool on_cpu = request.device == Device::cpu;
   if (request.operation == Operation::pad) {
-    PadPlan plan = plan_pad(request.input, request.spec, output);
+    PadPlan plan = plan_pad(request.input, request.spec, output, request.device);
     if (on_cpu) return cpu::Executable(std::move(plan), isa);
     return cuda::Executable(plan);
   }

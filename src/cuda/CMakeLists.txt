@@ -19,8 +19,7 @@ add_library(ndpad_cuda_kernels OBJECT
   kernels/fold.cu
   kernels/formulas.cu
   kernels/reduce.cu
-  kernels/select.cu
-  runtime.cu)
+  kernels/select.cu)
 target_include_directories(ndpad_cuda_kernels PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 set_target_properties(ndpad_cuda_kernels PROPERTIES
@@ -32,5 +31,5 @@ target_compile_options(ndpad_cuda_kernels PRIVATE
   --gpu-architecture=compute_80 --gpu-code=sm_80,sm_90,compute_80 --fmad=false
   --expt-relaxed-constexpr --Werror=cross-execution-space-call -Xfatbin=-compress-all)
 
-target_sources(ndpad PRIVATE
+target_sources(ndpad PRIVATE runtime.cpp
   $<TARGET_OBJECTS:ndpad_cuda_launches> $<TARGET_OBJECTS:ndpad_cuda_kernels>)

@@ -160,11 +160,15 @@ std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const S
 
 }  // namespace
 
-PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output) {
+PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output, Device device) {
   PadPlan plan;
+  const auto copies = [&](const Spec& sides, const Layout& target) -> std::vector<BoxCopy> {
+    if (device == Device::cpu) return plan_copies(input, sides, target);
+    return {{plan_copy(input, sides, target)}};
+  };
   plan.dtype = input.dtype;
   if (!any_side(spec, computes_border) || extent_of(output).end == 0) {
-    plan.copies = plan_copies(input, spec, output);
+    plan.copies = copies(spec, output);
     return plan;
   }
   const Stages stages = split_stages(input.shape, without_empty_borders(spec));
@@ -172,9 +176,9 @@ PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output) {
   if (any_side(stages.rest, crops)) {
     target = result_layout(output, output_shape(input.shape, stages.first), Order::keep);
     plan.staging_bytes = dense_bytes(target.shape, target.dtype.size);
-    plan.rest = std::make_unique<PadPlan>(plan_pad(target, stages.rest, output));
+    plan.rest = std::make_unique<PadPlan>(plan_pad(target, stages.rest, output, device));
   }
-  plan.copies = plan_copies(input, stages.first, target);
+  plan.copies = copies(stages.first, target);
   plan.passes = plan_passes(input.shape, spec, stages.first, target);
   return plan;
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "ndpad/device.hpp"
 #include "ndpad/spec.hpp"
 #include "plan/boxes.hpp"
 
@@ -42,6 +43,8 @@ struct PadPlan {
 };
 
 // The arguments have passed the checks in rules/ and plan/layout.hpp.
-PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output);
+// For a GPU the copying is one box.
+PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output,
+                 Device device = Device::cpu);
 
 }  // namespace ndpad

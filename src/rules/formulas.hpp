@@ -41,7 +41,9 @@ struct Ramp {
   [[nodiscard]] NDPAD_HOST_DEVICE constexpr Work rise(T edge) const {
     return cast<Work>(edge) == end ? Work{} : cast<Work>(edge) - end;
   }
-  [[nodiscard]] NDPAD_HOST_DEVICE constexpr bool is_flat(T edge) const { return divide(rise(edge), width) == Work{}; }
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr bool is_flat(T edge) const {
+    return divide(rise(edge), width) == Work{};
+  }
   [[nodiscard]] NDPAD_HOST_DEVICE constexpr Work slope(T edge) const {
     return any_flat ? rise(edge) : divide(rise(edge), width);
   }

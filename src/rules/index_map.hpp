@@ -22,10 +22,13 @@ NDPAD_HOST_DEVICE constexpr std::int64_t lap_length(Mode mode, std::int64_t size
   return mode == Mode::reflect || mode == Mode::reflect_odd ? size - 1 : size;
 }
 
-NDPAD_HOST_DEVICE constexpr std::int64_t laps_per_period(Mode mode) { return mode == Mode::wrap ? 1 : 2; }
+NDPAD_HOST_DEVICE constexpr std::int64_t laps_per_period(Mode mode) {
+  return mode == Mode::wrap ? 1 : 2;
+}
 
 // For a position outside the input, in a mode that is an index map.
-NDPAD_HOST_DEVICE constexpr Segment segment_at(Mode mode, std::int64_t size, std::int64_t position) {
+NDPAD_HOST_DEVICE constexpr Segment segment_at(Mode mode, std::int64_t size,
+                                               std::int64_t position) {
   if (mode == Mode::edge || size == 1) {
     return {position < 0 ? 0 : size - 1, 0, std::numeric_limits<std::int64_t>::max(), 0};
   }
@@ -42,7 +45,8 @@ NDPAD_HOST_DEVICE constexpr Segment segment_at(Mode mode, std::int64_t size, std
 
 // The cell that an odd reflection turns over. `reflect` gives the cell between two images to the
 // one nearer the input, so that all of the first image is in lap -1 or 1.
-NDPAD_HOST_DEVICE constexpr Segment odd_segment_at(Mode mode, std::int64_t size, std::int64_t position) {
+NDPAD_HOST_DEVICE constexpr Segment odd_segment_at(Mode mode, std::int64_t size,
+                                                   std::int64_t position) {
   if (mode == Mode::symmetric_odd) return segment_at(Mode::symmetric, size, position);
   if (position < 0 || size == 1) return segment_at(Mode::reflect, size, position);
   Segment segment = segment_at(Mode::reflect, size, position - 1);

@@ -41,8 +41,12 @@ struct Ranking<T> {
   NDPAD_HOST_DEVICE static constexpr Key flip_negative(Key bits) {
     return static_cast<Key>(bits < 0 ? bits ^ magnitude : bits);
   }
-  NDPAD_HOST_DEVICE static constexpr Key key(T value) { return flip_negative(std::bit_cast<Key>(value)); }
-  NDPAD_HOST_DEVICE static constexpr T value(Key key) { return std::bit_cast<T>(flip_negative(key)); }
+  NDPAD_HOST_DEVICE static constexpr Key key(T value) {
+    return flip_negative(std::bit_cast<Key>(value));
+  }
+  NDPAD_HOST_DEVICE static constexpr T value(Key key) {
+    return std::bit_cast<T>(flip_negative(key));
+  }
   NDPAD_HOST_DEVICE static constexpr bool less(Key a, Key b) { return a < b; }
   NDPAD_HOST_DEVICE static constexpr bool is_nan(T value) {
     return static_cast<Key>(std::bit_cast<Key>(value) & magnitude) > infinity;
@@ -117,7 +121,9 @@ struct Mean {
 
   NDPAD_HOST_DEVICE static constexpr Partial lift(T value) { return cast<Partial>(value); }
   NDPAD_HOST_DEVICE static constexpr Partial combine(Partial a, Partial b) { return a + b; }
-  NDPAD_HOST_DEVICE static T finish(Partial sum, std::int64_t count) { return of_sum(cast<Wide<T>>(sum), count); }
+  NDPAD_HOST_DEVICE static T finish(Partial sum, std::int64_t count) {
+    return of_sum(cast<Wide<T>>(sum), count);
+  }
   NDPAD_HOST_DEVICE static T of_sum(Wide<T> sum, std::int64_t count) {
     const Wide<T> mean = divide(Wide<T>{} + sum, count);  // NumPy's sums start at +0.0.
     if constexpr (Integer<T>) {

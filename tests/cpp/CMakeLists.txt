@@ -16,3 +16,4 @@ add_executable(ndpad_tests
 ndpad_internal(ndpad_tests)
 target_link_libraries(ndpad_tests PRIVATE ndpad::ndpad GTest::gmock GTest::gtest_main)
 add_test(NAME ndpad_tests COMMAND ndpad_tests)
+add_subdirectory(cuda)

@@ -2,6 +2,7 @@
 // compare every bit with NumPy.
 #include <cmath>
 
+#include "compute_cases.hpp"
 #include "rules/numbers.hpp"
 #include "rules/shape.hpp"
 #include "support.hpp"
@@ -73,38 +74,11 @@ Line pad_axis(const Line& values, Dims& shape, std::size_t axis, const AxisSpec&
   return result;
 }
 
-Side random_side(Random& random) {
-  const std::int64_t width = random.between(0, random.pick<std::int64_t>({1, 3, 12, 40}));
-  const Mode mode = random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::wrap,
-                                 Mode::linear_ramp, Mode::maximum, Mode::minimum, Mode::mean,
-                                 Mode::median, Mode::reflect_odd, Mode::symmetric_odd});
-  return {random.one_in(6) ? -width : width, mode, random.between(-9, 9),
-          random.one_in(2) ? whole_axis : random.between(1, 9)};
-}
-
-std::pair<Dims, Spec> random_request(Random& random, std::int64_t most_cells) {
-  for (;;) {
-    Dims shape;
-    Spec spec;
-    double cells = 1;
-    for (std::int64_t rank = random.between(1, 4); rank > 0; --rank) {
-      const std::int64_t size =
-          random.between(1, random.pick<std::int64_t>({3, 9, 40, 1500, 80000}));
-      const AxisSpec axis{random_side(random), random_side(random)};
-      const std::int64_t padded = size + axis.before.width + axis.after.width;
-      cells *= padded > 0 ? static_cast<double>(std::max(size, padded)) : 1e18;
-      shape.push_back(size);
-      spec.axes.push_back(axis);
-    }
-    if (cells <= static_cast<double>(most_cells)) return {shape, spec};
-  }
-}
-
 template <class T>
 void check_cases(int count, std::int64_t most_cells, double tolerance) {
   for (int seed = 0; seed < scaled(count); ++seed) {
     Random random(seed);
-    auto [shape, spec] = random_request(random, most_cells);
+    auto [shape, spec] = random_computing_request(random, most_cells);
     const GuardedArray input(random.layout(dtype_of<T>(), shape, true), random);
     const GuardedArray output(random.layout(dtype_of<T>(), output_shape(shape, spec), false),
                               random);

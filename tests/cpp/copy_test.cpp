@@ -1,113 +1,10 @@
 // The copying modes against an element-by-element reference.
-#include <cmath>
-#include <cstring>
-
+#include "copy_cases.hpp"
 #include "cpu/copy/copier.hpp"
 #include "cpu/copy/walker.hpp"
-#include "rules/shape.hpp"
-#include "support.hpp"
 
 namespace ndpad::test {
 namespace {
-
-struct Case {
-  Layout input;
-  Spec spec;
-  Layout output;
-};
-
-Side random_side(Random& random, std::int64_t size, Mode mode, const Scalar& value) {
-  const std::int64_t reach = random.pick<std::int64_t>({0, 1, 2, 4, 9, 40, size, 3 * size + 40});
-  const std::int64_t width = random.between(0, reach);
-  return {random.one_in(10) ? -width : width, size == 0 ? Mode::constant : mode, value};
-}
-
-Scalar random_fill(Random& random, DType dtype) {
-  std::vector<std::byte> bytes(dtype.size);
-  if (!random.one_in(3)) random.fill(bytes);
-  return {dtype, bytes.data()};
-}
-
-Spec random_spec(Random& random, const Dims& shape, DType dtype) {
-  const auto random_mode = [&] {
-    if (random.one_in(20)) return Mode::empty;
-    return random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::symmetric, Mode::wrap});
-  };
-  const bool mixed = random.one_in(2);
-  const Mode mode = random_mode();
-  const Scalar fill = random_fill(random, dtype);
-  Spec spec;
-  for (const std::int64_t size : shape) {
-    const auto side = [&] {
-      return random_side(random, size, mixed && random.one_in(2) ? random_mode() : mode,
-                         mixed ? random_fill(random, dtype) : fill);
-    };
-    spec.axes.push_back(random.one_in(3) ? AxisSpec{} : AxisSpec{side(), side()});
-  }
-  return spec;
-}
-
-Case random_case(Random& random, std::int64_t fewest_bytes, std::int64_t most_bytes) {
-  for (;;) {
-    const DType dtype{Kind::opaque,
-                      random.pick<std::int64_t>({1, 1, 2, 3, 4, 4, 4, 8, 12, 16, 70})};
-    Dims shape;
-    for (std::int64_t rank = random.between(0, 5); rank > 0; --rank) {
-      const std::int64_t largest = random.pick<std::int64_t>({1, 4, 8, 20, 70, 300, 3000, 70000});
-      shape.push_back(random.one_in(60) ? 0 : random.between(1, largest));
-    }
-    const Spec spec = random_spec(random, shape, dtype);
-    try {
-      const Dims padded = output_shape(shape, spec);
-      const std::int64_t bytes = dense_bytes(padded, dtype.size);
-      if (bytes < fewest_bytes || bytes > most_bytes) continue;
-      const Layout input = random.layout(dtype, shape, true);
-      const Extent extent = extent_of(input);
-      if (extent.end - extent.begin > 8 * most_bytes) continue;
-      const Order order = random.pick({Order::keep, Order::keep, Order::c, Order::fortran});
-      return {input, spec,
-              random.one_in(4) ? random.layout(dtype, padded, false)
-                               : result_layout(input, padded, order)};
-    } catch (const Error&) {
-      continue;  // Cropped below zero, or absurdly large.
-    }
-  }
-}
-
-// Null where the mode is `empty`.
-const std::byte* expected_element(const GuardedArray& input, const Spec& spec, Dims index) {
-  for (std::size_t axis = index.size(); axis-- > 0;) {
-    const std::int64_t size = input.view.layout.shape[axis];
-    index[axis] -= spec.axes[axis].before.width;
-    if (index[axis] >= 0 && index[axis] < size) continue;
-    const Side& side = index[axis] < 0 ? spec.axes[axis].before : spec.axes[axis].after;
-    if (side.mode == Mode::empty) return nullptr;
-    if (side.mode == Mode::constant) return side.value.bytes();
-    index[axis] = reference_source(side.mode, size, index[axis]);
-  }
-  return input.at(index);
-}
-
-// Compares all the memory around the output too, which must not change.
-template <class Pad>
-void check_cases(int count, std::int64_t fewest_bytes, std::int64_t most_bytes, Pad pad) {
-  for (int seed = 0; seed < scaled(count); ++seed) {
-    Random random(seed);
-    const Case chosen = random_case(random, fewest_bytes, most_bytes);
-    const GuardedArray input(chosen.input, random);
-    const GuardedArray output(chosen.output, random);
-    std::vector<std::byte> expected(output.memory.begin(), output.memory.end());
-    set_num_threads(random.between(1, 5));
-    pad(input.view, chosen.spec, output.view);
-    for_each_index(chosen.output.shape, [&](const Dims& index) {
-      const std::byte* element = expected_element(input, chosen.spec, index);
-      std::memcpy(&expected[output.at(index) - output.memory.data()],
-                  element == nullptr ? output.at(index) : element, chosen.input.dtype.size);
-    });
-    ASSERT_EQ(std::memcmp(expected.data(), output.memory.data(), expected.size()), 0)
-        << "seed " << seed << ": " << describe(chosen.input, chosen.spec, chosen.output);
-  }
-}
 
 void pad_normally(const View& input, const Spec& spec, const View& output) {
   pad(input, spec, output);
@@ -132,13 +29,13 @@ void pad_streamed(const View& input, const Spec& spec, const View& output) {
 
 using Copy = OnEachSimd;
 
-TEST_P(Copy, SmallArrays) { check_cases(6000, 0, 8 << 10, pad_normally); }
+TEST_P(Copy, SmallArrays) { check_copies(6000, 0, 8 << 10, pad_normally); }
 
-TEST_P(Copy, ReusedPlans) { check_cases(3000, 100, 40 << 10, pad_as_reused); }
+TEST_P(Copy, ReusedPlans) { check_copies(3000, 100, 40 << 10, pad_as_reused); }
 
-TEST_P(Copy, ArraysThatThreadsShare) { check_cases(500, 64 << 10, 600 << 10, pad_normally); }
+TEST_P(Copy, ArraysThatThreadsShare) { check_copies(500, 64 << 10, 600 << 10, pad_normally); }
 
-TEST_P(Copy, StreamedStores) { check_cases(600, 4 << 10, 400 << 10, pad_streamed); }
+TEST_P(Copy, StreamedStores) { check_copies(600, 4 << 10, 400 << 10, pad_streamed); }
 
 INSTANTIATE_TEST_SUITE_P(Simd, Copy, testing::ValuesIn(available_simd()));
 

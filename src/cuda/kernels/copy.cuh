@@ -157,7 +157,8 @@ struct CopyRows {
 
 // For short rows and wide borders, where few vectors are straight. A row here is a whole plane or
 // more. A thread locates its lanes once, and then writes the same columns of several rows.
-// The input has cells, the output is dense and aligned, a row is a vector or more, and a fill is one unit.
+// The input has cells, the output is dense and aligned, a row is a vector or more, and a fill is
+// one unit.
 template <class T, class Index>
 struct CopyRepeats {
   using Parameters = CopyParameters<Index>;
@@ -167,10 +168,10 @@ struct CopyRepeats {
   // Filled lanes read some cell too, which is cheaper than telling them apart, and are then masked.
   struct Pattern {
     std::array<Index, lanes> offsets;
-    unsigned near_lanes;  // The others are in the next row.
+    unsigned near_lanes;   // The others are in the next row.
     Vector near_copied{};  // All bits of the lanes that are not filled in every row.
     Vector far_copied{};
-    Vector fills{};       // What a lane holds if it, or its row, is filled.
+    Vector fills{};  // What a lane holds if it, or its row, is filled.
 
     NDPAD_DEVICE Pattern(const Parameters& map, Index column)
         : near_lanes(lesser<Index>(map.row.value - column, lanes)) {
@@ -279,7 +280,8 @@ struct CopyTiles {
         shared.rows[thread] = locate_rows<Index, 1>(map, {first_row + thread})[0];
       }
       if (thread < columns) {
-        shared.columns[thread] = locate_units<T, Index, 1>(map, map.split, {first_column + thread})[0];
+        shared.columns[thread] =
+            locate_units<T, Index, 1>(map, map.split, {first_column + thread})[0];
       }
     });
     block.each([&](unsigned thread) {
@@ -296,8 +298,8 @@ struct CopyTiles {
         for (unsigned i = 0; i < batch; ++i) {
           const Location<Index>& column = shared.columns[lesser(first + i * step, columns - 1)];
           const int fill = greater(place.fill, column.fill);
-          values[i] =
-              fill == no_fill ? read_input<T>(source + as_signed(column.source)) : map.template fill<T>(fill);
+          values[i] = fill == no_fill ? read_input<T>(source + as_signed(column.source))
+                                      : map.template fill<T>(fill);
         }
         NDPAD_UNROLLED
         for (unsigned i = 0; i < batch; ++i) {

@@ -54,7 +54,7 @@ struct CopyParameters {
   static constexpr int most_axes = sizeof(Index) == 4 ? 6 : max_rank;
   static constexpr std::size_t most_fill_bytes = sizeof(Index) == 4 ? 128 : 8192;
 
-  Index units = 0;   // Of the output.
+  Index units = 0;         // Of the output.
   Divisor<Index> element;  // Its units.
   int rank = 0;
   int split = 0;       // The axes before this one make a row, and the others count the rows.
@@ -80,7 +80,7 @@ struct CopyParameters {
   Divisor<Narrow> tile_columns;
   Divisor<Index> tiles_across;
 
-  Divisor<Index> fill_units;  // A fill repeats after so many.
+  Divisor<Index> fill_units;                    // A fill repeats after so many.
   std::array<AxisWalk<Index>, most_axes> axes;  // From the fastest in the output.
   alignas(vector_bytes) std::array<std::byte, most_fill_bytes> fills{};
 
@@ -133,7 +133,7 @@ NDPAD_DEVICE void walk(const CopyParameters<Index>& map, int first, int last,
 
 template <class Index, std::size_t count>
 NDPAD_DEVICE Locations<Index, count> locate_rows(const CopyParameters<Index>& map,
-                                              std::array<Index, count> rows) {
+                                                 std::array<Index, count> rows) {
   Locations<Index, count> places;
   NDPAD_UNROLLED
   for (unsigned i = 0; i < count; ++i) places[i] = {0, 0, no_fill};
@@ -144,7 +144,7 @@ NDPAD_DEVICE Locations<Index, count> locate_rows(const CopyParameters<Index>& ma
 // Along the first `axes` axes. The threads of a warp part ways on the fastest, so it has no branch.
 template <class T, class Index, std::size_t count>
 NDPAD_DEVICE Locations<Index, count> locate_units(const CopyParameters<Index>& map, int axes,
-                                               std::array<Index, count> positions) {
+                                                  std::array<Index, count> positions) {
   const AxisWalk<Index>& axis = map.axes[0];
   Locations<Index, count> places;
   NDPAD_UNROLLED

@@ -98,7 +98,8 @@ struct FoldRows {
                                Shared& /*shared*/) {
     block.finally([&](unsigned thread) {
       const Index team = Index{1} << map.team_bits;
-      Index row = Index{block.index()} * (block_threads >> map.team_bits) + (thread >> map.team_bits);
+      Index row =
+          Index{block.index()} * (block_threads >> map.team_bits) + (thread >> map.team_bits);
       Cells cells{map.chunks.take(row) * team * count + (thread & (team - 1)), team};
       if (row >= map.rows) return;
       for_each_source_row<Total>(map, row, [&](Index offset, Total weight) {
@@ -110,7 +111,8 @@ struct FoldRows {
         NDPAD_UNROLLED
         for (unsigned i = 0; i < count; ++i) {
           if (cells.column(i) >= map.row.value) continue;
-          write_one(target + std::size_t{team} * (i * sizeof(Target)), from_sum<Target>(cells.sums[i]));
+          write_one(target + std::size_t{team} * (i * sizeof(Target)),
+                    from_sum<Target>(cells.sums[i]));
         }
       };
       if (map.aligned) {
@@ -197,7 +199,8 @@ struct FoldSlabs {
       if (shared.offsets[slab] == several) {
         for_each_source_row<Total>(map, first_slab + slab, [&](Index offset, Total weight) {
           for (unsigned cell = first; cell < end; cell += block_threads) {
-            shared[cell] += weight * read_aligned<T>(source + as_signed(offset) + (cell - begin) * sizeof(T));
+            shared[cell] +=
+                weight * read_aligned<T>(source + as_signed(offset) + (cell - begin) * sizeof(T));
           }
         });
       }
@@ -262,7 +265,8 @@ struct FoldSlabs {
     const Index first_slab = Index{block.index()} * map.slabs_per_block;
     const unsigned slabs = lesser<Index>(map.rows - first_slab, map.slabs_per_block);
     const unsigned cells = slabs * map.slab.value;
-    const std::byte* const tile = pointers.source + std::size_t{first_slab} * map.slab.value * sizeof(T);
+    const std::byte* const tile =
+        pointers.source + std::size_t{first_slab} * map.slab.value * sizeof(T);
     if (map.slabs_adjoin && cells % lanes == 0 && misalignment(tile, vector_bytes) == 0) {
       block.each([&](unsigned thread) { load_vectors(tile, cells / lanes, thread, shared); });
     } else {
@@ -277,10 +281,12 @@ struct FoldSlabs {
     }
     NDPAD_ROLLED
     for (int next = 0; next < map.slab_rank; ++next) {
-      block.each([&](unsigned thread) { fold_axis(map, map.slab_axes[next], cells, thread, shared); });
+      block.each(
+          [&](unsigned thread) { fold_axis(map, map.slab_axes[next], cells, thread, shared); });
     }
     block.finally([&](unsigned thread) {
-      std::byte* const target = pointers.target + std::size_t{first_slab} * map.row.value * sizeof(T);
+      std::byte* const target =
+          pointers.target + std::size_t{first_slab} * map.row.value * sizeof(T);
       store(map, target, slabs * map.row.value, thread, shared);
     });
   }
@@ -294,12 +300,13 @@ Entry<FoldParameters<Index>> fold_entry(FoldKernel kernel, DType source, DType t
   const auto same = [&]<class T>(std::type_identity<T>) { found = entry<FoldRows<T, T, Index>>(); };
   visit_among<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(source, same);
   // Where the two differ, one has 16 bits and the other is float.
-  visit_float(source.size < target.size ? source : target, [&]<class T>(std::type_identity<T> type) {
-    same(type);
-    if (kernel == FoldKernel::slabs) found = entry<FoldSlabs<T, Index>>();
-    if (source.size < target.size) found = entry<FoldRows<T, Sum<T>, Index>>();
-    if (source.size > target.size) found = entry<FoldRows<Sum<T>, T, Index>>();
-  });
+  visit_float(source.size < target.size ? source : target,
+              [&]<class T>(std::type_identity<T> type) {
+                same(type);
+                if (kernel == FoldKernel::slabs) found = entry<FoldSlabs<T, Index>>();
+                if (source.size < target.size) found = entry<FoldRows<T, Sum<T>, Index>>();
+                if (source.size > target.size) found = entry<FoldRows<Sum<T>, T, Index>>();
+              });
   return found;
 }
 

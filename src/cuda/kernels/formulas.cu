@@ -77,7 +77,8 @@ struct AddShares {
       if (line >= job.target.count) return;
       const auto sum = read_number<Sum<T>>(pointers.source + job.sums.offset(line));
       const auto add = [&](std::int64_t cell, Sum<T> share) {
-        std::byte* const target = pointers.target + job.target.offset(line) + cell * job.target.step;
+        std::byte* const target =
+            pointers.target + job.target.offset(line) + cell * job.target.step;
         write_number(target, read_number<Sum<T>>(target) + share);
       };
       if (job.mode == Mode::mean) return add(task.cell, sum / static_cast<Sum<T>>(job.cells));

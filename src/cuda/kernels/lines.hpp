@@ -80,14 +80,15 @@ struct Teams {
   NDPAD_DEVICE Member member(unsigned block, unsigned thread) const {
     const unsigned slice = slices.take(block);
     const unsigned team = side_by_side ? thread & (per_block() - 1) : thread >> size_bits;
-    const unsigned rank = side_by_side ? (thread << size_bits) / block_threads : thread & (size() - 1);
+    const unsigned rank =
+        side_by_side ? (thread << size_bits) / block_threads : thread & (size() - 1);
     const std::int64_t begin = slice * slice_cells;
     return {Broad{block} * per_block() + team, slice, team, rank, begin,
             lesser(begin + slice_cells, cells)};
   }
 };
 
-// Leaves a team's result with its first thread. Neighbours combine first, which keeps their order.
+// Leaves a team's result with its first thread.
 template <class Block, class Partial, class Combine>
 NDPAD_DEVICE void combine_teams(const Block& block, const Teams& teams,
                                 std::array<Partial, block_threads>& partials, Combine combine) {

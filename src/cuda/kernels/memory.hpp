@@ -18,10 +18,10 @@ struct alignas(vector_bytes) Vector {
 
 // So many bytes, moved by one instruction.
 template <unsigned size>
-using Unit = std::conditional_t<
-    size <= 2, std::conditional_t<size == 1, std::uint8_t, std::uint16_t>,
-    std::conditional_t<size == 4, std::uint32_t,
-                       std::conditional_t<size == 8, std::uint64_t, Vector>>>;
+using Unit =
+    std::conditional_t<size <= 2, std::conditional_t<size == 1, std::uint8_t, std::uint16_t>,
+                       std::conditional_t<size == 4, std::uint32_t,
+                                          std::conditional_t<size == 8, std::uint64_t, Vector>>>;
 
 template <class T>
 NDPAD_DEVICE T read(const std::byte* address) {

@@ -13,8 +13,6 @@ struct Plain {
   using Value = typename Statistic::Value;
   using Partial = typename Statistic::Partial;
   using Result = Value;
-  // Of complex numbers that tie, or that hold a NaN, the first is the extreme.
-  static constexpr bool keeps_order = Statistic::is_extreme && is_complex<Value>;
 
   NDPAD_DEVICE Plain(Mode /*mode*/, const std::byte* /*target*/) {}
   NDPAD_DEVICE Partial lift(Value value) const { return Statistic::lift(value); }
@@ -36,7 +34,6 @@ struct Median {
     Key lower;  // The largest of the `below` keys that are less than the upper middle.
     std::int64_t below;
   };
-  static constexpr bool keeps_order = is_complex<T>;
 
   T upper;
 
@@ -46,7 +43,9 @@ struct Median {
     return {key, key, Ranking<T>::less(key, Largest::lift(upper)) ? 1 : 0};
   }
   NDPAD_DEVICE static Partial combine(Partial a, Partial b) {
-    const Key lower = a.below == 0 ? b.lower : b.below == 0 ? a.lower : Largest::combine(a.lower, b.lower);
+    const Key lower = a.below == 0   ? b.lower
+                      : b.below == 0 ? a.lower
+                                     : Largest::combine(a.lower, b.lower);
     return {Largest::combine(a.largest, b.largest), lower, a.below + b.below};
   }
   NDPAD_DEVICE T finish(Partial all, std::int64_t count) const {
@@ -63,7 +62,6 @@ struct Tallied {
   using Value = T;
   using Partial = Tally;
   using Result = Tally;
-  static constexpr bool keeps_order = false;
 
   double sign;
 
@@ -99,19 +97,13 @@ struct Reduce {
   }
 
   NDPAD_DEVICE static Share gather(const Parameters& job, Pointers pointers, Teams::Member self) {
-    std::int64_t step = job.teams.size();
+    const std::int64_t step = job.teams.size();
     std::int64_t cell = self.begin + self.rank;
-    if (Statistic::keeps_order) {
-      const std::int64_t each = (self.end - self.begin + step - 1) >> job.teams.size_bits;
-      cell = self.begin + self.rank * each;
-      self.end = lesser(self.end, cell + each);
-      step = 1;
-    }
     if (self.line >= job.lines.count || cell >= self.end) return {};
 
     if (job.merges) {
-      const std::byte* const slices = pointers.scratch +
-                                      self.line * job.teams.cells * partial_bytes;
+      const std::byte* const slices =
+          pointers.scratch + self.line * job.teams.cells * partial_bytes;
       Partial partial = read<Partial>(slices + cell * partial_bytes);
       NDPAD_ROLLED
       while ((cell += step) < self.end) {
@@ -120,7 +112,8 @@ struct Reduce {
       return {partial, true};
     }
     const Statistic statistic(job.mode, pointers.target + self.line * sizeof(Result));
-    const std::byte* address = pointers.source + job.lines.offset(self.line) + cell * job.lines.step;
+    const std::byte* address =
+        pointers.source + job.lines.offset(self.line) + cell * job.lines.step;
     const std::int64_t jump = step * job.lines.step;
     Partial partial = statistic.lift(read_number<T>(address));
     NDPAD_ROLLED

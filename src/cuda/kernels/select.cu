@@ -33,7 +33,8 @@ struct Digits<Complex<R>> {
   }
   NDPAD_DEVICE static Complex<R> value(Bits bits) {
     using Half = typename Part::Bits;
-    return {Part::value(static_cast<Half>(bits >> part_bits)), Part::value(static_cast<Half>(bits))};
+    return {Part::value(static_cast<Half>(bits >> part_bits)),
+            Part::value(static_cast<Half>(bits))};
   }
 };
 
@@ -102,8 +103,8 @@ struct Select {
     return middle;
   }
 
-  NDPAD_DEVICE static std::byte* slice_counts(const Parameters& job, Pointers pointers, Broad slices,
-                                              Broad line, Broad slice) {
+  NDPAD_DEVICE static std::byte* slice_counts(const Parameters& job, Pointers pointers,
+                                              Broad slices, Broad line, Broad slice) {
     return pointers.scratch + job.lines.count * selection_bytes +
            (line * slices + slice) * digit_values * sizeof(Broad);
   }
@@ -161,7 +162,8 @@ struct Select {
         if (self.line < job.lines.count) work(thread, self);
       });
     };
-    const bool compares = job.cells <= longest_compared && !job.merges && job.teams.slices.value == 1;
+    const bool compares =
+        job.cells <= longest_compared && !job.merges && job.teams.slices.value == 1;
     each_member([&](unsigned /*thread*/, Teams::Member self) {
       if (self.rank != 0) return;
       State state{0, static_cast<Broad>(job.rank)};
@@ -174,7 +176,8 @@ struct Select {
       each_member([&](unsigned thread, Teams::Member self) {
         count(job, pointers, shared, thread, self, digit);
       });
-      each_member([&](unsigned /*thread*/, Teams::Member self) { total(job, pointers, shared, self); });
+      each_member(
+          [&](unsigned /*thread*/, Teams::Member self) { total(job, pointers, shared, self); });
       if (job.teams.slices.value > 1) return;
       each_member([&](unsigned thread, Teams::Member self) {
         if (self.rank == 0) choose_digit(shared.states[self.team], shared, thread);
@@ -183,7 +186,8 @@ struct Select {
     each_member([&](unsigned /*thread*/, Teams::Member self) {
       if (self.rank != 0) return;
       const State& state = shared.states[self.team];
-      if (job.end_digit < job.digits) return write(pointers.scratch + self.line * selection_bytes, state);
+      if (job.end_digit < job.digits)
+        return write(pointers.scratch + self.line * selection_bytes, state);
       const auto result = Order::result(state.prefix, job.digits);
       write(pointers.target + self.line * sizeof(result), result);
     });
@@ -194,13 +198,15 @@ struct Select {
 
 Entry<StatisticParameters> select_entry(DType dtype) {
   Entry<StatisticParameters> found;
-  visit_device_number(dtype, [&]<class T>(std::type_identity<T>) { found = entry<Select<ByValue<T>>>(); });
+  visit_device_number(dtype,
+                      [&]<class T>(std::type_identity<T>) { found = entry<Select<ByValue<T>>>(); });
   return found;
 }
 
 Entry<StatisticParameters> select_cell_entry(DType dtype) {
   Entry<StatisticParameters> found;
-  visit_float(dtype, [&]<class T>(std::type_identity<T>) { found = entry<Select<ByValueAndCell<T>>>(); });
+  visit_float(dtype,
+              [&]<class T>(std::type_identity<T>) { found = entry<Select<ByValueAndCell<T>>>(); });
   return found;
 }
 

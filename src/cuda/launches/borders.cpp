@@ -34,8 +34,8 @@ class BorderPlanner {
       job.stage = stage;
       job.lines = lines;
       job.threads = cell_threads(lines, cells);
-      program_.launches.emplace_back(ramp_entry(dtype_, end.dtype()), cell_blocks(lines, cells), job,
-                                     at);
+      program_.launches.emplace_back(ramp_entry(dtype_, end.dtype()), cell_blocks(lines, cells),
+                                     job, at);
     };
     add(RampParameters::Stage::clear, make_lines({}, 0), 1);
     add(RampParameters::Stage::find_flat, lines_, 1);

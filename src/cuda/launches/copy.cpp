@@ -126,7 +126,7 @@ class CopyPlanner {
     const std::int64_t seams = find_straights();
     // Small units make the other kernel slower too, since it loads each by itself.
     const bool many_seams = seams > row_units(1) / (unit_ >= 4 ? 16 : 8);
- if (many_seams && target_is_aligned && lanes_ > 1 && plan_.readable.end != 0) {
+    if (many_seams && target_is_aligned && lanes_ > 1 && plan_.readable.end != 0) {
       for (int split = map_.rank - 1; split > 0; --split) {
         if (std::optional<Launch> launch = by_repeats(split)) return *std::move(launch);
       }
@@ -185,7 +185,8 @@ class CopyPlanner {
       const std::int64_t begin = std::exchange(end, end + run.count * element);
       const std::int64_t step = run.step * last.in_stride;
       const bool is_body = begin == last.body_begin() * element;
-      const bool is_even = run.kind == Run::Kind::fill || element == 1 || step == plan_.element_size;
+      const bool is_even =
+          run.kind == Run::Kind::fill || element == 1 || step == plan_.element_size;
       if (run.kind == Run::Kind::repeat || !is_even || end - begin < 2 * lanes_ ||
           (!is_body && (end - begin) * unit_ < shortest_border_straight) ||
           map_.straight_count == std::ssize(map_.straights)) {
@@ -195,7 +196,8 @@ class CopyPlanner {
       straight.begin = begin;
       straight.starts = end - begin - (lanes_ - 1);
       straight.stride = step / element;
-      straight.offset = static_cast<Index>(run.source * last.in_stride) - straight.begin * straight.stride;
+      straight.offset =
+          static_cast<Index>(run.source * last.in_stride) - straight.begin * straight.stride;
       straight.fill = run.fill;
       covered += end - begin - 2 * (lanes_ - 1);
     }
@@ -237,8 +239,8 @@ class CopyPlanner {
     const std::optional<int> fill = row_fill(split);
     const std::int64_t vectors = units_ / lanes_;
     // Enough to make up for locating the lanes.
-    const std::int64_t repeats = std::clamp<std::int64_t>(vectors / tuning_.busy_threads / 2 * 2, 2,
-                                                          unit_ >= 4 ? 8 : 16);
+    const std::int64_t repeats =
+        std::clamp<std::int64_t>(vectors / tuning_.busy_threads / 2 * 2, 2, unit_ >= 4 ? 8 : 16);
     // A round is whole rows and whole sectors of memory, and about a block's work or more.
     std::int64_t row = row_units(split);
     std::int64_t round = std::lcm(row, 2 * lanes_);
@@ -277,7 +279,8 @@ class CopyPlanner {
     const std::int64_t depth = std::min(axis(split).out_size, side);
     const std::int64_t columns = fitting(map_.row.value, depth);
     // The rows beyond that axis are no neighbours in the input, unless a row is only a few units.
-    const std::int64_t rows = columns == static_cast<std::int64_t>(map_.row.value) ? fitting(map_.rows, columns) : depth;
+    const std::int64_t rows =
+        columns == static_cast<std::int64_t>(map_.row.value) ? fitting(map_.rows, columns) : depth;
     map_.tile_rows = Divisor<Narrow>(rows);
     map_.tile_columns = Divisor<Narrow>(columns);
     map_.tiles_across = Divisor<Index>(divide_up(map_.row.value, columns));

@@ -125,7 +125,9 @@ class FoldPlanner {
     walk.end_term = terms_;
   }
 
-  [[nodiscard]] std::int64_t as_bytes(std::int64_t cells) const { return cells * fold_.source.size; }
+  [[nodiscard]] std::int64_t as_bytes(std::int64_t cells) const {
+    return cells * fold_.source.size;
+  }
 
   void set_rows(int split) {
     std::int64_t row = 1;
@@ -164,8 +166,11 @@ class FoldPlanner {
       if (!given.is_plain()) {
         if (rim == 0) break;
         map_.slab_axes[map_.slab_rank++] = {
-            static_cast<int>(level), Divisor<Narrow>(source), Divisor<Narrow>(rim),
-            Divisor<Narrow>(source * given.source_size), Divisor<Narrow>(target * given.size),
+            static_cast<int>(level),
+            Divisor<Narrow>(source),
+            Divisor<Narrow>(rim),
+            Divisor<Narrow>(source * given.source_size),
+            Divisor<Narrow>(target * given.size),
             static_cast<Narrow>((given.source_size - given.size) * source)};
         map_.body_offset += given.terms[0].source * source;
         map_.slab = Divisor<Narrow>(source * given.source_size);

@@ -26,10 +26,9 @@ std::int64_t power_above(std::int64_t count) {
 Teams make_teams(std::int64_t lines, std::int64_t abreast, std::int64_t cells,
                  std::int64_t threads) {
   const std::int64_t wanted = power_above(divide_up(threads, lines));
-  const std::int64_t size =
-      std::min({abreast > 1 ? wanted : std::max(wanted, warp_threads),
-                block_threads / power_above(std::min(abreast, warp_threads)),
-                power_above(divide_up(cells, fewest_cells))});
+  const std::int64_t size = std::min({abreast > 1 ? wanted : std::max(wanted, warp_threads),
+                                      block_threads / power_above(std::min(abreast, warp_threads)),
+                                      power_above(divide_up(cells, fewest_cells))});
   Teams teams;
   teams.size_bits = std::countr_zero(static_cast<std::uint64_t>(size));
   teams.side_by_side = abreast > 1;
@@ -48,16 +47,18 @@ struct Stages {
   StatisticParameters cells;
   StatisticParameters merge;
 
-  Stages(Window window, const Tuning& tuning) : lines(static_cast<std::int64_t>(window.lines.count)) {
+  Stages(Window window, const Tuning& tuning)
+      : lines(static_cast<std::int64_t>(window.lines.count)) {
     const std::int64_t threads = 2 * tuning.busy_threads;
     cells.lines = window.lines;
     cells.cells = window.cells;
     Teams& teams = cells.teams;
     teams = make_teams(lines, side_by_side(window.lines), window.cells, threads);
     // Slicing takes a further launch, so it must at least quarter a thread's work.
-    const std::int64_t slices =
-        std::min(threads / (lines * teams.size()), window.cells / (2 * fewest_cells * teams.size()));
-    if (slices >= 4) teams.slice_cells = divide_up(window.cells, slices * teams.size()) * teams.size();
+    const std::int64_t slices = std::min(threads / (lines * teams.size()),
+                                         window.cells / (2 * fewest_cells * teams.size()));
+    if (slices >= 4)
+      teams.slice_cells = divide_up(window.cells, slices * teams.size()) * teams.size();
     teams.slices = Divisor<Narrow>(divide_up(window.cells, teams.slice_cells));
     merge = cells;
     merge.merges = true;
@@ -68,7 +69,8 @@ struct Stages {
 
   void add(Program& program, Entry<StatisticParameters> entry, Places at) const {
     program.launches.emplace_back(entry, team_blocks(cells.teams, lines), cells, at);
-    if (slices() > 1) program.launches.emplace_back(entry, team_blocks(merge.teams, lines), merge, at);
+    if (slices() > 1)
+      program.launches.emplace_back(entry, team_blocks(merge.teams, lines), merge, at);
   }
 };
 
@@ -100,8 +102,8 @@ void add_reduction(Program& program, Entry<StatisticParameters> entry, Mode mode
   stages.add(program, entry, at);
 }
 
-void add_selection(Program& program, Entry<StatisticParameters> entry, std::int64_t rank, int digits,
-                   Window window, Place target, std::int64_t unused) {
+void add_selection(Program& program, Entry<StatisticParameters> entry, std::int64_t rank,
+                   int digits, Window window, Place target, std::int64_t unused) {
   Stages stages(window, program.tuning);
   Places at{window.first, target};
   if (stages.slices() > 1) {

@@ -28,7 +28,7 @@ struct Window {
 // Both leave a result for each line in `target`.
 void add_reduction(Program& program, Entry<StatisticParameters> entry, Mode mode, Window window,
                    Place target, std::int64_t unused);
-void add_selection(Program& program, Entry<StatisticParameters> entry, std::int64_t rank, int digits,
-                   Window window, Place target, std::int64_t unused);
+void add_selection(Program& program, Entry<StatisticParameters> entry, std::int64_t rank,
+                   int digits, Window window, Place target, std::int64_t unused);
 
 }  // namespace ndpad::cuda

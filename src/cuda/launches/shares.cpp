@@ -47,7 +47,8 @@ void add_window(Program& program, const SharePass& pass, const SharePass::Window
 }  // namespace
 
 void add_shares(Program& program, const SharePass& pass, Places at, std::int64_t unused) {
-  for (const SharePass::Window& window : pass.windows) add_window(program, pass, window, at, unused);
+  for (const SharePass::Window& window : pass.windows)
+    add_window(program, pass, window, at, unused);
 }
 
 }  // namespace ndpad::cuda

@@ -1,0 +1,1 @@
+"""The GPU benchmark. Run it with ``make bench-gpu``."""

@@ -1,0 +1,30 @@
+"""A case as PyTorch's own ``pad`` takes it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+
+from bench.cases import Case
+
+_MODES = {"constant": "constant", "edge": "replicate", "reflect": "reflect", "wrap": "circular"}
+
+
+def torch_form(case: Case, tensor: Any) -> tuple[Callable[[Any], Any], Any] | None:
+    """The function and its argument, unless the case is beyond PyTorch's limits."""
+    if case.mode not in _MODES:
+        return None
+    first = next(axis for axis, pair in enumerate(case.widths) if any(pair))
+    widths = tuple(width for pair in reversed(case.widths[first:]) for width in pair)
+    # Other modes need one or two batch axes in front.
+    if case.mode != "constant" and first == 0:
+        tensor = tensor[None]
+    elif case.mode != "constant" and first > 2:
+        tensor = tensor.flatten(0, first - 1)
+    pad = partial(torch.nn.functional.pad, pad=widths, mode=_MODES[case.mode])
+    try:
+        pad(tensor)
+    except RuntimeError:  # The rank, width or dtype.
+        return None
+    return pad, tensor

@@ -1,0 +1,367 @@
+// The CUDA back end against the plain references, and in the computing modes against the CPU.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <limits>
+
+#include "compute_cases.hpp"
+#include "copy_cases.hpp"
+#include "gradient_reference.hpp"
+#include "harness.hpp"
+
+namespace ndpad::test {
+namespace {
+
+// Takes turns: as shipped, with small arrays split as large ones are, and with 64-bit indices.
+class Tunings {
+ public:
+  cuda::Tuning next() {
+    cuda::Tuning tuning;
+    tuning.busy_threads = random_.pick<std::int64_t>({tuning.busy_threads, 4096, 64});
+    if (random_.one_in(3)) tuning.narrow_limit = 0;
+    return tuning;
+  }
+
+ private:
+  Random random_{0};
+};
+
+class Cuda : public OnDevice {
+ protected:
+  auto by_pad() {
+    return [this](const View& input, const Spec& spec, const View& output) {
+      const PadPlan plan = plan_pad(input.layout, spec, output.layout, Device::cuda);
+      run(cuda::Executable(plan, tunings_.next()), input, output);
+    };
+  }
+
+  auto by_vjp() {
+    return [this](const View& primal, const View& grad, const Spec& spec, const View& output) {
+      const GradientPlan plan = plan_gradient(grad.layout, &primal.layout, spec, output.layout);
+      run(cuda::Executable(plan, tunings_.next()), grad, output, primal);
+    };
+  }
+
+  void expect_copy_as_on_cpu(const Layout& layout, const Spec& spec, Order order = Order::keep) {
+    Random random(0);
+    const GuardedArray input(layout, random);
+    const Array expected = pad(input.view, spec, order);
+    const Array actual = pad(input.view, spec, order);
+    const std::int64_t bytes = extent_of(actual.layout()).end;
+    std::memset(actual.data(), 0x3c, bytes);
+    by_pad()(input.view, spec, actual.view());
+    EXPECT_EQ(std::memcmp(actual.data(), expected.data(), bytes), 0)
+        << describe(layout, spec, actual.layout());
+  }
+
+ private:
+  Tunings tunings_;
+};
+
+TEST_F(Cuda, CopiesSmallArrays) { check_copies(5000, 0, 8 << 10, by_pad()); }
+
+TEST_F(Cuda, CopiesArraysOfManyBlocks) { check_copies(900, 16 << 10, 200 << 10, by_pad()); }
+
+// The random cases are seldom dense batches of small planes.
+TEST_F(Cuda, CopiesBatches) {
+  for (int seed = 0; seed < scaled(500); ++seed) {
+    Random random(seed);
+    const DType dtype{Kind::opaque, random.pick<std::int64_t>({1, 2, 3, 4, 8, 16})};
+    Dims shape{random.between(20, 3000)};
+    for (std::int64_t rank = random.between(1, 3); rank > 0; --rank) {
+      shape.push_back(random.between(1, random.pick<std::int64_t>({3, 9, 30})));
+    }
+    Spec spec = random_spec(random, shape, dtype);
+    if (random.one_in(2)) spec.axes[0] = {};
+    for (auto& [before, after] : spec.axes) {
+      for (Side* side : {&before, &after}) {
+        side->width = std::abs(side->width) % 7;
+        if (side->mode == Mode::empty) side->mode = Mode::constant;
+      }
+    }
+    const std::int64_t bytes = dense_bytes(output_shape(shape, spec), dtype.size);
+    shape[0] = std::min(shape[0], shape[0] * 100000 / bytes + 1);
+    expect_copy_as_on_cpu(Layout::contiguous(dtype, shape), spec);
+  }
+}
+
+TEST_F(Cuda, CopiesSixtyFourAxesWithTheirOwnFills) {
+  Dims shape;
+  Spec spec;
+  for (int axis = 0; axis < 64; ++axis) {
+    // Moving by one cell keeps the size, and still gives each axis a border.
+    const bool grows = axis % 8 == 0;
+    shape.push_back(grows ? 2 : 1);
+    spec.axes.push_back({{1, grows ? Mode::constant : Mode::wrap, axis}, {grows ? 0 : -1}});
+  }
+  for (const Order order : {Order::c, Order::fortran}) {
+    expect_copy_as_on_cpu(Layout::contiguous(dtype_of<std::complex<double>>(), shape), spec, order);
+  }
+}
+
+TEST_F(Cuda, CopiesFromFarOutsideAHugeBroadcastAxis) {
+  constexpr std::int64_t huge = std::int64_t{1} << 61;
+  const DType dtype = dtype_of<std::uint8_t>();
+  expect_copy_as_on_cpu({dtype, {huge}, {0}}, Spec({{3 - huge, 4}}, Mode::reflect));
+  expect_copy_as_on_cpu({dtype, {7}, {1}}, Spec({{huge, 40 - huge}}, Mode::symmetric));
+}
+
+TEST_F(Cuda, CopiesMoreThan65535Rows) {
+  expect_copy_as_on_cpu(Layout::contiguous(dtype_of<float>(), {65536, 2}),
+                        Spec({{0, 0}, {1, 1}}, Mode::reflect));
+}
+
+TEST_F(Cuda, RefusesWhatADeviceCannotDo) {
+  const auto refusal = [](const char* text) {
+    return testing::ThrowsMessage<Error>(testing::HasSubstr(text));
+  };
+  const Layout precise = Layout::contiguous(dtype_of<long double>(), {4});
+  const auto plan = [](const Layout& layout, Mode mode, const Scalar& fill) {
+    return Plan(layout, Spec({{1, 1}}, mode, fill), Order::keep, Device::cuda);
+  };
+  EXPECT_NO_THROW(plan(precise, Mode::constant, 1));
+  EXPECT_THAT([&] { plan(precise, Mode::mean, 0); }, refusal("long double"));
+  EXPECT_THAT(
+      [&] {
+        Plan::adjoint(precise, Spec({{1, 1}}, Mode::edge), Order::keep, Device::cuda);
+      },
+      refusal("long double"));
+  std::vector<std::byte> fill(9000);
+  const DType record{Kind::opaque, std::ssize(fill)};
+  const Layout records = Layout::contiguous(record, {4});
+  EXPECT_NO_THROW(plan(records, Mode::constant, {record, fill.data()}));
+  fill[1] = std::byte{1};
+  EXPECT_THAT([&] { plan(records, Mode::constant, {record, fill.data()}); }, refusal("at most"));
+}
+
+// Few values, so that there are ties, or many; and now and then the special ones.
+template <class T>
+T random_number(Random& random, std::int64_t range, bool special) {
+  if constexpr (is_complex<T>) {
+    return {random_number<Real<T>>(random, range, special),
+            random_number<Real<T>>(random, range, special)};
+  } else if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(random.between(std::is_signed_v<T> ? -range : 0, range));
+  } else {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    if (special && random.one_in(40)) {
+      return cast<T>(random.pick({-0.0, -0.0, 0.0, 1e-7, infinity, -infinity, std::nan("")}));
+    }
+    return cast<T>(static_cast<double>(random.between(-range, range)) / 7);
+  }
+}
+
+// Any NaN equals any other. Complex numbers that differ in the sign of a zero tie as extremes.
+template <class T>
+bool agree(T a, T b, double tolerance) {
+  if constexpr (is_complex<T>) {
+    return a == b || (is_nan(a) && is_nan(b)) ||
+           (agree(a.real(), b.real(), tolerance) && agree(a.imag(), b.imag(), tolerance));
+  } else if constexpr (std::is_integral_v<T>) {
+    return a == b;
+  } else {
+    const auto x = cast<double>(a);
+    const auto y = cast<double>(b);
+    return (x == y && std::signbit(x) == std::signbit(y)) || (is_nan(x) && is_nan(y)) ||
+           std::abs(x - y) < tolerance;
+  }
+}
+
+// What the comparison needs to know of a type, so that it is compiled once.
+struct Numbers {
+  DType dtype;
+  void (*randomize)(std::byte*, Random&, std::int64_t range, bool special);
+  bool (*agree)(const std::byte*, const std::byte*, double tolerance);
+
+  template <class T>
+  explicit Numbers(std::type_identity<T> /*type*/)
+      : dtype(dtype_of<T>()),
+        randomize([](std::byte* cell, Random& random, std::int64_t range, bool special) {
+          store(cell, random_number<T>(random, range, special));
+        }),
+        agree([](const std::byte* a, const std::byte* b, double tolerance) {
+          return test::agree(load<T>(a), load<T>(b), tolerance);
+        }) {}
+};
+
+template <class Pad>
+void check_computing(const Numbers& numbers, int first_seed, int count, std::int64_t most_cells,
+                     Pad by_pad) {
+  const DType dtype = numbers.dtype;
+  for (int seed = first_seed; seed < first_seed + scaled(count); ++seed) {
+    Random random(seed);
+    auto [shape, spec] = random_computing_request(random, most_cells);
+    spec.ramp_precision = random.pick({RampPrecision::wide, RampPrecision::own});
+    // Sums of 64-bit numbers round, and there the order of the additions shows.
+    const bool sums_round =
+        dtype.size / (dtype.kind == Kind::complex ? 2 : 1) == 8 &&
+        any_side(spec, [](const Side& side) { return side.mode == Mode::mean; });
+    for (auto& [before, after] : spec.axes) {
+      for (Side* side : {&before, &after}) {
+        side->value = random.between(0, 1);
+        if (sums_round && side->mode != Mode::mean) side->mode = Mode::edge;
+        if (has_nan(dtype) && side->mode == Mode::mean && random.one_in(20)) side->stat_length = 0;
+      }
+    }
+    const GuardedArray input(random.layout(dtype, shape, true), random);
+    const GuardedArray output(random.layout(dtype, output_shape(shape, spec), false), random);
+    const auto range = random.pick<std::int64_t>({3, 1000, has_nan(dtype) ? 60000 : 1LL << 34});
+    const bool special = random.one_in(3);
+    for_each_index(shape, [&](const Dims& index) {
+      numbers.randomize(input.at(index), random, range, special);
+    });
+    pad(input.view, spec, output.view);
+    std::vector<std::byte> expected(output.memory.begin(), output.memory.end());
+    for_each_index(output.view.layout.shape,
+                   [&](const Dims& index) { std::memset(output.at(index), 0x3c, dtype.size); });
+
+    by_pad(input.view, spec, output.view);
+    for_each_index(output.view.layout.shape, [&](const Dims& index) {
+      std::byte* wanted = &expected[output.at(index) - output.memory.data()];
+      if (numbers.agree(wanted, output.at(index), sums_round ? 1e-9 : 0)) {
+        std::memcpy(wanted, output.at(index), dtype.size);
+      }
+    });
+    ASSERT_TRUE(std::ranges::equal(expected, output.memory))
+        << "seed " << seed << ": " << describe(input.view.layout, spec, output.view.layout);
+  }
+}
+
+template <class... Types>
+std::vector<Numbers> numbers_of() {
+  return {Numbers(std::type_identity<Types>{})...};
+}
+
+TEST_F(Cuda, ComputesTheBitsThatTheCpuDoes) {
+  int seed = 0;
+  for (const Numbers& numbers :
+       numbers_of<float, double, float16, bfloat16, std::complex<float>, std::complex<double>, bool,
+                  std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
+                  std::uint32_t, std::int64_t, std::uint64_t>()) {
+    check_computing(numbers, seed += 10000, 200, 2000, by_pad());
+    check_computing(numbers, seed += 10000, 12, 40000, by_pad());
+  }
+}
+
+TEST_F(Cuda, GradientsOfCopyingModesAreExact) {
+  check_gradients<float>(900, copying_modes, 6000, 0, by_vjp());
+  check_gradients<double>(300, copying_modes, 6000, 0, by_vjp());
+  check_gradients<float>(60, copying_modes, 200000, 0, by_vjp());
+}
+
+TEST_F(Cuda, GradientsOfHalvesAreRoundedOnce) {
+  check_gradients<float16>(300, copying_modes, 20000, 0, by_vjp());
+  check_gradients<bfloat16>(300, copying_modes, 6000, 0, by_vjp());
+}
+
+TEST_F(Cuda, GradientsOfIntegersWrapAround) {
+  check_gradients<std::int8_t>(100, whole_number_modes, 3000, 0, by_vjp());
+  check_gradients<std::uint16_t>(60, whole_number_modes, 3000, 0, by_vjp());
+  check_gradients<std::int32_t>(60, whole_number_modes, 3000, 0, by_vjp());
+  check_gradients<std::int64_t>(60, whole_number_modes, 3000, 0, by_vjp());
+}
+
+TEST_F(Cuda, GradientsOfLinearModes) {
+  check_gradients<double>(500, linear_modes, 6000, 1e-11, by_vjp());
+  check_gradients<bfloat16>(100, linear_modes, 3000, 4e-3, by_vjp());
+}
+
+TEST_F(Cuda, GradientsOfModesThatSelect) {
+  check_gradients<double>(200, selecting_modes, 3000, 1e-11, by_vjp());
+  check_gradients<float>(20, selecting_modes, 40000, 1e-4, by_vjp());
+  check_gradients<float16>(100, selecting_modes, 600, 1e-3, by_vjp());
+  check_gradients<bfloat16>(60, selecting_modes, 600, 8e-3, by_vjp());
+}
+
+// The reference has neither NaN nor complex numbers.
+TEST_F(Cuda, GradientsOfSpecialValuesAreTheCpus) {
+  const auto check = [&](const Numbers& numbers, std::initializer_list<Mode> modes, int seed) {
+    Random random(seed);
+    const GradientCase chosen = random_gradient_case(random, numbers.dtype, modes, 2000);
+    const GuardedArray primal(chosen.primal, random);
+    const GuardedArray grad(chosen.grad, random);
+    const GuardedArray expected(chosen.output, random);
+    const GuardedArray actual(chosen.output, random);
+    for (const GuardedArray* array : {&primal, &grad}) {
+      for_each_index(array->view.layout.shape, [&](const Dims& index) {
+        numbers.randomize(array->at(index), random, 3, array == &primal);
+      });
+    }
+    pad_vjp(primal.view, grad.view, chosen.spec, expected.view);
+    by_vjp()(primal.view, grad.view, chosen.spec, actual.view);
+    bool same = true;
+    for_each_index(chosen.output.shape, [&](const Dims& index) {
+      same = same && numbers.agree(expected.at(index), actual.at(index), 1e-6);
+    });
+    EXPECT_TRUE(same) << "seed " << seed << ": "
+                      << describe(chosen.grad, chosen.spec, chosen.output);
+  };
+  const std::vector<Numbers> types = numbers_of<double, std::complex<double>>();
+  for (int seed = 0; seed < scaled(120); ++seed) {
+    check(types[0], selecting_modes, seed);
+    check(types[1], linear_modes, seed);
+  }
+}
+
+// Sizes at which other libraries' indices overflowed, in bytes to save memory.
+class Large : public OnDevice {
+ protected:
+  // The arrays on the host are made one after the other.
+  static void expect_as_on_cpu(const Layout& layout, const Spec& spec, bool adjoint = false) {
+    const auto plan = [&](Device device) {
+      return adjoint ? Plan::adjoint(layout, spec, Order::keep, device)
+                     : Plan(layout, spec, Order::keep, device);
+    };
+    std::vector<std::uint64_t> input(extent_of(layout).end / 8 + 1);
+    for (std::size_t i = 0; i < input.size(); ++i) input[i] = i * 0x9e3779b97f4a7c15;
+    const Mirror on_input({input.data(), layout});
+    const Array expected = plan(Device::cpu).run(input.data());
+    input = std::vector<std::uint64_t>();
+
+    const std::int64_t bytes = extent_of(expected.layout()).end;
+    auto* const output = static_cast<std::byte*>(cuda::allocate(bytes, {}));
+    plan(Device::cuda).run(on_input.data(), output);
+    std::vector<std::byte> piece(64 << 20);
+    bool same = true;
+    for (std::int64_t done = 0; done < bytes; done += std::ssize(piece)) {
+      const std::int64_t size = std::min(std::ssize(piece), bytes - done);
+      transfer(piece.data(), output + done, size);
+      const auto* wanted = static_cast<const std::byte*>(expected.data()) + done;
+      same = same && std::memcmp(piece.data(), wanted, size) == 0;
+    }
+    cuda::release(output, {});
+    EXPECT_TRUE(same);
+  }
+
+  static Layout bytes(const Dims& shape) {
+    return Layout::contiguous(dtype_of<std::uint8_t>(), shape);
+  }
+};
+
+TEST_F(Large, ManyRows) {
+  expect_as_on_cpu(Layout::contiguous(dtype_of<float>(), {100000, 1000}),
+                   Spec({{0, 0}, {3, 3}}, Mode::edge));
+}
+
+TEST_F(Large, MoreThan32BitsOfCellsAndASmallViewOfThem) {
+  Layout layout = bytes({256, 256, 256, 256});
+  const Spec spec({{0, 0}, {0, 0}, {1, 1}, {1, 1}}, Mode::reflect);
+  expect_as_on_cpu(layout, spec);
+  layout.shape[1] = 2;
+  expect_as_on_cpu(layout, spec);
+}
+
+TEST_F(Large, OnlyThePaddedArrayPasses31Bits) {
+  const Spec spec({{100, 100}, {100, 100}, {0, 0}}, Mode::reflect);
+  expect_as_on_cpu(bytes({500, 500, 5000}), spec);
+  expect_as_on_cpu(bytes({700, 700, 5000}), spec, true);
+}
+
+TEST_F(Large, TheMostThat32BitIndicesTake) {
+  const Spec spec({{1, 1}, {5, 6}}, Mode::wrap);
+  expect_as_on_cpu(bytes({32748, 65525}), spec);
+  expect_as_on_cpu(bytes({32750, 65536}), spec, true);
+}
+
+}  // namespace
+}  // namespace ndpad::test

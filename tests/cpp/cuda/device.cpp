@@ -1,0 +1,143 @@
+// The harness on a real device, and the tests that only make sense there.
+#include <cuda_runtime_api.h>
+
+#include <numeric>
+#include <stdexcept>
+#include <thread>
+
+#include "harness.hpp"
+#include "ndpad/ndpad.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::test {
+namespace {
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+class OwnStream {
+ public:
+  OwnStream() { check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking)); }
+  OwnStream(const OwnStream&) = delete;
+  OwnStream& operator=(const OwnStream&) = delete;
+  ~OwnStream() { EXPECT_EQ(cudaStreamDestroy(handle), cudaSuccess); }
+
+  cudaStream_t handle = nullptr;
+};
+
+// A pad, and then the vjp with its result as the gradient.
+class RoundTrip {
+ public:
+  explicit RoundTrip(Mode mode)
+      : spec_({{0, 0}, {3, 2}, {1, 4}}, mode),
+        input_(numbers({5, 32, 64})),
+        padded_(pad(input_.view(), spec_)),
+        expected_(pad_vjp(input_.view(), padded_.view(), spec_)),
+        on_input_(input_.view()),
+        on_padded_(numbers(padded_.layout().shape).view()),
+        on_result_(input_.view()) {
+    check(cudaDeviceSynchronize());
+  }
+
+  void enqueue(cudaStream_t stream) const {
+    const View input{on_input_.data(), input_.layout()};
+    const View padded{on_padded_.data(), padded_.layout()};
+    cuda::pad(input, spec_, padded, {0, stream});
+    cuda::pad_vjp(input, padded, spec_, {on_result_.data(), input.layout}, {0, stream});
+  }
+
+  [[nodiscard]] bool is_done() const {
+    const Array result = numbers(input_.shape());
+    on_result_.copy_to(result.view());
+    return std::ranges::equal(result.values<double>(), expected_.values<double>(),
+                              [](double a, double b) { return std::abs(a - b) < 1e-6; });
+  }
+
+ private:
+  static Array numbers(const Dims& shape) {
+    std::vector<double> values(dense_bytes(shape, 1));
+    std::iota(values.begin(), values.end(), 1.0);
+    return pad(view(values.data(), shape), Spec(std::vector<Widths>(shape.size()), Mode::edge));
+  }
+
+  Spec spec_;
+  Array input_;
+  Array padded_;
+  Array expected_;
+  Mirror on_input_;
+  Mirror on_padded_;
+  Mirror on_result_;
+};
+
+using Streams = OnDevice;
+
+// Capture fails at any call that waits or that uses another stream.
+TEST_F(Streams, AGraphCapturesEveryKindOfMode) {
+  for (const Mode mode : {Mode::constant, Mode::reflect, Mode::linear_ramp, Mode::mean,
+                          Mode::maximum, Mode::median, Mode::reflect_odd}) {
+    const RoundTrip trip(mode);
+    const OwnStream stream;
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamBeginCapture(stream.handle, cudaStreamCaptureModeGlobal));
+    trip.enqueue(stream.handle);
+    check(cudaStreamEndCapture(stream.handle, &graph));
+    std::size_t nodes = 0;
+    check(cudaGraphGetNodes(graph, nullptr, &nodes));
+    EXPECT_TRUE(nodes == 2 || mode > Mode::wrap) << to_string(mode);
+    EXPECT_TRUE(mode == Mode::constant || !trip.is_done()) << to_string(mode);
+
+    cudaGraphExec_t ready = nullptr;
+    check(cudaGraphInstantiate(&ready, graph, 0));
+    for (int i = 0; i < 2; ++i) check(cudaGraphLaunch(ready, stream.handle));
+    check(cudaStreamSynchronize(stream.handle));
+    EXPECT_TRUE(trip.is_done()) << to_string(mode);
+    check(cudaGraphExecDestroy(ready));
+    check(cudaGraphDestroy(graph));
+  }
+}
+
+TEST_F(Streams, ThreadsWorkOnStreamsOfTheirOwn) {
+  std::vector<std::jthread> threads;
+  for (const Mode mode : {Mode::wrap, Mode::median, Mode::linear_ramp, Mode::median}) {
+    threads.emplace_back([mode] {
+      const RoundTrip trip(mode);
+      const OwnStream stream;
+      for (int i = 0; i < 20; ++i) trip.enqueue(stream.handle);
+      check(cudaStreamSynchronize(stream.handle));
+      EXPECT_TRUE(trip.is_done()) << to_string(mode);
+    });
+  }
+}
+
+TEST_F(Streams, TheCurrentDeviceIsLeftAsItWas) {
+  if (cuda::device_count() < 2) GTEST_SKIP() << "there is one GPU";
+  const RoundTrip trip(Mode::mean);
+  check(cudaSetDevice(1));
+  trip.enqueue(nullptr);
+  int current = 0;
+  check(cudaGetDevice(&current));
+  check(cudaSetDevice(0));
+  EXPECT_EQ(current, 1);
+  EXPECT_TRUE(trip.is_done());
+}
+
+// With or without a driver.
+TEST(Errors, ADeviceThatIsNotThereThrows) {
+  float input = 0;
+  float output = 0;
+  EXPECT_TRUE(cuda::built());
+  EXPECT_THROW(cuda::pad(view(&input, {1}), Spec({{0, 0}}, Mode::edge), view(&output, {1}),
+                         {cuda::device_count()}),
+               std::runtime_error);
+}
+
+}  // namespace
+
+void transfer(void* target, const void* source, std::size_t bytes) {
+  if (bytes > 0) check(cudaMemcpy(target, source, bytes, cudaMemcpyDefault));
+}
+
+void reverse_order(bool /*reversed*/) {}
+
+}  // namespace ndpad::test

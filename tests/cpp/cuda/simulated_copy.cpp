@@ -1,0 +1,5 @@
+// The kernels that move cells, compiled for the simulator.
+#include "simulator.hpp"
+
+#include "cuda/kernels/copy.cu"
+#include "cuda/kernels/fold.cu"
