@@ -38,7 +38,9 @@ def measure(case: Case, device: str, peer_names: Iterable[str], *, backward: boo
         if name in ours or (case.mode in COPYING and not (backward and case.dtype == "float16")):
             _check(case, name, call(), expected)
 
-    half = torch.zeros((case.input_bytes + case.output_bytes) // 2, dtype=torch.uint8, device=device)
+    half = torch.zeros(
+        (case.input_bytes + case.output_bytes) // 2, dtype=torch.uint8, device=device
+    )
     return Result(
         case,
         {name: _seconds(call) for name, call in peers.items()},
