@@ -23,7 +23,8 @@ AnyExecutable compile(const Request& request, const Layout& output, cpu::Isa isa
     if (on_cpu) return cpu::Executable(std::move(plan), isa);
     return cuda::Executable(plan);
   }
-  GradientPlan plan = plan_gradient(request.input, request.primal, request.spec, output);
+  GradientPlan plan =
+      plan_gradient(request.input, request.primal, request.spec, output, request.device);
   if (on_cpu) return cpu::GradientExecutable(std::move(plan), isa);
   return cuda::Executable(plan);
 }

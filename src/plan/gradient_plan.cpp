@@ -11,6 +11,9 @@
 namespace ndpad {
 namespace {
 
+// There one thread sums them, and waits for memory each time.
+constexpr std::int64_t most_repeats_on_gpu = 128;
+
 bool shares(const Side& side) {
   return side.width > 0 && is_statistic(side.mode) && side.stat_length > 0;
 }
@@ -32,8 +35,13 @@ std::vector<std::size_t> axes_in_turn(const Spec& spec) {
 
 class Planner {
  public:
-  Planner(const Layout& grad, const Layout* primal, const Spec& spec, const Layout& output)
-      : primal_(primal), spec_(spec), output_(output), steps_(grad, output) {}
+  Planner(const Layout& grad, const Layout* primal, const Spec& spec, const Layout& output,
+          Device device)
+      : primal_(primal),
+        spec_(spec),
+        output_(output),
+        most_repeats_(device == Device::cpu ? Fold::most_repeats : most_repeats_on_gpu),
+        steps_(grad, output) {}
 
   GradientPlan plan(Operand grad) {
     const std::vector<std::size_t> in_turn = axes_in_turn(spec_);
@@ -82,7 +90,7 @@ class Planner {
     while (axis.transpose.repeats() > 4) {
       Narrowing narrowing = narrow_borders(axis.transpose);
       const std::int64_t size = narrowing.rest.source_size;
-      if (axis.transpose.repeats() <= Fold::most_repeats && size > axis.transpose.source_size / 4) {
+      if (axis.transpose.repeats() <= most_repeats_ && size > axis.transpose.source_size / 4) {
         break;
       }
       grad = fold(grad, {{axis.index, size, std::move(narrowing.terms)}}, Goal::temporary);
@@ -154,6 +162,7 @@ class Planner {
   const Layout* primal_;
   const Spec& spec_;
   const Layout& output_;
+  std::int64_t most_repeats_;  // On one axis.
   Steps steps_;
 };
 
@@ -172,11 +181,11 @@ GradientPlan plan_as_copy(const Layout& grad, const Spec& spec, const Layout& ou
 }  // namespace
 
 GradientPlan plan_gradient(const Layout& grad, const Layout* primal, const Spec& spec,
-                           const Layout& output) {
+                           const Layout& output, Device device) {
   if (!any_side(spec, reads_input) || extent_of(grad).end == 0 || extent_of(output).end == 0) {
     return plan_as_copy(grad, spec, output);
   }
-  return Planner(grad, primal, spec, output).plan({{Place::Buffer::input}, grad});
+  return Planner(grad, primal, spec, output, device).plan({{Place::Buffer::input}, grad});
 }
 
 }  // namespace ndpad

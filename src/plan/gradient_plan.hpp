@@ -87,6 +87,6 @@ struct GradientPlan {
 
 // The arguments have passed checked_output(). `primal` may be null if every mode is linear.
 GradientPlan plan_gradient(const Layout& grad, const Layout* primal, const Spec& spec,
-                           const Layout& output);
+                           const Layout& output, Device device = Device::cpu);
 
 }  // namespace ndpad

@@ -1,4 +1,6 @@
-#include "cuda/kernels/copy.cuh"
+#include "cuda/kernels/copy_repeats.cuh"
+#include "cuda/kernels/copy_rows.cuh"
+#include "cuda/kernels/copy_tiles.cuh"
 
 namespace ndpad::cuda {
 namespace {

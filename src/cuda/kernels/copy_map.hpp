@@ -5,7 +5,7 @@
 #include <array>
 #include <cstddef>
 
-#include "cuda/kernels/divisor.hpp"
+#include "cuda/kernels/indices.hpp"
 #include "cuda/kernels/memory.hpp"
 #include "plan/runs.hpp"
 
@@ -76,8 +76,8 @@ struct CopyParameters {
   unsigned repeats = 0;
   int row_fill = no_fill;  // The only fill of the axes that count rows.
 
-  Divisor<Narrow> tile_rows;
-  Divisor<Narrow> tile_columns;
+  SmallDivisor tile_rows;
+  SmallDivisor tile_columns;
   Divisor<Index> tiles_across;
 
   Divisor<Index> fill_units;                    // A fill repeats after so many.
@@ -163,12 +163,25 @@ NDPAD_DEVICE Locations<Index, count> locate_units(const CopyParameters<Index>& m
   return places;
 }
 
-template <std::size_t count, class Index>
-NDPAD_DEVICE std::array<Index, count> sequence(Index first, Index step) {
-  std::array<Index, count> numbers;
+// Copies the units at those positions of the output that it has. As in all the copy kernels, the
+// loads come before the first store, to keep the memory busy.
+template <class T, class Index, std::size_t count>
+NDPAD_DEVICE void copy_units(const CopyParameters<Index>& map, Pointers pointers,
+                             const std::array<Index, count>& positions) {
+  const auto places = locate_units<T>(map, map.rank, positions);
+  std::array<T, count> values{};
   NDPAD_UNROLLED
-  for (unsigned i = 0; i < count; ++i) numbers[i] = first + i * step;
-  return numbers;
+  for (unsigned i = 0; i < count; ++i) {
+    if (positions[i] >= map.units) continue;
+    values[i] = places[i].fill == no_fill
+                    ? read_input<T>(pointers.source + as_signed(places[i].source))
+                    : map.template fill<T>(places[i].fill * map.fill_units.value +
+                                           map.fill_units.remainder(positions[i]));
+  }
+  NDPAD_UNROLLED
+  for (unsigned i = 0; i < count; ++i) {
+    if (positions[i] < map.units) write(pointers.target + as_signed(places[i].target), values[i]);
+  }
 }
 
 }  // namespace ndpad::cuda

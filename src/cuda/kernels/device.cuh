@@ -24,9 +24,17 @@ class Block {
   }
 };
 
+// A kernel can name the blocks that a multiprocessor should hold. Left to itself, ptxas spills
+// registers to fit one more.
+template <class Kernel>
+constexpr int resident_blocks() {
+  if constexpr (requires { Kernel::resident_blocks; }) return Kernel::resident_blocks;
+  return 0;
+}
+
 // Without __grid_constant__, indexing an array in the parameters would copy them all to the stack.
 template <class Kernel>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, resident_blocks<Kernel>())
     run_kernel(const __grid_constant__ typename Kernel::Parameters parameters, Pointers pointers) {
   __shared__ typename Kernel::Shared shared;
   Kernel::run(Block{}, parameters, pointers, shared);

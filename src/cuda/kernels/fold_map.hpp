@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "cuda/kernels/divisor.hpp"
+#include "cuda/kernels/indices.hpp"
 #include "cuda/kernels/memory.hpp"
 #include "plan/gradient_plan.hpp"
 
@@ -45,11 +45,12 @@ struct alignas(8) FoldWalk {
 // An axis that FoldSlabs folds in shared memory, where strides count cells.
 struct SlabAxis {
   int level = 0;
-  Divisor<Narrow> stride;
-  Divisor<Narrow> rim;           // The target's cells outside the core.
-  Divisor<Narrow> source_block;  // The cells of this axis and the faster ones.
-  Divisor<Narrow> target_block;
+  Narrow source_block = 0;  // The cells of this axis and the faster ones.
+  SmallDivisor target_block;
   Narrow gap = 0;  // The cells by which the two differ along this axis.
+  SmallDivisor stride;
+  SmallDivisor rim;           // The target's cells outside the core.
+  Narrow blocks_at_once = 0;  // Whose rims the threads cover together.
 };
 
 template <class Index>
@@ -63,14 +64,15 @@ struct FoldParameters {
   Index rows = 0;
   Divisor<Index> row;  // Its cells in the target.
 
+  unsigned team_bits = 0;  // So many threads, as a power of two, share a row or a chunk of it.
+
   // For FoldRows, where a row is the axis `split - 1`, with any plain one inside it.
   bool aligned = false;
   Divisor<Index> element;  // The size of that plain axis.
   Divisor<Index> chunks;   // Of a row.
-  unsigned team_bits = 0;
 
   // For FoldSlabs, where a row is a contiguous slab of the source.
-  Divisor<Narrow> slab;  // Its cells there.
+  SmallDivisor slab;  // Its cells there.
   unsigned slabs_per_block = 0;
   bool slabs_adjoin = false;
   Narrow body_offset = 0;  // Of the cell that becomes the target's first.
@@ -94,7 +96,7 @@ constexpr unsigned slab_capacity(std::size_t size) { return size == 8 ? 2560 : 5
 
 template <class Index, class Sum>
 struct SourceRow {
-  Index offset = 0;
+  Index offset = 0;  // In the source, even if there is no choice.
   Sum weight = 1;
   unsigned choices = 1;  // How many source rows the target row has.
 };

@@ -17,10 +17,12 @@
 #define NDPAD_DEVICE __device__ __forceinline__
 #define NDPAD_UNROLLED _Pragma("unroll")
 #define NDPAD_ROLLED _Pragma("unroll 1")
+#define NDPAD_BY_EIGHTS _Pragma("unroll 8")
 #else
 #define NDPAD_DEVICE inline
 #define NDPAD_UNROLLED
 #define NDPAD_ROLLED
+#define NDPAD_BY_EIGHTS
 #endif
 
 namespace ndpad::cuda {

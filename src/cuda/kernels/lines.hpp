@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "cuda/kernels/divisor.hpp"
+#include "cuda/kernels/indices.hpp"
 #include "ndpad/dims.hpp"
 
 namespace ndpad::cuda {

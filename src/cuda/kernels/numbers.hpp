@@ -99,16 +99,22 @@ NDPAD_DEVICE T from_sum(Sum<T> sum) {
   return cast<T>(sum);
 }
 
-// As load(), which on a device would take every number byte by byte.
+// From an aligned address.
 template <class T>
+NDPAD_DEVICE Sum<T> read_summand(const std::byte* address) {
+  return to_sum(std::bit_cast<T>(read_input<Unit<sizeof(T)>>(address)));
+}
+
+// As load(), which on a device would take every number byte by byte.
+template <class T, bool aligned = false>
 NDPAD_DEVICE T read_number(const std::byte* address) {
   if constexpr (std::is_same_v<T, bool>) {
     return *address != std::byte{0};
   } else if constexpr (is_complex<T>) {
-    return {read_number<Real<T>>(address), read_number<Real<T>>(address + sizeof(T) / 2)};
+    return {read_number<Real<T>, aligned>(address), read_number<Real<T>, aligned>(address + sizeof(T) / 2)};
   } else {
     using Bits = Unit<sizeof(T)>;
-    if (misalignment(address, sizeof(T)) == 0) return std::bit_cast<T>(read<Bits>(address));
+    if (aligned || misalignment(address, sizeof(T)) == 0) return std::bit_cast<T>(read<Bits>(address));
     Bits bits = 0;
     NDPAD_ROLLED
     for (unsigned i = 0; i < sizeof(T); ++i) bits |= Bits{read<std::uint8_t>(address + i)} << 8 * i;

@@ -116,18 +116,20 @@ struct Reduce {
         pointers.source + job.lines.offset(self.line) + cell * job.lines.step;
     const std::int64_t jump = step * job.lines.step;
     Partial partial = statistic.lift(read_number<T>(address));
+    std::int64_t left = (self.end - cell - 1) >> job.teams.size_bits;
+    if (misalignment(address, sizeof(Real<T>)) == 0 && jump % sizeof(Real<T>) == 0) {
+      NDPAD_ROLLED
+      for (; left >= batch; left -= batch) {
+        std::array<T, batch> values;
+        NDPAD_UNROLLED
+        for (std::int64_t i = 0; i < batch; ++i) values[i] = read_number<T, true>(address += jump);
+        NDPAD_UNROLLED
+        for (const T value : values) partial = Statistic::combine(partial, statistic.lift(value));
+      }
+    }
     NDPAD_ROLLED
-    for (cell += step; cell < self.end; cell += batch * step) {
-      std::array<T, batch> values{};
-      NDPAD_UNROLLED
-      for (std::int64_t i = 0; i < batch; ++i) {
-        if (cell + i * step < self.end) values[i] = read_number<T>(address += jump);
-      }
-      NDPAD_UNROLLED
-      for (std::int64_t i = 0; i < batch; ++i) {
-        if (cell + i * step >= self.end) break;
-        partial = Statistic::combine(partial, statistic.lift(values[i]));
-      }
+    for (; left > 0; --left) {
+      partial = Statistic::combine(partial, statistic.lift(read_number<T>(address += jump)));
     }
     return {partial, true};
   }

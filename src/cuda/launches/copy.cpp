@@ -281,8 +281,8 @@ class CopyPlanner {
     // The rows beyond that axis are no neighbours in the input, unless a row is only a few units.
     const std::int64_t rows =
         columns == static_cast<std::int64_t>(map_.row.value) ? fitting(map_.rows, columns) : depth;
-    map_.tile_rows = Divisor<Narrow>(rows);
-    map_.tile_columns = Divisor<Narrow>(columns);
+    map_.tile_rows = SmallDivisor(rows);
+    map_.tile_columns = SmallDivisor(columns);
     map_.tiles_across = Divisor<Index>(divide_up(map_.row.value, columns));
     return launch(CopyKernel::tiles, map_.tiles_across.value * divide_up(map_.rows, rows));
   }

@@ -14,7 +14,7 @@ namespace {
 // A plain last axis from this size on is a row by itself.
 constexpr std::int64_t shortest_plain_row = 64;
 // Shorter rows go through shared memory, if they can.
-constexpr std::int64_t shortest_gathered_row = 128;
+constexpr std::int64_t shortest_gathered_row = 256;
 
 bool is_single(const Term& term) { return term.repeats == 1 && term.weight.is_one(); }
 
@@ -165,15 +165,16 @@ class FoldPlanner {
       const std::int64_t rim = given.size - map_.axes[level].core_count;
       if (!given.is_plain()) {
         if (rim == 0) break;
-        map_.slab_axes[map_.slab_rank++] = {
-            static_cast<int>(level),
-            Divisor<Narrow>(source),
-            Divisor<Narrow>(rim),
-            Divisor<Narrow>(source * given.source_size),
-            Divisor<Narrow>(target * given.size),
-            static_cast<Narrow>((given.source_size - given.size) * source)};
+        SlabAxis& along = map_.slab_axes[map_.slab_rank++];
+        along.level = static_cast<int>(level);
+        along.source_block = source * given.source_size;
+        along.target_block = SmallDivisor(target * given.size);
+        along.gap = (given.source_size - given.size) * source;
+        along.stride = SmallDivisor(source);
+        along.rim = SmallDivisor(rim);
+        along.blocks_at_once = std::max<std::int64_t>(block_threads / (rim * source), 1);
         map_.body_offset += given.terms[0].source * source;
-        map_.slab = Divisor<Narrow>(source * given.source_size);
+        map_.slab = SmallDivisor(source * given.source_size);
         split = static_cast<int>(level) + 1;
       }
       source *= given.source_size;
@@ -191,6 +192,7 @@ class FoldPlanner {
     const std::int64_t group = vector_bytes / alignment_of(as_bytes(slab));
     if (slabs > group) slabs -= slabs % group;
     map_.slabs_per_block = slabs;
+    map_.team_bits = std::bit_width(std::clamp<std::uint64_t>(slab / 2, 1, block_threads)) - 1;
     return launch(FoldKernel::slabs, divide_up(map_.rows, slabs));
   }
 

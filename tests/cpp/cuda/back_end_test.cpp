@@ -37,7 +37,8 @@ class Cuda : public OnDevice {
 
   auto by_vjp() {
     return [this](const View& primal, const View& grad, const Spec& spec, const View& output) {
-      const GradientPlan plan = plan_gradient(grad.layout, &primal.layout, spec, output.layout);
+      const GradientPlan plan =
+          plan_gradient(grad.layout, &primal.layout, spec, output.layout, Device::cuda);
       run(cuda::Executable(plan, tunings_.next()), grad, output, primal);
     };
   }

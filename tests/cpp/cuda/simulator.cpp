@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "cuda/kernels/divisor.hpp"
+#include "cuda/kernels/indices.hpp"
 #include "cuda/kernels/memory.hpp"
 #include "harness.hpp"
 #include "support.hpp"
@@ -109,6 +109,15 @@ void check_divisors() {
 TEST(Divisor, IsExactUpToHalfTheRange) {
   check_divisors<cuda::Narrow>();
   check_divisors<cuda::Broad>();
+}
+
+TEST(Divisor, TheSmallOneIsExactBelow15Bits) {
+  for (unsigned value = 1; value < 1 << 15; ++value) {
+    const unsigned multiple = ((1 << 15) - 1) / value * value;
+    for (const unsigned number : {multiple - 1, multiple, (1U << 15) - 1}) {
+      ASSERT_EQ(cuda::SmallDivisor(value).quotient(number), number / value) << value;
+    }
+  }
 }
 
 // Also where the order changes and the CPU would split the copy.

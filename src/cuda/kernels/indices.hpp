@@ -1,6 +1,7 @@
-// Division by a number that the host knows. A GPU has no instruction that divides integers.
+// Index arithmetic. A GPU has no instruction that divides integers, so the host prepares divisors.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <type_traits>
@@ -42,6 +43,14 @@ NDPAD_DEVICE T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+template <std::size_t count, class Index>
+NDPAD_DEVICE std::array<Index, count> sequence(Index first, Index step) {
+  std::array<Index, count> numbers;
+  NDPAD_UNROLLED
+  for (unsigned i = 0; i < count; ++i) numbers[i] = first + i * step;
+  return numbers;
+}
+
 // Granlund and Montgomery's method.
 template <class Index>
 struct Divisor {
@@ -64,6 +73,23 @@ struct Divisor {
   // Returns the remainder, and leaves the quotient in `number`.
   NDPAD_DEVICE Index take(Index& number) const {
     const Index whole = number;
+    number = quotient(whole);
+    return whole - number * value;
+  }
+};
+
+// One multiplication is enough where the divisor and the number are below 2^15.
+struct SmallDivisor {
+  Narrow value = 1;
+  Narrow multiplier = Narrow{1} << 31;
+
+  SmallDivisor() = default;
+  explicit SmallDivisor(std::int64_t divisor)
+      : value(static_cast<Narrow>(divisor)), multiplier(((Narrow{1} << 31) - 1) / value + 1) {}
+
+  NDPAD_DEVICE Narrow quotient(Narrow number) const { return high_product(2 * number, multiplier); }
+  NDPAD_DEVICE Narrow take(Narrow& number) const {
+    const Narrow whole = number;
     number = quotient(whole);
     return whole - number * value;
   }
