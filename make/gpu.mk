@@ -23,9 +23,9 @@ bench-gpu: .venv/gpu
 	PYTHON=$(BIN)/python ARGS='$(ARGS)' scripts/on-gpu build bench
 
 gpu-pack:
-	scripts/system-packages libhwy-dev
+	scripts/system-packages libhwy-dev googletest
 	mkdir -p .carry
-	cp -r /usr/include/hwy .carry
+	cp -r /usr/include/hwy /usr/src/googletest .carry
 
 gpu-offline:
 	ARGS='$(ARGS)' scripts/on-gpu build test sanitize bench

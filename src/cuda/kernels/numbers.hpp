@@ -111,10 +111,12 @@ NDPAD_DEVICE T read_number(const std::byte* address) {
   if constexpr (std::is_same_v<T, bool>) {
     return *address != std::byte{0};
   } else if constexpr (is_complex<T>) {
-    return {read_number<Real<T>, aligned>(address), read_number<Real<T>, aligned>(address + sizeof(T) / 2)};
+    return {read_number<Real<T>, aligned>(address),
+            read_number<Real<T>, aligned>(address + sizeof(T) / 2)};
   } else {
     using Bits = Unit<sizeof(T)>;
-    if (aligned || misalignment(address, sizeof(T)) == 0) return std::bit_cast<T>(read<Bits>(address));
+    if (aligned || misalignment(address, sizeof(T)) == 0)
+      return std::bit_cast<T>(read<Bits>(address));
     Bits bits = 0;
     NDPAD_ROLLED
     for (unsigned i = 0; i < sizeof(T); ++i) bits |= Bits{read<std::uint8_t>(address + i)} << 8 * i;
