@@ -120,12 +120,13 @@ class CopyPlanner {
   Launch choose(bool target_is_aligned) {
     const bool plain_fills = map_.fill_units.value == 1;
     if (const auto fastest = transposed_axis(plan_); fastest && plain_fills) {
-      return by_tiles(map_.rank - 1 - static_cast<int>(*fastest));
+      // A few channels make poor tiles, and the caches cope with so few streams.
+      const int split = map_.rank - 1 - static_cast<int>(*fastest);
+      if (axis(split).size > 4 && row_units(split) >= 8) return by_tiles(split);
     }
     if (!plain_fills || !is_dense()) return by_rows(row_units(1));
     const std::int64_t seams = find_straights();
-    // Small units make the other kernel slower too, since it loads each by itself.
-    const bool many_seams = seams > row_units(1) / (unit_ >= 4 ? 16 : 8);
+    const bool many_seams = seams > row_units(1) / 16;
     if (many_seams && target_is_aligned && lanes_ > 1 && plan_.readable.end != 0) {
       for (int split = map_.rank - 1; split > 0; --split) {
         if (std::optional<Launch> launch = by_repeats(split)) return *std::move(launch);

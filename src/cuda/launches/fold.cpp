@@ -13,8 +13,8 @@ namespace {
 
 // A plain last axis from this size on is a row by itself.
 constexpr std::int64_t shortest_plain_row = 64;
-// Shorter rows go through shared memory, if they can.
-constexpr std::int64_t shortest_gathered_row = 256;
+// Rows of fewer bytes go through shared memory, if they can.
+constexpr std::int64_t shortest_gathered_row = 2048;
 
 bool is_single(const Term& term) { return term.repeats == 1 && term.weight.is_one(); }
 
@@ -87,7 +87,7 @@ class FoldPlanner {
     set_rows(row_level_ + 1);
     const bool is_float = fold_.source.kind != Kind::unsigned_integer;
     if (map_.aligned && is_float && fold_.source == fold_.target &&
-        map_.row.value < shortest_gathered_row) {
+        as_bytes(map_.row.value) < shortest_gathered_row) {
       if (std::optional<Launch> launch = by_slabs(tuning)) return *std::move(launch);
     }
     return by_rows();
@@ -106,7 +106,7 @@ class FoldPlanner {
     walk.core_count = core.end - core.begin;
     if (!given.terms.empty()) walk.core_shift = given.terms[0].source - given.terms[0].target;
     if (given.is_plain() && level != row_level_) return;
-    const Index element = map_.element.value;
+    const std::int64_t element = map_.element.value;
     const bool dense = given.source_stride == as_bytes(element);
     walk.first_term = terms_;
     for (const Term& term : given.terms) {
@@ -118,8 +118,8 @@ class FoldPlanner {
       narrowed.period = term.period;
       narrowed.repeats = term.repeats;
       narrowed.weighted = !term.weight.is_one();
-      narrowed.straight = map_.aligned && is_single(term) &&
-                          (term.count == 1 || (dense && (element == 1 || term.step == 1)));
+      const bool even = term.count == 1 || (dense && (element == 1 || term.step == 1));
+      narrowed.straight = map_.aligned && even && is_single(term);
       narrowed.weight = term.weight;
     }
     walk.end_term = terms_;
