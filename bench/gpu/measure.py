@@ -32,11 +32,20 @@ def measure(case: Case, device: str, peer_names: Iterable[str], *, backward: boo
 
     ours = {"ndpad": partial(function, argument, widths, mode, **options)}
     ours["out="] = partial(ours["ndpad"], out=ours["ndpad"]())
-    peers = {name: call for name in peer_names if (call := PEERS[name](case, tensor, grad))}
-    for name, call in (ours | peers).items():
-        # Peers round the computing modes in ways of their own, and sum halves in 16 bits.
-        if name in ours or (case.mode in COPYING and not (backward and case.dtype == "float16")):
-            _check(case, name, call(), expected)
+    for name, call in ours.items():
+        _check(case, name, call(), expected)
+    peers = {}
+    for name in peer_names:
+        try:
+            if peer := PEERS[name](case, tensor, grad):
+                result = peer()
+                # Peers round the computing modes in ways of their own, and sum halves in 16 bits.
+                if case.mode in COPYING and not (backward and case.dtype == "float16"):
+                    _check(case, name, result, expected)
+                peers[name] = peer
+        # Peers have limits of rank, size and mode on a GPU that only a call shows.
+        except (RuntimeError, ValueError, AssertionError) as error:
+            print(f"{case.name}: {name} is left out: {str(error)[:200]}", flush=True)
 
     half = torch.zeros(
         (case.input_bytes + case.output_bytes) // 2, dtype=torch.uint8, device=device
