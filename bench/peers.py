@@ -26,7 +26,7 @@ def _numpy(case: Case, array: Array) -> Call | None:
 
 def _torch(case: Case, array: Array) -> Call | None:
     form = torch_form(case, torch.from_numpy(array)) if min(array.strides) >= 0 else None
-    return partial(*form) if form else None
+    return partial(form[0], form[1]) if form else None
 
 
 def _jax(case: Case, array: Array) -> Call | None:

@@ -7,7 +7,7 @@
 namespace ndpad::cuda {
 
 // For any copy, and fast on long rows. In most blocks a thread writes two aligned vectors, if they
-// lie inside a straight. Other blocks write what is left, a unit at a time, so that no warp waits
+// lie inside a Straight. Other blocks write what is left, a unit at a time, so that no warp waits
 // for one thread to map 16 lanes. The two kinds alternate, and so meet in the L2 cache.
 template <class T, class Index>
 struct CopyRows {

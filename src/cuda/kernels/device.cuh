@@ -1,5 +1,4 @@
-// Turns a kernel into a __global__ function. The simulator of the tests has its own Block and
-// entry().
+// Turns a kernel into a __global__ function. The tests' simulator brings its own Block and entry().
 #pragma once
 
 #include "cuda/kernels/kernel.hpp"
