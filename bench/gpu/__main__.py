@@ -87,4 +87,5 @@ def _summary(groups: dict[str, list[Result]]) -> str:
     return report.ratio_table(ratios)
 
 
-main()
+with jax.enable_x64():
+    main()

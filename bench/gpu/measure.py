@@ -78,8 +78,9 @@ def _seconds(call: Call) -> float:
         start = time.perf_counter()
         for _ in range(count - 1):
             call()
-        jax.block_until_ready(call())
-        if torch.cuda.is_initialized():
+        if isinstance(result := call(), jax.Array):
+            result.block_until_ready()
+        if torch.cuda.is_available():
             torch.cuda.synchronize()
         return (time.perf_counter() - start) / count
 

@@ -14,8 +14,6 @@ from bench.torch_form import torch_form
 
 Call = Callable[[], Any]
 
-jax.config.update("jax_enable_x64", True)
-
 
 def _torch(case: Case, tensor: Any, grad: Any, *, compiled: bool = False) -> Call | None:
     form = torch_form(case, tensor)
