@@ -4,10 +4,12 @@ PYTHON ?= $(shell scripts/find-python)
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
 CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp' -o -name '*.cu*')
+TIDY = echo $(filter-out $(NEED_CUDA),$(filter %.cpp,$(CXX_FILES))) | \
+  xargs -n 1 -P $$(nproc) clang-tidy -p $(BUILD) --quiet
 STUB := python/ndpad/_core.pyi
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: demo test test-full bench wheel build build-tests lint format pictures \
+.PHONY: demo test test-full bench wheel build build-tests lint analyze format pictures \
         test-sanitizers test-clang test-aarch64 clean
 .NOTPARALLEL:
 
@@ -16,24 +18,24 @@ demo: build
 
 test: build-tests lint
 	$(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
-test-full: test .venv/peers test-sanitizers test-clang test-aarch64
+test-full: test analyze test-sanitizers test-clang test-aarch64
 	NDPAD_TEST_SCALE=10 $(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
 	NDPAD_TEST_SCALE=10 $(BIN)/pytest -q -m ''
 
-bench: build-tests .venv/peers
+bench: build-tests
 	$(BIN)/python -m bench --floor $(BUILD)/bench/libcopy_floor.so $(ARGS)
 
 wheel: .venv/dev
 	$(BIN)/python -m build
 
-build: .venv/dev
+build: .venv/demo
 	cmake -S . -B $(BUILD) -G Ninja -DNDPAD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python \
 	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
 	cmake --build $(BUILD) --target _core
 
-build-tests: build
+build-tests: .venv/dev build
 	scripts/system-packages libgtest-dev libgmock-dev
 	cmake -S . -B $(BUILD) -DNDPAD_TESTS=ON --log-level=WARNING
 	cmake --build $(BUILD)
@@ -46,9 +48,13 @@ lint: build-tests
 	$(BIN)/python -m nanobind.stubgen -q -m ndpad._core -o $(BUILD)/_core.pyi
 	diff $(STUB) $(BUILD)/_core.pyi
 	$(BIN)/mypy
-	@echo $(filter-out $(NEED_CUDA),$(filter %.cpp,$(CXX_FILES))) | xargs -n 1 -P $$(nproc) clang-tidy -p $(BUILD) --quiet
+	@$(TIDY) --checks='-clang-analyzer-*'
 
-format: build
+# The checks that follow every path take three times as long as all the others.
+analyze: build-tests
+	@$(TIDY) --checks='-*,clang-analyzer-*'
+
+format: .venv/dev build
 	@clang-format -i $(CXX_FILES)
 	$(BIN)/ruff format .
 	$(BIN)/python -m nanobind.stubgen -q -m ndpad._core -o $(STUB)
@@ -83,15 +89,15 @@ test-aarch64: build-tests
 clean:
 	rm -rf build dist python/ndpad/*.so
 
-.venv/dev: pyproject.toml
+.venv/demo: pyproject.toml
 	scripts/system-packages g++ cmake ninja-build git libhwy-dev python3-dev python3-venv
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q 'pip>=25.1'
-	$(BIN)/python -m pip install -q --group dev
+	$(BIN)/python -m pip install -q --group demo
 	touch $@
 
-.venv/peers: .venv/dev
-	$(BIN)/python -m pip install -q --group peers
+.venv/dev: .venv/demo
+	$(BIN)/python -m pip install -q --no-compile --group dev
 	touch $@
 
 include make/web.mk

@@ -1,14 +1,18 @@
 """Times ndpad beside its peers and a plain copy, and writes a report and a chart."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import ndpad
-from bench import report
+from bench import gradients, jax_and_mlx, pytorch, report
 from bench.cases import COMPUTING, COPYING, sweep, workloads
-from bench.measure import load_floor, measure
+from bench.comparison import Comparison
+from bench.measure import Floor, load_floor, measure
 from bench.peers import PEERS, VERSIONS
 from bench.result import Result
+
+SUITES = ("numpy", "gradients", "pytorch", "jax-and-mlx")
 
 
 def main() -> None:
@@ -19,11 +23,44 @@ def main() -> None:
     parser.add_argument("--sweep", type=int, default=80, help="random cases in the copying modes")
     parser.add_argument("--only", default="", help="run the cases whose name has this text")
     parser.add_argument("--simd", choices=ndpad.info()["available_simd"])
+    parser.add_argument("--suite", choices=SUITES, action="append", help="the default is all")
     arguments = parser.parse_args()
     if arguments.simd:
         ndpad.set_simd(arguments.simd)
 
-    floor = load_floor(arguments.floor)
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    info = ndpad.info()
+    peers = ", ".join(f"{name} {version}" for name, version in VERSIONS.items())
+    heading = (
+        f"ndpad {info['version']} ({info['simd']}, {info['threads']} threads), {peers}. "
+        f"Seed {arguments.seed}."
+    )
+    print(heading)
+    for suite in arguments.suite or SUITES:
+        run = _against_all_peers if suite == "numpy" else partial(_in_pairs, suite)
+        sections = run(arguments, load_floor(arguments.floor))
+        print("", sections[0], "", sep="\n", flush=True)
+        (arguments.output / f"{suite}.md").write_text("\n\n".join([heading, *sections]) + "\n")
+    print(f"The tables and the chart are in {arguments.output}")
+
+
+def _in_pairs(suite: str, arguments: argparse.Namespace, floor: Floor) -> list[str]:
+    groups: dict[str, list[Comparison]] = {}
+    count = arguments.sweep if suite in ("gradients", "pytorch") else arguments.sweep // 4
+    for source, cases in (
+        ("workloads", workloads()),
+        ("sweep", sweep(arguments.seed, count, COPYING)),
+    ):
+        cases = [case for case in cases if arguments.only in case.name]
+        if suite == "gradients":
+            found = {"`pad_adjoint`: time over the floor": gradients.over_floor(cases, floor)}
+        else:
+            found = (pytorch if suite == "pytorch" else jax_and_mlx).groups(cases)
+        groups |= {f"{title}, {source}": rows for title, rows in found.items()}
+    return report.comparisons(groups, over_floor=suite == "gradients")
+
+
+def _against_all_peers(arguments: argparse.Namespace, floor: Floor) -> list[str]:
     groups: dict[str, list[Result]] = {}
     for group, cases in {
         "Workloads": workloads(),
@@ -39,22 +76,13 @@ def main() -> None:
                 flush=True,
             )
 
-    info = ndpad.info()
-    peers = ", ".join(f"{name} {version}" for name, version in VERSIONS.items())
-    sections = [
-        f"ndpad {info['version']} ({info['simd']}, {info['threads']} threads), {peers}. "
-        f"Seed {arguments.seed}.",
-        report.summary(groups),
-    ]
-    print("", *sections, sep="\n\n")
+    sections = [report.summary(groups)]
     for group, results in groups.items():
         table = report.times(results, PEERS, describe=group != "Workloads")
         sections += [f"## {group}, in microseconds", table]
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    (arguments.output / "report.md").write_text("\n\n".join(sections) + "\n")
     if "Workloads" in groups:
         report.chart(groups["Workloads"], arguments.output / "speedup.png")
-    print(f"\nThe tables and the chart are in {arguments.output}")
+    return sections
 
 
 main()

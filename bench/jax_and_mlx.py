@@ -1,6 +1,5 @@
-"""The drop-ins for JAX and MLX against their own pads. Run it alone for a plain table."""
+"""The drop-ins for JAX and MLX against their own pads."""
 
-import statistics
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 import ndpad.jax
 import ndpad.mlx
-from bench.cases import Case, workloads
+from bench.cases import Case
 from bench.comparison import Comparison, compare
 
 Pad = Callable[..., Any]
@@ -76,10 +75,3 @@ def _evaluated(case: Case, pad: Pad) -> Callable[[], Any]:
         return result
 
     return call
-
-
-if __name__ == "__main__":
-    for title, rows in groups(workloads()).items():
-        print(f"{title}: {statistics.geometric_mean(row.peer / row.ours for row in rows):.1f}x")
-        for name, peer, ours in rows:
-            print(f"  {name:20}{peer * 1e6:10.1f} us{ours * 1e6:10.1f} us{peer / ours:7.1f}x")

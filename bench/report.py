@@ -7,6 +7,7 @@ from statistics import geometric_mean
 from matplotlib.figure import Figure
 
 from bench.cases import COPYING
+from bench.comparison import Comparison
 from bench.result import Result
 
 _LARGE = 1 << 20
@@ -16,12 +17,38 @@ Ratio = tuple[str, list[Result], Callable[[Result], float]]
 
 def ratio_table(ratios: Iterable[Ratio]) -> str:
     """A row for each title, with the ratio's mean and ends over its results."""
+    return _summary(
+        {
+            title: [(ratio(each), each.case.name) for each in results]
+            for title, results, ratio in ratios
+        }
+    )
+
+
+def comparisons(groups: dict[str, list[Comparison]], *, over_floor: bool) -> list[str]:
+    """A summary, and then each group's times. With ``over_floor``, the peer is a plain copy."""
+
+    def ratio(row: Comparison) -> float:
+        return row.ours / row.peer if over_floor else row.peer / row.ours
+
+    sections = [
+        _summary(
+            {title: [(ratio(row), row.name) for row in rows] for title, rows in groups.items()}
+        )
+    ]
+    header = ["case", "floor" if over_floor else "peer", "ndpad", "ratio"]
+    for title, rows in groups.items():
+        cells = [[row.name, *map(_microseconds, row[1:]), f"{ratio(row):.2f}"] for row in rows]
+        sections += [f"## {title}, in microseconds", _table(header, cells)]
+    return sections
+
+
+def _summary(ratios: dict[str, list[tuple[float, str]]]) -> str:
     rows = []
-    for title, results, ratio in ratios:
-        if results:
-            values = sorted((ratio(result), result.case.name) for result in results)
+    for title, values in ratios.items():
+        if values:
             mean = geometric_mean(value for value, _ in values)
-            ends = [f"{value:.2f} ({name})" for value, name in (values[0], values[-1])]
+            ends = [f"{value:.2f} ({name})" for value, name in (min(values), max(values))]
             rows.append([title, str(len(values)), f"{mean:.2f}", *ends])
     return _table(["ratio", "cases", "geometric mean", "lowest", "highest"], rows)
 

@@ -1,6 +1,5 @@
 """A case as PyTorch's own ``pad`` takes it."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,7 +10,7 @@ from bench.cases import Case
 _MODES = {"constant": "constant", "edge": "replicate", "reflect": "reflect", "wrap": "circular"}
 
 
-def torch_form(case: Case, tensor: Any) -> tuple[Callable[[Any], Any], Any] | None:
+def torch_form(case: Case, tensor: Any) -> tuple[partial[Any], Any] | None:
     """The function and its argument, unless the case is beyond PyTorch's limits."""
     if case.mode not in _MODES:
         return None

@@ -14,6 +14,10 @@ namespace {
 // There one thread sums them, and waits for memory each time.
 constexpr std::int64_t most_repeats_on_gpu = 128;
 
+double ratio(std::int64_t a, std::int64_t b) {
+  return static_cast<double>(a) / static_cast<double>(b);
+}
+
 bool shares(const Side& side) {
   return side.width > 0 && is_statistic(side.mode) && side.stat_length > 0;
 }
@@ -44,25 +48,34 @@ class Planner {
         steps_(grad, output) {}
 
   GradientPlan plan(Operand grad) {
-    const std::vector<std::size_t> in_turn = axes_in_turn(spec_);
-    Spec waiting({std::vector<Widths>(spec_.axes.size())}, Mode::constant);
-    waiting.ramp_precision = spec_.ramp_precision;
-    for (const std::size_t axis : in_turn) waiting.axes[axis] = spec_.axes[axis];
+    std::vector<std::size_t> in_turn = axes_in_turn(spec_);
+    const bool all_commute = !any_side(spec_, selects_by_value);
+    // Axes that shrink go first where they may, so that no array on the way is larger than both
+    // ends.
+    const auto growth = [&](std::size_t axis) {
+      return ratio(output_.shape[axis], grad.layout.shape[axis]);
+    };
+    if (all_commute) std::ranges::stable_sort(in_turn, {}, growth);
 
-    std::vector<Axis> at_once;
+    Spec waiting = spec_;
+    std::vector<Axis> first;
+    std::vector<Axis> last;
     for (std::size_t i = 0; i < spec_.axes.size(); ++i) {
-      const auto& [before, after] = spec_.axes[i];
-      if ((before.width != 0 || after.width != 0) && std::ranges::count(in_turn, i) == 0) {
-        at_once.push_back({i, transpose_axis(output_.shape[i], spec_.axes[i])});
-      }
+      const AxisSpec& sides = spec_.axes[i];
+      if (std::ranges::count(in_turn, i) != 0) continue;
+      const bool waits =
+          !in_turn.empty() && growth(i) > 1 && (all_commute || !any_side(sides, computes_border));
+      if (!waits) waiting.axes[i] = {};
+      if (sides.before.width == 0 && sides.after.width == 0) continue;
+      (waits ? last : first).push_back({i, transpose_axis(output_.shape[i], sides)});
     }
-    if (!at_once.empty()) {
-      grad = transpose(grad, at_once, in_turn.empty() ? Goal::result : Goal::temporary);
-    }
+    if (!first.empty())
+      grad = transpose(grad, first, in_turn.empty() ? Goal::result : Goal::temporary);
     for (const std::size_t axis : in_turn) {
       waiting.axes[axis] = {};
-      grad = take_turn(grad, axis, waiting, axis == in_turn.back());
+      grad = take_turn(grad, axis, waiting, axis == in_turn.back() && last.empty());
     }
+    if (!last.empty()) grad = transpose(grad, last, Goal::result);
     return steps_.finish(grad);
   }
 
@@ -100,10 +113,8 @@ class Planner {
   }
 
   Operand transpose(Operand grad, std::vector<Axis> axes, Goal goal) {
-    // Axes that shrink most go first, so that no array on the way is larger than both ends.
     const auto growth = [](const Axis& axis) {
-      return static_cast<double>(axis.transpose.size) /
-             static_cast<double>(axis.transpose.source_size);
+      return ratio(axis.transpose.size, axis.transpose.source_size);
     };
     std::ranges::stable_sort(axes, {}, growth);
     for (Axis& axis : axes) grad = narrow_wide_borders(grad, axis);
@@ -123,16 +134,16 @@ class Planner {
     return fold(grad, together, goal);
   }
 
-  // What the axis's statistics were taken of: the input, padded on the axes before it.
-  Operand values_before(const Spec& earlier) {
+  // What the axis's statistics were taken of: the input, padded on the axes that are still waiting.
+  Operand values_before(const Spec& waiting) {
     Operand primal{{Place::Buffer::primal}, *primal_};
-    if (!any_side(earlier, computes_border)) return primal;
-    Operand padded = steps_.temporary(primal_->dtype, output_shape(primal_->shape, earlier));
-    steps_.pad(primal, earlier, padded);
+    if (!any_side(waiting, [](const Side& side) { return side.width != 0; })) return primal;
+    Operand padded = steps_.temporary(primal_->dtype, output_shape(primal_->shape, waiting));
+    steps_.pad(primal, waiting, padded);
     return padded;
   }
 
-  Operand take_turn(const Operand& grad, std::size_t axis, const Spec& earlier, bool is_last) {
+  Operand take_turn(const Operand& grad, std::size_t axis, const Spec& waiting, bool is_last) {
     const AxisSpec& sides = spec_.axes[axis];
     const std::int64_t size = output_.shape[axis];
     Transpose borders{grad.layout.shape[axis], 0, {}};
@@ -151,7 +162,7 @@ class Planner {
     if (windows.empty()) return transpose(grad, linear, is_last ? Goal::result : Goal::temporary);
 
     std::optional<Operand> values;
-    if (any_side(sides, selects_by_value)) values = values_before(earlier);
+    if (any_side(sides, selects_by_value)) values = values_before(waiting);
     const Operand sums = transpose(grad, {{axis, borders}}, Goal::temporary);
     for (SharePass::Window& window : windows) window.sums_offset *= sums.layout.strides[axis];
     Operand result = transpose(grad, linear, is_last ? Goal::unrounded_result : Goal::temporary);

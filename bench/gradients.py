@@ -1,0 +1,27 @@
+"""``ndpad.pad_adjoint`` on NumPy arrays against a plain copy."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import ndpad
+from bench.cases import Case
+from bench.comparison import Comparison
+from bench.measure import Floor
+from bench.timing import median_seconds
+
+
+def over_floor(cases: Sequence[Case], floor: Floor) -> list[Comparison]:
+    """The cases whose gradient has 1 MiB or more. Integers become float32."""
+    rows = []
+    for case in cases:
+        case = case if case.dtype.startswith("float") else replace(case, dtype="float32")
+        if case.output_bytes < 1 << 20:
+            continue
+        widths, mode, options = case.arguments
+        grad = ndpad.pad(case.make_input(), widths, mode, **options)
+        call = partial(ndpad.pad_adjoint, grad, widths, mode, **options)
+        half, threads = (case.input_bytes + case.output_bytes) // 2, ndpad.info()["threads"]
+        rounds = [(floor(half, threads), median_seconds(call)) for _ in range(2)]
+        rows.append(Comparison(case.name, *map(min, zip(*rounds, strict=True))))
+    return rows
