@@ -65,7 +65,8 @@ def run_kernels(operation: Operation, array: Any, padding: Padding, primal: Any)
     plan = _plan(operation, describe(array.dtype), source, padding.initialized(), "C", *padded)
     result = _new_array(plan.shape, operands[0].dtype)
     operands.insert(1, np.asarray(result))
-    plan.run(*(each.ctypes.data for each in operands))
+    addresses: list[Any] = [each.ctypes.data for each in operands]
+    plan.run(*addresses)
     return result if result.dtype == array.dtype else result.view(array.dtype)
 
 
