@@ -24,7 +24,7 @@ struct Buffers {
   const void* input = nullptr;  // For a gradient's plan, the gradient of the padded array.
   void* output = nullptr;
   const void* primal = nullptr;  // For Plan::vjp, the array that was padded.
-  // On a GPU: scratch_bytes() of memory aligned to 256, or null to take it from the stream's pool.
+  // On a GPU: scratch_bytes() of memory aligned to 16, or null to take it from the stream's pool.
   void* scratch = nullptr;
 };
 

@@ -107,7 +107,7 @@ xla::Error* launch(const xla::CallFrame& frame, const Plan& plan, Buffers buffer
   xla::Query<void*> stream{{}, frame.context};
   xla::Query<std::int32_t> device{{}, frame.context};
   const auto bytes = static_cast<std::size_t>(plan.scratch_bytes());
-  xla::Allocation scratch{{}, frame.context, bytes, 256};
+  xla::Allocation scratch{{}, frame.context, bytes, 16};  // XLA refuses a larger alignment.
   xla::Error* error = frame.api->get_stream(&stream);
   if (error == nullptr) error = frame.api->get_device(&device);
   if (error == nullptr && bytes > 0) error = frame.api->allocate(&scratch);

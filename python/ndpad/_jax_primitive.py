@@ -102,7 +102,7 @@ def _batch(batch: Any, operands: Any, axes: Any, *, operation: Step, padding: Pa
 def _in_jax(array: Any, primal: Any = None, *, operation: Step, padding: Padding) -> Any:
     def compute(array: Any, primal: Any) -> Any:
         if operation == "pad_tangent":
-            return pad_tangent(bind, jnp.ones_like, primal, array, padding)
+            return pad_tangent(bind, jnp, primal, array, padding)
         host = JaxHost()
         if operation == "pad" or are_known(*array.shape, *padding.widths):
             return lower(host, operation, array, padding, primal)

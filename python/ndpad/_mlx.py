@@ -96,14 +96,19 @@ def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
 
     def jvp(array: Any, tangent: Any) -> Any:
         with mx.stream(stream):
+            if operation == "pad" and not mx.issubdtype(array.dtype, mx.inexact):
+                return mx.zeros_like(run(operation, array, padding))
             if operation == "pad":
-                return pad_tangent(run, mx.ones_like, array, tangent, padding)
+                return pad_tangent(run, mx, array, tangent, padding)
             return run(operation, tangent, padding, primal)
 
     def vjp(array: Any, grad: Any, _: Any) -> Any:
         with mx.stream(stream):
+            # MLX asks also for a mask or a count that was derived from what it differentiates.
+            if not mx.issubdtype(array.dtype, mx.inexact):
+                return mx.zeros_like(array)
             if operation == "pad_vjp":
-                return pad_tangent(run, mx.ones_like, primal, grad, padding)
+                return pad_tangent(run, mx, primal, grad, padding)
             if operation == "pad_adjoint":
                 return run("pad", grad, padding.without_fills())
             padded = None if padding.is_linear else array

@@ -10,10 +10,11 @@ from ndpad._padding import Padding
 Run = Callable[[Operation, Any, Padding, Any], Any]
 
 
-def pad_tangent(
-    run: Run, ones_like: Callable[[Any], Any], primal: Any, tangent: Any, padding: Padding
-) -> Any:
-    """Linear in ``tangent``. ``primal`` is read only for the modes that select by value."""
+def pad_tangent(run: Run, functions: Any, primal: Any, tangent: Any, padding: Padding) -> Any:
+    """Linear in ``tangent``. ``functions`` is the framework's module.
+
+    ``primal`` is read only for the modes that select by value.
+    """
     if padding.is_linear:
         return run("pad", tangent, padding.without_fills(), None)
     for axis in range(tangent.ndim):
@@ -25,8 +26,11 @@ def pad_tangent(
         result = run("pad", tangent, _on_axis(tangent, axis, widths, linear).without_fills(), None)
         for side in (0, 1):
             if selects[side] and widths[side] > 0:
-                shares = _shares(run, ones_like, primal, axis, side, words[side])
-                value = (shares * tangent).sum(axis=axis, keepdims=True)
+                shares = _shares(run, functions, primal, axis, side, words[side])
+                # An infinite tangent of a cell that was not selected must not become NaN.
+                value = functions.where(shares != 0, shares * tangent, 0).sum(
+                    axis=axis, keepdims=True
+                )
                 beyond = tangent.shape[axis] + widths[1 - side]
                 border = _pad_side(run, value, axis, side, widths[side] - 1, "edge")
                 result = result + _pad_side(run, border, axis, 1 - side, beyond, "constant")
@@ -35,11 +39,9 @@ def pad_tangent(
     return tangent
 
 
-def _shares(
-    run: Run, ones_like: Callable[[Any], Any], primal: Any, axis: int, side: int, word: str
-) -> Any:
+def _shares(run: Run, functions: Any, primal: Any, axis: int, side: int, word: str) -> Any:
     """What each cell adds to its line's statistic, which is the gradient of one border cell."""
-    ones = ones_like(primal[(slice(None),) * axis + (slice(1),)])
+    ones = functions.ones_like(primal[(slice(None),) * axis + (slice(1),)])
     probe = _pad_side(run, ones, axis, 1 - side, primal.shape[axis], "constant")
     return run("pad_vjp", probe, _on_side(primal, axis, side, 1, word), primal)
 

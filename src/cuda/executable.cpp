@@ -101,7 +101,7 @@ Executable::Executable(const GradientPlan& plan, const Tuning& tuning) {
 void Executable::run(const Buffers& buffers, Stream stream) const {
   if (program_->launches.empty()) return;
   if (scratch_bytes_ > 0 && alignment_at(buffers.scratch) < 16) {
-    fail(Fault::value, "the scratch memory is not aligned; its address must be a multiple of 256");
+    fail(Fault::value, "the scratch memory is not aligned; its address must be a multiple of 16");
   }
   const int previous = make_current(stream.device);
   then_undo([&] { enqueue_with_scratch(*program_, buffers, stream); },

@@ -351,3 +351,10 @@ def test_declarations_match_jaxlibs_header():
 def test_importing_ndpad_imports_no_framework():
     script = "import sys, ndpad; print({'jax', 'mlx', 'torch'} & set(sys.modules))"
     assert run_python("-c", script) == "set()\n"
+
+
+def test_an_infinite_tangent_that_is_not_selected():
+    def tangent(pad):
+        return jax.jvp(lambda x: pad(jnp.sqrt(x), 1, "maximum"), (jnp.arange(3.0),), (jnp.ones(3),))
+
+    assert_allclose(tangent(ndpad.jax.pad), tangent(jnp.pad))

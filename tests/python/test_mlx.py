@@ -296,3 +296,12 @@ def test_streams():
         assert_near(pad(array + 1), np.pad(TIES + 1, 1, "edge"))
         assert mx.grad(lambda each, pad=pad: pad(each).sum())(array).sum().item() == 30
         assert mx.default_stream(mx.default_device()) == before
+
+
+def test_a_padded_mask_has_no_gradient():
+    def masked(x):
+        return mx.where(ndpad.mlx.pad(x > 1, 1, "edge"), ndpad.mlx.pad(x, 1, "edge"), 0).sum()
+
+    x = mx.array([1.0, 2.0, 6.0])
+    assert mx.grad(masked)(x).tolist() == [0, 1, 2]
+    assert mx.jvp(masked, [x], [mx.ones(3)])[1][0] == 3

@@ -69,5 +69,5 @@ def _primal(ctx: Any) -> Tensor | None:
 
 def _tangent(ctx: Any, tangent: Tensor) -> Tensor:
     step: Step = ctx.step
-    result: Tensor = pad_tangent(step.run, torch.ones_like, _primal(ctx), tangent, step.padding)
+    result: Tensor = pad_tangent(step.run, torch, _primal(ctx), tangent, step.padding)
     return result

@@ -10,7 +10,8 @@ namespace ndpad::cpu {
 GradientExecutable::GradientExecutable(GradientPlan plan, Isa isa)
     : isa_(isa), scratch_bytes_(plan.scratch_bytes) {
   steps_.reserve(plan.steps.size());
-  for (auto& [work, source, target, values] : plan.steps) {
+  for (GradientStep& step : plan.steps) {
+    auto& [work, source, target, values] = step;
     if (auto* pad = std::get_if<PadPlan>(&work)) {
       steps_.push_back({Executable(std::move(*pad), isa), source, target, values});
     } else if (auto* fold = std::get_if<Fold>(&work)) {

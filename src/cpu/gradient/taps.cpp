@@ -13,7 +13,9 @@ struct Contribution {
   std::int64_t cell;
   std::int64_t offset;
 
-  friend auto operator<=>(const Contribution&, const Contribution&) = default;
+  friend bool operator<(Contribution a, Contribution b) {
+    return a.cell != b.cell ? a.cell < b.cell : a.offset < b.offset;
+  }
 };
 
 void collect(std::span<const FoldAxis> axes, Contribution at, std::vector<Contribution>& all) {
@@ -43,7 +45,7 @@ class Compiler {
   void add_vector(std::int64_t cell) {
     Lanes lanes;
     for (std::int64_t lane = 0; lane < shape_.lanes; ++lane) {
-      lanes[lane] = std::ranges::equal_range(sorted_, cell + lane, {}, &Contribution::cell);
+      lanes[lane] = {start_of(cell + lane), start_of(cell + lane + 1)};
     }
     program.vectors.push_back({cell, 0});
     while (!std::ranges::all_of(lanes, &Lane::empty)) {
@@ -59,6 +61,10 @@ class Compiler {
  private:
   using Lane = std::span<const Contribution>;
   using Lanes = std::array<Lane, 8>;
+
+  [[nodiscard]] Lane::iterator start_of(std::int64_t cell) const {
+    return std::lower_bound(sorted_.begin(), sorted_.end(), Contribution{cell, INT64_MIN});
+  }
 
   // The window starts at the lowest source that its lanes still wait for.
   void serve(Lanes& all, std::int64_t window) {
