@@ -35,6 +35,9 @@ void translate(const std::exception_ptr& exception, void* fill_error) {
 NB_MODULE(_core, module) {
   if (PyArray_ImportNumPyAPI() < 0) nb::raise_python_error();
 
+  // The frameworks' registries keep cached plans alive until the process ends.
+  nb::set_leak_warnings(false);
+
   const nb::object fill_error =
       ndpad::python::owned(PyErr_NewException("ndpad._core.FillError", PyExc_ValueError, nullptr));
   module.attr("FillError") = fill_error;
@@ -75,8 +78,6 @@ NB_MODULE(_core, module) {
              "Set the most threads that one call uses, from 1 to 1024.");
   module.def("set_simd", ndpad::set_simd, nb::arg("name"),
              "Use one of the instruction sets in ``info()['available_simd']``.");
-  module.def("set_cache_limit", ndpad::set_cache_limit, nb::arg("nbytes"),
-             "Cap the freed results that are kept for reuse. 0 turns the cache off.");
-  module.def("empty_cache", ndpad::empty_cache,
-             "Give the freed results that are kept for reuse back to the system.");
+  module.def("set_cache_limit", ndpad::set_cache_limit, nb::arg("nbytes"));
+  module.def("empty_cache", ndpad::empty_cache);
 }

@@ -2,7 +2,8 @@
 
 from ndpad import _core
 from ndpad import numpy as numpy
-from ndpad._core import empty_cache, set_cache_limit, set_num_threads, set_simd
+from ndpad._caches import empty_cache, set_cache_limit
+from ndpad._core import set_num_threads, set_simd
 from ndpad._explain import Explanation, explain, solve
 from ndpad._gradients import pad_adjoint, pad_vjp
 from ndpad._info import Info, info

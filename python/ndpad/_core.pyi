@@ -80,8 +80,6 @@ def set_num_threads(count: int) -> None:
 def set_simd(name: str) -> None:
     """Use one of the instruction sets in ``info()['available_simd']``."""
 
-def set_cache_limit(nbytes: int) -> None:
-    """Cap the freed results that are kept for reuse. 0 turns the cache off."""
+def set_cache_limit(nbytes: int) -> None: ...
 
-def empty_cache() -> None:
-    """Give the freed results that are kept for reuse back to the system."""
+def empty_cache() -> None: ...

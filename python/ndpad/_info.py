@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from ndpad import _core
+from ndpad._caches import cached_bytes
 
 
 class Info(TypedDict):
@@ -24,5 +25,5 @@ def info() -> Info:
         "threads": _core.num_threads(),
         "cuda_built": _core.cuda_built(),
         "cache_limit": _core.cache_limit(),
-        "cached_bytes": _core.cached_bytes(),
+        "cached_bytes": cached_bytes(),
     }

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import run_python
+from support import ROOT, run_python
 
 import ndpad
 
@@ -24,7 +24,8 @@ def test_settings():
     ndpad.set_num_threads(3)
     ndpad.set_simd("portable")
     info = ndpad.info()
-    assert (info["threads"], info["simd"], info["cuda_built"]) == (3, "portable", False)
+    with_cuda = "NDPAD_CUDA:BOOL=ON" in (ROOT / "build/dev/CMakeCache.txt").read_text()
+    assert (info["threads"], info["simd"], info["cuda_built"]) == (3, "portable", with_cuda)
     for setter, value in [
         (ndpad.set_num_threads, 0),
         (ndpad.set_simd, "mmx"),

@@ -154,6 +154,45 @@ def test_tensors_that_are_more_than_their_memory(pad):
     assert type(pad(counting(2).as_subclass(Marked), (1, 0))) is Marked
 
 
+LARGE = (0, 9 << 20)
+
+
+def test_a_large_result_is_reused_once_it_is_dropped():
+    ndpad.empty_cache()
+    address = ndpad.torch.pad(torch.ones(1), LARGE).data_ptr()
+    assert ndpad.info()["cached_bytes"] > 36 << 20
+    result = ndpad.torch.pad(torch.ones(1), LARGE, value=2)
+    assert (result.data_ptr(), result._version, result[-1]) == (address, 0, 2)
+    assert result.resize_(10 << 20)[1] == 2
+    ndpad.set_cache_limit(0)
+    assert ndpad.info()["cached_bytes"] == 0
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        lambda result: result,
+        lambda result: result[1:].detach(),
+        lambda result: result.untyped_storage(),
+        lambda result: result.numpy(),
+        lambda result: result.__dlpack__(),
+        lambda result: (torch.ones(1, requires_grad=True) * result).grad_fn,
+        lambda result: torch._lazy_clone(result),
+    ],
+)
+def test_a_large_result_is_not_reused_while_anything_holds_its_memory(hold):
+    ndpad.empty_cache()
+    result = ndpad.torch.pad(torch.ones(1), LARGE)
+    address, held = result.data_ptr(), hold(result)
+    del result
+    assert ndpad.torch.pad(torch.ones(1), LARGE).data_ptr() != address, held
+
+
+def test_a_result_that_was_shared_is_never_reused():
+    ndpad.torch.pad(torch.ones(1), LARGE).share_memory_()
+    assert not ndpad.torch.pad(torch.ones(1), LARGE).is_shared()
+
+
 def test_wrapper_subclasses_get_pytorchs_operations():
     from torch.testing._internal.two_tensor import TwoTensor
 
@@ -257,3 +296,8 @@ assert len(os.listdir("/proc/self/task")) == threads, "it should run on PyTorch'
 assert "torch._dynamo" not in sys.modules
 """
     run_python("-c", script)
+
+
+def test_the_interpreter_ends_in_silence():
+    script = "import torch, ndpad.torch; ndpad.torch.pad(torch.ones(1), (1, 1))"
+    assert run_python("-c", f"import os; os.dup2(1, 2); {script}") == ""

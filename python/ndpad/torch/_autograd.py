@@ -12,6 +12,8 @@ from torch.autograd.function import _SingleLevelFunction
 from ndpad._fronts import Operation
 from ndpad._padding import Padding
 from ndpad._tangent import pad_tangent
+from ndpad.torch._kernels import shortcuts
+from ndpad.torch._plain import is_plain
 
 Runner = Callable[[Operation, Tensor, Padding, str, Tensor | None], Tensor]
 
@@ -39,7 +41,9 @@ class Differentiable(_SingleLevelFunction):
     def forward(ctx: Any, step: Step, tensor: Tensor, primal: Tensor | None) -> Tensor:
         ctx.step = step
         operation, padding, order, below, _ = step
-        if not padding.is_linear:
+        is_linear = padding.is_linear
+        ctx.transpose = ("pad_adjoint", padding, "K") if is_linear and operation == "pad" else None
+        if not is_linear:
             ctx.save_for_backward(tensor if primal is None else primal)
             ctx.save_for_forward(tensor if primal is None else primal)
         return below(operation, tensor, padding, order, primal)
@@ -47,6 +51,11 @@ class Differentiable(_SingleLevelFunction):
     # Which cells a statistic selects is constant nearby, so the primal of a vjp has no derivative.
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None]:
+        # Python is slow with the cold caches here, so the usual case takes the fewest steps.
+        if ctx.transpose is not None and is_plain(grad) and not has_derivative(grad):
+            result = shortcuts.run(grad, ctx.transpose)
+            if result is not None:
+                return None, result, None
         return None, (_gradient if ctx.step.operation == "pad" else _tangent)(ctx, grad), None
 
     @staticmethod

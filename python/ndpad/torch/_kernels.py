@@ -1,6 +1,7 @@
 """Runs the core on the memory of plain tensors. PyTorch allocates, so results are its own."""
 
 import ctypes
+import math
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from ndpad._fronts import Operation
 from ndpad._padding import Padding
 from ndpad._recall import Recall
 from ndpad.torch._elements import DTYPES
+from ndpad.torch._storages import SMALLEST_KEPT, new_result
 
 # An order beside those of ndpad.pad: channels-last if PyTorch sees the input so, and C otherwise.
 SUGGESTED = "suggested"
@@ -51,11 +53,15 @@ class Kernel:
         self.plan = _core.Plan(operation, dtype, source, padding, result, padded, not self._on_cpu)
         self.shape = self.plan.shape
         self.strides = tuple(each // size for each in self.plan.strides)
+        self._size = math.prod(self.shape) * size
+        self.is_recycled = self._on_cpu and self._size >= SMALLEST_KEPT
 
     def run(self, tensor: Tensor, primal: int = 0, out: Tensor | None = None) -> Tensor:
         """``primal`` is an address."""
         plan, is_new = self.plan, out is None
-        if out is None:
+        if out is None and self.is_recycled:
+            out = new_result(tensor, self.shape, self.strides, self._size)
+        elif out is None:
             out = tensor.new_empty_strided(self.shape, self.strides)
         if self._on_cpu:
             plan.run(tensor.data_ptr(), out.data_ptr(), primal, get_num_threads(), _OPENMP, is_new)
@@ -96,7 +102,7 @@ def run(
     kernel = _kernels.get(key) or _kernels.keep(
         key, Kernel(operation, tensor, padding, order, primal, out)
     )
-    if is_simple:
+    if is_simple and not kernel.is_recycled:
         shortcuts.keep(tensor, arguments or parsed, kernel.plan, kernel.shape, kernel.strides)
     return kernel.run(tensor, 0 if primal is None else primal.data_ptr(), out)
 

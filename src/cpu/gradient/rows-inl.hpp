@@ -22,28 +22,37 @@ struct Span {
 HWY_INLINE void read_ahead(const std::byte* source) { __builtin_prefetch(source + 2048); }
 
 template <class T, class L, int vectors, int step, bool fresh, bool once>
-HWY_INLINE void add_vectors(const std::byte* source, std::byte* sums, Span span,
+HWY_INLINE auto sum_vectors(const std::byte* source, const std::byte* sums, Span span,
                             typename L::Vector weight) {
   constexpr std::int64_t lanes = L::shape.lanes;
   constexpr std::int64_t size = sizeof(T);
-  constexpr std::int64_t sum_bytes = lanes * sizeof(SumOf<T>);
   std::array<typename L::Vector, vectors> totals;
   for (int i = 0; i < vectors; ++i) {
-    totals[i] = fresh ? L::set(0) : L::read_sums(sums + i * sum_bytes);
+    totals[i] = fresh ? L::set(0) : L::read_sums(sums + i * lanes * sizeof(SumOf<T>));
   }
   if (step < 0) source -= (lanes - 1) * size;
   for (std::int64_t r = 0; r < (once ? 1 : span.repeats); ++r, source += span.repeat_stride) {
     for (int i = 0; i < vectors; ++i) {
-      if (lanes > 1 && step > 0 && i * lanes * size % 64 == 0)
+      if (lanes > 1 && step > 0 && i * lanes * size % 64 == 0) {
         read_ahead(source + i * lanes * size);
+      }
       const auto cells = L::read(source + i * step * lanes * size);
       totals[i] = totals[i] + weight * (step < 0 ? L::reverse(cells) : cells);
     }
   }
+  return totals;
+}
+
+template <class T, class L, int vectors, int step, bool fresh, bool once>
+HWY_INLINE void add_vectors(const std::byte* source, std::byte* sums, Span span,
+                            typename L::Vector weight) {
+  constexpr std::int64_t bytes = L::shape.lanes * sizeof(SumOf<T>);
+  const auto totals = sum_vectors<T, L, vectors, step, fresh, once>(source, sums, span, weight);
   for (int i = 0; i < vectors; ++i) {
-    if (fresh && once && lanes > 1 && i * sum_bytes % 64 == 0)
-      __builtin_prefetch(sums + i * sum_bytes + 1024, 1);
-    L::write_sums(sums + i * sum_bytes, totals[i]);
+    if (fresh && once && L::shape.lanes > 1 && i * bytes % 64 == 0) {
+      __builtin_prefetch(sums + i * bytes + 1024, 1);
+    }
+    L::write_sums(sums + i * bytes, totals[i]);
   }
 }
 
@@ -51,36 +60,33 @@ template <class T, int step, bool fresh, bool once>
 HWY_NOINLINE void add_rows(Batch<T> rows, Span span) {
   using L = Lanes<T>;
   constexpr std::int64_t lanes = L::shape.lanes;
-  constexpr std::int64_t source_step = step * std::int64_t{sizeof(T)};
-  constexpr std::int64_t sum_size = sizeof(SumOf<T>);
   const auto weight = L::set(rows.weight);
-  for (; rows.count > 0; --rows.count) {
+  for (; rows.count > 0;
+       --rows.count, rows.source += rows.source_stride, rows.sums += rows.sums_stride) {
+    const auto source = [&](std::int64_t at) {
+      return rows.source + at * step * std::int64_t{sizeof(T)};
+    };
+    const auto sums = [&](std::int64_t at) { return rows.sums + at * sizeof(SumOf<T>); };
+    if (lanes == 1 || span.cells < lanes) {
+      for (std::int64_t at = 0; at < span.cells; ++at) {
+        add_vectors<T, OneLane<T>, 1, step, fresh, once>(source(at), sums(at), span, rows.weight);
+      }
+      continue;
+    }
+    // The last vector may overlap the one before, so it is summed before that is written.
+    const std::int64_t last = span.cells - lanes;
+    const auto tail =
+        sum_vectors<T, L, 1, step, fresh, once>(source(last), sums(last), span, weight);
     std::int64_t at = 0;
-    const auto source = [&] { return rows.source + at * source_step; };
-    const auto sums = [&] { return rows.sums + at * sum_size; };
-    if constexpr (lanes > 1) {
-      for (; at + 4 * lanes <= span.cells; at += 4 * lanes) {
-        add_vectors<T, L, 4, step, fresh, once>(source(), sums(), span, weight);
-      }
-      if (at + 2 * lanes <= span.cells) {
-        add_vectors<T, L, 2, step, fresh, once>(source(), sums(), span, weight);
-        at += 2 * lanes;
-      }
-      if (at + lanes <= span.cells) {
-        add_vectors<T, L, 1, step, fresh, once>(source(), sums(), span, weight);
-        at += lanes;
-      }
-      if (fresh && at > 0 && at < span.cells) {
-        at = span.cells - lanes;
-        add_vectors<T, L, 1, step, fresh, once>(source(), sums(), span, weight);
-        at = span.cells;
-      }
+    for (; at + 3 * lanes < last; at += 4 * lanes) {
+      add_vectors<T, L, 4, step, fresh, once>(source(at), sums(at), span, weight);
     }
-    for (; at < span.cells; ++at) {
-      add_vectors<T, OneLane<T>, 1, step, fresh, once>(source(), sums(), span, rows.weight);
+    if (at + lanes < last) {
+      add_vectors<T, L, 2, step, fresh, once>(source(at), sums(at), span, weight);
+      at += 2 * lanes;
     }
-    rows.source += rows.source_stride;
-    rows.sums += rows.sums_stride;
+    if (at < last) add_vectors<T, L, 1, step, fresh, once>(source(at), sums(at), span, weight);
+    L::write_sums(sums(last), tail[0]);
   }
 }
 
@@ -113,12 +119,12 @@ HWY_INLINE void add_rows(const Batch<T>& rows, std::int64_t step, Span span) {
   add_rows<T, 1, false, false>(rows, span);
 }
 
-// Sums `cells` adjacent cells of each row into one, in sixteen lanes on every target.
+// Sums `cells` adjacent cells of each row into one, in eight lanes on every target.
 template <class T>
 HWY_NOINLINE void add_totals(Batch<T> rows, std::int64_t cells) {
   using L = Lanes<T>;
   using One = OneLane<T>;
-  constexpr std::int64_t width = 16;
+  constexpr std::int64_t width = 8;
   constexpr std::int64_t size = sizeof(T);
   for (; rows.count > 0; --rows.count) {
     std::array<SumOf<T>, width> partials;

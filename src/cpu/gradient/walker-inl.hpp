@@ -79,6 +79,11 @@ class Walker {
     const Term& term = part.term;
     const std::int64_t stride = schedule_.axes[level].source_stride;
     const std::int64_t bytes = schedule_.cells_from[level + 1] * sum_size;
+    if (term.count == 1 && term.weight.slope == 0 && !block.fresh) {
+      return add(level + 1,
+                 {block.source + part.source * stride, block.sums, term.repeats,
+                  term.period * stride, 0, times(block.weight, term.weight.at<Sum>(0)), false});
+    }
     const std::int64_t together = term.weight.slope == 0 ? part.count : 1;
     for (std::int64_t r = 0; r < term.repeats; ++r) {
       for (std::int64_t t = 0; t < part.count; t += together) {
