@@ -14,15 +14,16 @@ from torch.fx.experimental.symbolic_shapes import guard_scalar
 from ndpad._fronts import Request
 from ndpad.torch import _front, _functional
 
-_eager_apply = disable(_front.apply)
+_eager_apply = disable(lambda *request: _front.apply(Request(*request)))
 _eager_pad = disable(_functional.pad)
 
 
 def apply(request: Request) -> Any:
     operation, array, primal, pad_width, mode, options, _, order = request
+    arrays = (operation, array, primal)
     if _holds_array((pad_width, options)):
-        return _eager_apply(request._replace(out=None))
-    return _recorded_apply(operation, array, primal, pad_width, mode, _fixed(options), None, order)
+        return _eager_apply(*arrays, pad_width, mode, options, None, order)
+    return _recorded_apply(*arrays, pad_width, mode, _fixed(options), None, order)
 
 
 def pad(input: Tensor, pad: Any, mode: str, value: Any) -> Tensor:
@@ -33,7 +34,7 @@ def pad(input: Tensor, pad: Any, mode: str, value: Any) -> Tensor:
 
 @allow_in_graph
 def _recorded_apply(*request: Any) -> Any:
-    return _eager_apply(Request(*request))
+    return _eager_apply(*request)
 
 
 @allow_in_graph
