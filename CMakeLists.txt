@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(ndpad VERSION 0.1.0 LANGUAGES CXX)
 
 option(NDPAD_PYTHON "Build the Python extension" OFF)
+option(NDPAD_TCL "Build the Tcl package" OFF)
 option(NDPAD_TESTS "Build the C++ tests, the example and the benchmark's copy floor" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -90,6 +91,10 @@ add_subdirectory(src/cuda)
 
 if(NDPAD_PYTHON)
   add_subdirectory(python)
+endif()
+
+if(NDPAD_TCL)
+  add_subdirectory(tcl)
 endif()
 
 if(NDPAD_TESTS)

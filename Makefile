@@ -3,7 +3,7 @@
 PYTHON ?= $(shell scripts/find-python)
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
-CXX_FILES = $(shell find include src python tests bench examples -name '*.[ch]pp' -o -name '*.cu*')
+CXX_FILES = $(shell find include src python tcl tests bench examples -name '*.[ch]pp' -o -name '*.cu*')
 TIDY = echo $(filter-out $(NEED_CUDA),$(filter %.cpp,$(CXX_FILES))) | \
   xargs -n 1 -P $$(nproc) clang-tidy -p $(BUILD) --quiet
 STUB := python/ndpad/_core.pyi
@@ -102,3 +102,4 @@ clean:
 
 include make/web.mk
 include make/gpu.mk
+include make/tcl.mk

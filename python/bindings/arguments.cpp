@@ -82,12 +82,7 @@ void read_stat_length(Side& side, nb::handle value) {
 }
 
 void read_reflect_type(Side& side, nb::handle value) {
-  const std::string type = normalized_name(read_name(value, "reflect_type"));
-  if (type != "even" && type != "odd") {
-    fail(Fault::value, "reflect_type ", shown(value), " must be 'even' or 'odd'");
-  }
-  if (type == "odd")
-    side.mode = side.mode == Mode::reflect ? Mode::reflect_odd : Mode::symmetric_odd;
+  side.mode = with_reflect_type(side.mode, read_name(value, "reflect_type"));
 }
 
 struct Option {

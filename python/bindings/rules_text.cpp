@@ -50,7 +50,7 @@ void read_side(std::string_view word, DType dtype, Side& side, RampPrecision& pr
   std::string_view name = word.substr(0, mark);
   const bool odd = name.ends_with(odd_suffix);
   side.mode = parse_mode(name.substr(0, name.size() - (odd ? odd_suffix.size() : 0)));
-  if (odd) side.mode = side.mode == Mode::reflect ? Mode::reflect_odd : Mode::symmetric_odd;
+  if (odd) side.mode = with_reflect_type(side.mode, "odd");
   if (mark == word.size()) return;
   const std::string_view digits = word.substr(mark + 1);
   if (word[mark] == '/') {

@@ -1,5 +1,6 @@
 // In place of the back end, in a build without nvcc.
 #include "cuda/executable.hpp"
+#include "cuda/memory.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::cuda {
@@ -15,6 +16,10 @@ namespace {
 bool built() { return false; }
 
 int device_count() { return 0; }
+
+std::shared_ptr<void> make_buffer(std::int64_t /*bytes*/) { refuse(); }
+
+void copy_and_wait(void* /*target*/, const void* /*source*/, std::int64_t /*bytes*/) { refuse(); }
 
 Executable::Executable(const PadPlan& /*plan*/, const Tuning& /*tuning*/) { refuse(); }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "cuda/memory.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::cuda {
@@ -48,6 +49,17 @@ void* allocate(std::int64_t bytes, Stream stream) {
 
 void release(void* memory, Stream stream) {
   check(cudaFreeAsync(memory, handle_of(stream)), "cudaFreeAsync");
+}
+
+std::shared_ptr<void> make_buffer(std::int64_t bytes) {
+  if (bytes == 0) return nullptr;
+  // A deleter cannot throw. An error that matters shows at the next call.
+  return {allocate(bytes, {}),
+          [](void* memory) { static_cast<void>(cudaFreeAsync(memory, nullptr)); }};
+}
+
+void copy_and_wait(void* target, const void* source, std::int64_t bytes) {
+  if (bytes > 0) check(cudaMemcpy(target, source, bytes, cudaMemcpyDefault), "cudaMemcpy");
 }
 
 void enqueue(const Launch& launch, Pointers pointers, Stream stream) {

@@ -93,16 +93,6 @@ Stages split_stages(const Dims& shape, const Spec& spec) {
   return count_cells(shape, stages.first) <= 4 * given + 1e6 ? stages : crop_early(shape, spec);
 }
 
-// A pass reads the borders of earlier axes, so they need values.
-Spec without_empty_borders(Spec spec) {
-  for (AxisSpec& axis : spec.axes) {
-    for (Side* side : {&axis.before, &axis.after}) {
-      if (side->mode == Mode::empty) *side = {side->width};
-    }
-  }
-  return spec;
-}
-
 void merge_lines(std::vector<LineAxis>& axes) {
   std::sort(axes.begin(), axes.end(),
             [](LineAxis a, LineAxis b) { return std::abs(a.stride) > std::abs(b.stride); });
@@ -171,6 +161,7 @@ PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output, De
     plan.copies = copies(spec, output);
     return plan;
   }
+  // A pass reads the borders of earlier axes, so they need values.
   const Stages stages = split_stages(input.shape, without_empty_borders(spec));
   Layout target = output;
   if (any_side(stages.rest, crops)) {

@@ -66,6 +66,22 @@ Mode parse_mode(std::string_view name, Widths widths) {
   return found->mode;
 }
 
+Spec without_empty_borders(Spec spec) {
+  for (AxisSpec& axis : spec.axes) {
+    for (Side* side : {&axis.before, &axis.after}) {
+      if (side->mode == Mode::empty) *side = {side->width};
+    }
+  }
+  return spec;
+}
+
+Mode with_reflect_type(Mode mode, std::string_view type) {
+  const std::string name = normalized_name(type);
+  if (name == "even") return mode;
+  if (name != "odd") fail(Fault::value, "reflect_type '", type, "' must be 'even' or 'odd'");
+  return mode == Mode::reflect ? Mode::reflect_odd : Mode::symmetric_odd;
+}
+
 std::string_view to_string(Mode mode) {
   if (is_odd(mode)) mode = mode == Mode::reflect_odd ? Mode::reflect : Mode::symmetric;
   for (const NamedMode& named : named_modes) {

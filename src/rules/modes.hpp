@@ -50,6 +50,12 @@ bool any_side(const Spec& spec, Predicate predicate) {
                      [&](const AxisSpec& axis) { return any_side(axis, predicate); });
 }
 
+// With zeros in their place.
+Spec without_empty_borders(Spec spec);
+
+// `mode` is reflect or symmetric, and `type` is "even" or "odd".
+Mode with_reflect_type(Mode mode, std::string_view type);
+
 // A typed name without its surrounding spaces, in lower case.
 std::string normalized_name(std::string_view name);
 

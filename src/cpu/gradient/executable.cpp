@@ -7,7 +7,7 @@
 
 namespace ndpad::cpu {
 
-GradientExecutable::GradientExecutable(GradientPlan plan, Isa isa)
+GradientExecutable::GradientExecutable(GradientPlan&& plan, Isa isa)
     : isa_(isa), scratch_bytes_(plan.scratch_bytes) {
   steps_.reserve(plan.steps.size());
   for (GradientStep& step : plan.steps) {

@@ -12,7 +12,7 @@ namespace ndpad::cpu {
 
 class GradientExecutable {
  public:
-  GradientExecutable(GradientPlan plan, Isa isa);
+  GradientExecutable(GradientPlan&& plan, Isa isa);
 
   void run(Buffers buffers) const;
 

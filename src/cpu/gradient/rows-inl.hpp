@@ -18,6 +18,18 @@ struct Span {
   std::int64_t repeat_stride;
 };
 
+// Zeros at first. std::array's own functions are not compiled for the target, so on NEON they
+// cannot construct a vector.
+template <class L, int count>
+struct Totals {
+  HWY_INLINE Totals() {
+    for (auto& vector : vectors) vector = L::set(0);
+  }
+  HWY_INLINE auto& operator[](int index) { return vectors[index]; }
+
+  typename L::Vector vectors[count];  // NOLINT(modernize-avoid-c-arrays)
+};
+
 // The hardware's prefetcher loses track of a source that is read in several sweeps.
 HWY_INLINE void read_ahead(const std::byte* source) { __builtin_prefetch(source + 2048); }
 
@@ -26,9 +38,9 @@ HWY_INLINE auto sum_vectors(const std::byte* source, const std::byte* sums, Span
                             typename L::Vector weight) {
   constexpr std::int64_t lanes = L::shape.lanes;
   constexpr std::int64_t size = sizeof(T);
-  std::array<typename L::Vector, vectors> totals;
-  for (int i = 0; i < vectors; ++i) {
-    totals[i] = fresh ? L::set(0) : L::read_sums(sums + i * lanes * sizeof(SumOf<T>));
+  Totals<L, vectors> totals;
+  for (int i = 0; i < vectors && !fresh; ++i) {
+    totals[i] = L::read_sums(sums + i * lanes * sizeof(SumOf<T>));
   }
   if (step < 0) source -= (lanes - 1) * size;
   for (std::int64_t r = 0; r < (once ? 1 : span.repeats); ++r, source += span.repeat_stride) {
@@ -47,7 +59,7 @@ template <class T, class L, int vectors, int step, bool fresh, bool once>
 HWY_INLINE void add_vectors(const std::byte* source, std::byte* sums, Span span,
                             typename L::Vector weight) {
   constexpr std::int64_t bytes = L::shape.lanes * sizeof(SumOf<T>);
-  const auto totals = sum_vectors<T, L, vectors, step, fresh, once>(source, sums, span, weight);
+  auto totals = sum_vectors<T, L, vectors, step, fresh, once>(source, sums, span, weight);
   for (int i = 0; i < vectors; ++i) {
     if (fresh && once && L::shape.lanes > 1 && i * bytes % 64 == 0) {
       __builtin_prefetch(sums + i * bytes + 1024, 1);
@@ -75,8 +87,7 @@ HWY_NOINLINE void add_rows(Batch<T> rows, Span span) {
     }
     // The last vector may overlap the one before, so it is summed before that is written.
     const std::int64_t last = span.cells - lanes;
-    const auto tail =
-        sum_vectors<T, L, 1, step, fresh, once>(source(last), sums(last), span, weight);
+    auto tail = sum_vectors<T, L, 1, step, fresh, once>(source(last), sums(last), span, weight);
     std::int64_t at = 0;
     for (; at + 3 * lanes < last; at += 4 * lanes) {
       add_vectors<T, L, 4, step, fresh, once>(source(at), sums(at), span, weight);
@@ -152,8 +163,7 @@ HWY_INLINE void replay_on(const TapProgram& program, const Batch<T>& batch) {
   const TapProgram::Shuffle* shuffle = program.shuffles.data();
   const auto weight = L::set(batch.weight);
   for (const auto [cell, taps] : program.vectors) {
-    std::array<typename L::Vector, blocks> totals;
-    totals.fill(L::set(0));
+    Totals<L, blocks> totals;
     for (const auto* const end = loads + taps; loads < end; ++loads, ++shuffle) {
       const typename L::Tap tap(*shuffle);
       const std::byte* first = batch.source + (*loads)[0];
