@@ -43,8 +43,10 @@ inline std::string_view text(Tcl_Obj* object) {
   return {bytes, static_cast<std::size_t>(length)};
 }
 
-inline bool has_type(const Tcl_Obj* object, std::string_view name) {
-  return object->typePtr != nullptr && object->typePtr->name == name;
+// Whether the value has this type and no text yet. Spelling out bulk data takes many times its
+// memory.
+inline bool is_pure(const Tcl_Obj* object, std::string_view type) {
+  return object->bytes == nullptr && object->typePtr->name == type;
 }
 
 // These leave Tcl's own message in `interp`, if there is one. The words last while `object` stays

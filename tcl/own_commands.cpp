@@ -72,8 +72,8 @@ Spec read_spec(Tcl_Interp* interp, const Values& values, std::size_t rank) {
   for_each_side("-statLength", stat_length, axes,
                 [&](auto&, Side& side, Tcl_Obj* word) { side.stat_length = integer(word); });
   for_each_side("-reflectType", reflect_type, axes, [](auto&, Side& side, Tcl_Obj* word) {
-    if (side.mode == Mode::reflect || side.mode == Mode::symmetric)
-      side.mode = with_reflect_type(side.mode, text(word));
+    const Mode turned = with_reflect_type(side.mode, text(word));
+    if (side.mode == Mode::reflect || side.mode == Mode::symmetric) side.mode = turned;
   });
   return without_empty_borders(spec);  // A script should never see old memory.
 }
@@ -98,6 +98,10 @@ void define_pad(Session& session, const std::string& name, bool is_adjoint) {
     const Values values = syntax.parse(words);
     const Tensor& tensor = session.find(values[0], naming_the_handle);
     const Spec spec = read_spec(session.interp, values, tensor.layout.shape.size());
+    if (is_adjoint && any_side(spec, selects_by_value)) {
+      refuse("VALUE",
+             "pad_adjoint: maximum, minimum and median are not linear, so have no adjoint");
+    }
     const Plan plan = is_adjoint ? Plan::adjoint(tensor.layout, spec, Order::c, tensor.device)
                                  : Plan(tensor.layout, spec, Order::c, tensor.device);
     return session.add(run(plan, tensor));
@@ -108,7 +112,10 @@ Tcl_Obj* explain_call(const Values& values) {
   const auto word = [&](std::size_t i, const std::string& otherwise) {
     return values[i] == nullptr ? otherwise : std::string(text(values[i]));
   };
-  Call call{parse_dims(text(values[0])), parse_pad(text(values[1]))};
+  const auto numbers = [&](std::size_t i) {
+    return text(values[i]).empty() ? "()" : text(values[i]);
+  };
+  Call call{parse_dims(numbers(0)), parse_pad(numbers(1))};
   call = {call.shape, call.pad, word(2, call.mode), word(3, call.framework), word(4, call.version)};
   const Explanation answer = explain(call);
   const std::string report = to_string(answer);
@@ -162,9 +169,9 @@ Tcl_Obj* run_scope(Session& session, Tcl_Obj* script) {
   const int code = Tcl_EvalObjEx(session.interp, script, 0);
   std::set<std::int64_t> kept;
   Tcl_Obj* result = Tcl_GetObjResult(session.interp);
-  // Reading bulk data as a list would take many times its memory.
-  if (code != TCL_ERROR && !has_type(result, "bytearray")) {
+  if (code != TCL_ERROR && !is_pure(result, "bytearray")) {
     for (Tcl_Obj* item : try_list(result).value_or(Words{})) {
+      if (is_pure(item, "double") || is_pure(item, "int")) continue;
       kept.insert(session.number_of(item).value_or(-1));
     }
   }

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "cpu/memory.hpp"
 #include "session.hpp"
 #include "syntax.hpp"
 
@@ -26,6 +27,8 @@ Tcl_Obj* new_number(const Tensor& tensor, std::int64_t index) {
 
 Tcl_Obj* to_list(const Tensor& given) {
   const Tcl_Size count = checked_size(given.count(), 2 * sizeof(Tcl_Obj*));
+  // Tcl aborts where it cannot allocate, so this tries first.
+  cpu::make_buffer(given.count() * std::int64_t{sizeof(Tcl_Obj) + sizeof(void*)}, "the list");
   const Tensor tensor = given.on(Device::cpu);
   Tcl_Obj* list = Tcl_NewObj();
   for (Tcl_Size i = 0; i < count; ++i)

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cctype>
 
+#include "rules/modes.hpp"
+
 namespace ndpad::tcl {
 
 bool is_option(Tcl_Obj* word) {
-  // Asking for the text of a long list would spell it all out.
-  if (word->bytes == nullptr && has_type(word, "list")) return false;
+  if (is_pure(word, "list") && try_list(word).value_or(Words{}).size() != 1) return false;
   const std::string_view name = text(word);
-  if (!name.starts_with('-') || name.starts_with("-Inf")) return false;
+  if (!name.starts_with('-') || normalized_name(name.substr(1, 3)) == "inf") return false;
   return name.size() == 1 ||
          (std::isdigit(static_cast<unsigned char>(name[1])) == 0 && name[1] != '.');
 }

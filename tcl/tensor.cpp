@@ -39,7 +39,15 @@ Tensor::Tensor(DType dtype, const Dims& shape, const std::function<Number(std::i
     : Tensor(Layout::contiguous(dtype, shape), Device::cpu) {
   auto* cell = static_cast<std::byte*>(memory.get());
   for (std::int64_t i = 0, end = count(); i < end; ++i, cell += dtype.size) {
-    std::copy_n(cast_to(dtype, value(i)).bytes(), dtype.size, cell);
+    const Number number = value(i);
+    // Floats overflow to infinity here, as in PyTorch.
+    if (dtype == dtype_of<float>()) {
+      store(cell, static_cast<float>(number));
+    } else if (dtype == dtype_of<double>()) {
+      store(cell, static_cast<double>(number));
+    } else {
+      std::copy_n(cast_to(dtype, number).bytes(), dtype.size, cell);
+    }
   }
 }
 
@@ -76,12 +84,21 @@ void copy_into(const Tensor& tensor, const ConstView& source) {
 
 Scalar cast_to(DType dtype, Number value) {
   if (dtype.kind == Kind::boolean) return value != 0;
-  return Scalar(dtype.kind == Kind::floating ? value : std::trunc(value)).to(dtype);
+  try {
+    return Scalar(dtype.kind == Kind::floating ? value : std::trunc(value)).to(dtype);
+  } catch (const Error&) {
+    std::array<char, TCL_DOUBLE_SPACE> digits{};
+    Tcl_PrintDouble(nullptr, static_cast<double>(value), digits.data());
+    refuse("VALUE", dtype, " cannot hold the value ", digits.data());
+  }
 }
 
 std::optional<Number> try_number(Tcl_Obj* object) {
   if (const auto whole = try_integer(object)) return *whole;
-  return try_double(object);
+  const auto rounded = try_double(object);
+  // An integer just below the range must not round into it.
+  if (rounded == -0x1p63) return -0x1p63L - 1;
+  return rounded;
 }
 
 std::optional<DType> try_dtype(std::string_view name) {
