@@ -2,9 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch._C import (
-    _is_tracing,
-)
+from torch._C import _is_tracing
 from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 
