@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -27,6 +28,11 @@ enum class Mode : std::uint8_t {
   median,
   reflect_odd,
   symmetric_odd,
+  antisymmetric,  // `symmetric`, with each mirror image negated.
+  // These copy too: `symmetric` and `reflect`, with each mirror image turned halfway along
+  // lon_axis.
+  pole,
+  pole_reflect,
 };
 
 // A negative width crops, after the positive widths have been applied.
@@ -59,10 +65,23 @@ enum class RampPrecision : std::uint8_t {
   own,   // the array's own float or complex type
 };
 
+// The value of every `constant` side, for each index along an axis that is not padded.
+struct ChannelFill {
+  std::size_t axis = 0;
+  std::vector<Scalar> values;
+
+  friend bool operator==(const ChannelFill&, const ChannelFill&) = default;
+};
+
 // Axes apply first to last, so the later axis owns the corners.
 struct Spec {
   std::vector<AxisSpec> axes;
   RampPrecision ramp_precision = RampPrecision::wide;
+  // Empty, or for each axis the cells to put between neighbours before the widths apply. It needs
+  // mode `constant` with one value.
+  std::vector<std::int64_t> interior;
+  std::optional<ChannelFill> fill;
+  std::optional<std::size_t> lon_axis;  // For the pole modes. Its size must be even.
 
   Spec() = default;
   // One mode everywhere: Spec({{1, 1}, {0, 2}}, Mode::reflect).

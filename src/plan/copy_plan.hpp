@@ -14,9 +14,10 @@ namespace ndpad {
 struct CopyAxis : AxisMap {
   std::int64_t in_stride = 0;
   std::int64_t out_stride = 0;
+  bool picks_fill = false;  // The fills have an item for each of its indices.
 };
 
-// One item of the array's type. Without one, the cells may be left with any value.
+// One item of the array's type, or one for each channel. Without it, the cells may have any value.
 using Fill = std::optional<Scalar>;
 
 struct CopyPlan {

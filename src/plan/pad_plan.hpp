@@ -43,7 +43,7 @@ struct PadPlan {
 };
 
 // The arguments have passed the checks in rules/ and plan/layout.hpp.
-// For a GPU the copying is one box.
+// For a GPU a plain copy is one box.
 PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output,
                  Device device = Device::cpu);
 

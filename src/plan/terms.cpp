@@ -22,7 +22,7 @@ void add_images(std::vector<Term>& terms, const Stretch& stretch, std::int64_t s
   const bool odd = is_odd(stretch.mode);
   for (std::int64_t done = 0; done < std::min(stretch.length, period);) {
     const Segment segment =
-        (odd ? odd_segment_at : segment_at)(stretch.mode, size, stretch.position + done);
+        (odd ? image_at : segment_at)(stretch.mode, size, stretch.position + done);
     const std::int64_t count = std::min(segment.length, (done < partial ? partial : period) - done);
     const std::int64_t turn = segment.step < 0 ? count - 1 : 0;
     terms.push_back({.target = segment.source - turn,

@@ -30,4 +30,16 @@ template <class... Parts>
   throw Error(fault, join("pad: ", parts...));
 }
 
+// Calls `function`, and puts this name on the errors that the shared rules raise.
+template <class Function>
+decltype(auto) in_name_of(std::string_view operation, Function function) {
+  try {
+    return function();
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (!message.starts_with("pad: ")) throw;
+    throw Error(error.fault(), std::string(operation).append(message.substr(3)));
+  }
+}
+
 }  // namespace ndpad

@@ -1,5 +1,5 @@
-// The values of ramps and odd reflections. The order of operations decides the last bit, and is
-// the one that gives NumPy's.
+// The values of ramps and of altered mirror images. The order of operations decides the last bit,
+// and is the one that gives NumPy's.
 #pragma once
 
 #include <cstdint>
@@ -78,6 +78,22 @@ NDPAD_HOST_DEVICE constexpr T turned(T pivot, T value) {
                      widen(value));
   } else {
     return multiply(cast<T>(2), pivot) - value;
+  }
+}
+
+// Only a float's sign bit changes. Integers wrap around.
+template <class T>
+NDPAD_HOST_DEVICE constexpr T negated(T value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return value;
+  } else if constexpr (Integer<T>) {
+    return static_cast<T>(0U - static_cast<std::make_unsigned_t<T>>(value));
+  } else if constexpr (Half<T>) {
+    return {static_cast<std::uint16_t>(value.bits ^ 0x8000)};
+  } else if constexpr (is_complex<T>) {
+    return {-value.real(), -value.imag()};
+  } else {
+    return -value;
   }
 }
 

@@ -28,11 +28,6 @@ void check_side(Operation operation, DType dtype, const Side& side) {
 
 }  // namespace
 
-std::string_view to_string(Operation operation) {
-  if (operation == Operation::pad) return "pad";
-  return operation == Operation::adjoint ? "pad_adjoint" : "pad_vjp";
-}
-
 void check_gradient(Operation operation, DType dtype, const Spec& spec) {
   for (const AxisSpec& axis : spec.axes) {
     check_side(operation, dtype, axis.before);

@@ -4,26 +4,22 @@
 #include <cstdint>
 #include <string_view>
 
-#include "ndpad/error.hpp"
 #include "ndpad/spec.hpp"
+#include "rules/fail.hpp"
 
 namespace ndpad {
 
 enum class Operation : std::uint8_t { pad, adjoint, vjp };
 
 // The public function's name.
-std::string_view to_string(Operation operation);
+constexpr std::string_view to_string(Operation operation) {
+  if (operation == Operation::pad) return "pad";
+  return operation == Operation::adjoint ? "pad_adjoint" : "pad_vjp";
+}
 
-// Calls `function`, and puts the operation's name on the errors that the shared rules raise.
 template <class Function>
 decltype(auto) as_operation(Operation operation, Function function) {
-  try {
-    return function();
-  } catch (const Error& error) {
-    const std::string_view message = error.what();
-    if (!message.starts_with("pad: ")) throw;
-    throw Error(error.fault(), std::string(to_string(operation)).append(message.substr(3)));
-  }
+  return in_name_of(to_string(operation), function);
 }
 
 // Throws unless the operation has a meaning in each mode of `spec`, for this type.

@@ -19,7 +19,8 @@ struct Segment {
 
 // The length of one image of the input. Reflection shares the edge cell between images.
 NDPAD_HOST_DEVICE constexpr std::int64_t lap_length(Mode mode, std::int64_t size) {
-  return mode == Mode::reflect || mode == Mode::reflect_odd ? size - 1 : size;
+  return mode == Mode::reflect || mode == Mode::reflect_odd || mode == Mode::pole_reflect ? size - 1
+                                                                                          : size;
 }
 
 NDPAD_HOST_DEVICE constexpr std::int64_t laps_per_period(Mode mode) {
@@ -43,11 +44,18 @@ NDPAD_HOST_DEVICE constexpr Segment segment_at(Mode mode, std::int64_t size,
   return {size - 1 - offset, -1, length - offset, lap};
 }
 
-// The cell that an odd reflection turns over. `reflect` gives the cell between two images to the
-// one nearer the input, so that all of the first image is in lap -1 or 1.
-NDPAD_HOST_DEVICE constexpr Segment odd_segment_at(Mode mode, std::int64_t size,
-                                                   std::int64_t position) {
-  if (mode == Mode::symmetric_odd) return segment_at(Mode::symmetric, size, position);
+// Whether each border cell is a plain copy of the edge.
+NDPAD_HOST_DEVICE constexpr bool repeats_edge_cell(Mode mode, std::int64_t size) {
+  return mode == Mode::edge || (size == 1 && mode != Mode::antisymmetric && mode != Mode::pole);
+}
+
+// The same for a mode that alters its mirror images, which have the step -1. A reflection gives the
+// cell between two images to the one nearer the input, so that all of the first is in lap -1 or 1.
+NDPAD_HOST_DEVICE constexpr Segment image_at(Mode mode, std::int64_t size, std::int64_t position) {
+  if (size == 1 && !repeats_edge_cell(mode, size)) {
+    return {0, position % 2 == 0 ? 1 : -1, 1, position};
+  }
+  if (lap_length(mode, size) == size) return segment_at(Mode::symmetric, size, position);
   if (position < 0 || size == 1) return segment_at(Mode::reflect, size, position);
   Segment segment = segment_at(Mode::reflect, size, position - 1);
   segment.source += segment.step;

@@ -65,7 +65,7 @@ void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
   const std::int64_t position = start + (border.is_before ? -border.hidden : border.hidden);
   // Writes some cells from `done` on, at most `left`, and returns how many.
   const auto write_some = [&](Lines lines, std::int64_t done, std::int64_t left) {
-    const Segment segment = odd_segment_at(mode, size, position + done);
+    const Segment segment = image_at(mode, size, position + done);
     // The last period is left out, since it may hold the lap next to the input.
     const bool by_phase =
         size > 1 && size < shortest_lap && std::abs(segment.lap) > 1 && left > 8 * period;
@@ -75,8 +75,7 @@ void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
     }
     const std::int64_t periods = std::min(left / period - 1, 4096 / period);
     for (std::int64_t cell = done; cell < done + period; ++cell) {
-      write(lines, size, odd_segment_at(mode, size, position + cell), start + cell, periods,
-            period);
+      write(lines, size, image_at(mode, size, position + cell), start + cell, periods, period);
     }
     return periods * period;
   };

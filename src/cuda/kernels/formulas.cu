@@ -50,7 +50,7 @@ struct WriteOdd {
       const auto at = [&](std::int64_t index) {
         return read_number<T>(pointers.source + offset + index * job.lines.step);
       };
-      const Segment segment = odd_segment_at(job.mode, job.size, job.first_position + cell);
+      const Segment segment = image_at(job.mode, job.size, job.first_position + cell);
       const T first = at(0);
       const T last = at(job.size - 1);
       T value = at(segment.source);
