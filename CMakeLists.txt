@@ -51,15 +51,19 @@ add_library(ndpad STATIC
   src/cpu/platform.cpp
   src/cpu/simd.cpp
   src/cpu/threads.cpp
+  src/plan/box.cpp
   src/plan/boxes.cpp
   src/plan/copy_plan.cpp
   src/plan/gradient_plan.cpp
+  src/plan/interior.cpp
   src/plan/layout.cpp
   src/plan/pad_plan.cpp
+  src/plan/poles.cpp
   src/plan/request.cpp
   src/plan/runs.cpp
   src/plan/steps.cpp
   src/plan/terms.cpp
+  src/rules/extras.cpp
   src/rules/gradient.cpp
   src/rules/modes.cpp
   src/rules/numpy_dialect.cpp

@@ -62,6 +62,7 @@ format: .venv/dev build
 pictures: build
 	$(BIN)/python examples/demo.py docs/images/photo.jpg
 	$(BIN)/python examples/signals.py docs/images/signals.png
+	$(BIN)/python examples/globe.py docs/images/globe.png
 
 # Builds and runs the C++ tests in build/$(1), with the CMake options $(2) and the filter $(3).
 define cxx_tests

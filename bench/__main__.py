@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 
 import ndpad
-from bench import gradients, jax_and_mlx, pytorch, report, tcl
+from bench import extras, gradients, jax_and_mlx, pytorch, report, tcl
 from bench.cases import COMPUTING, COPYING, sweep, workloads
 from bench.comparison import Comparison
 from bench.measure import Floor, load_floor, measure
 from bench.peers import PEERS, VERSIONS
 from bench.result import Result
 
-SUITES = ("numpy", "gradients", "pytorch", "jax-and-mlx", "tcl")
+SUITES = ("numpy", "gradients", "pytorch", "jax-and-mlx", "tcl", "extras")
 
 
 def main() -> None:
@@ -47,6 +47,8 @@ def main() -> None:
 def _in_pairs(suite: str, arguments: argparse.Namespace, floor: Floor) -> list[str]:
     if suite == "tcl":
         return [tcl.table(Path(arguments.floor))]
+    if suite == "extras":
+        return report.comparisons(extras.groups(floor), over_floor=False)
     groups: dict[str, list[Comparison]] = {}
     count = arguments.sweep if suite in ("gradients", "pytorch") else arguments.sweep // 4
     for source, cases in (

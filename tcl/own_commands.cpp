@@ -30,17 +30,21 @@ void for_each_side(std::string_view name, Tcl_Obj* given, const std::vector<Axis
   }
 }
 
+std::size_t find_axis(const char* name, std::int64_t index, const Spec& spec) {
+  const auto rank = std::ssize(spec.axes);
+  if (index < -rank || index >= rank)
+    refuse("VALUE", name, " names axis ", index, ", but the tensor has ", rank);
+  return (index + rank) % rank;
+}
+
 std::vector<AxisSpec*> chosen_axes(Tcl_Obj* given, Spec& spec) {
   std::vector<AxisSpec*> axes;
-  const auto rank = std::ssize(spec.axes);
   if (given == nullptr) {
     for (AxisSpec& axis : spec.axes) axes.push_back(&axis);
     return axes;
   }
   for (const std::int64_t index : read_shape(given)) {
-    if (index < -rank || index >= rank)
-      refuse("VALUE", "-axes names axis ", index, ", but the tensor has ", rank);
-    AxisSpec* axis = &spec.axes[(index + rank) % rank];
+    AxisSpec* axis = &spec.axes[find_axis("-axes", index, spec)];
     if (std::ranges::count(axes, axis) != 0) refuse("VALUE", "-axes names axis ", index, " twice");
     axes.push_back(axis);
   }
@@ -48,7 +52,8 @@ std::vector<AxisSpec*> chosen_axes(Tcl_Obj* given, Spec& spec) {
 }
 
 Spec read_spec(Tcl_Interp* interp, const Values& values, std::size_t rank) {
-  const auto [tensor, widths, mode, value, stat_length, reflect_type, named_axes] = values;
+  const auto [tensor, widths, mode, value, stat_length, reflect_type, named_axes, lon_axis] =
+      values;
   Spec spec(std::vector<Widths>(rank), Mode::constant);
   const std::vector<AxisSpec*> axes = chosen_axes(named_axes, spec);
   const auto integer = [interp](Tcl_Obj* word) {
@@ -75,6 +80,7 @@ Spec read_spec(Tcl_Interp* interp, const Values& values, std::size_t rank) {
     const Mode turned = with_reflect_type(side.mode, text(word));
     if (side.mode == Mode::reflect || side.mode == Mode::symmetric) side.mode = turned;
   });
+  if (lon_axis != nullptr) spec.lon_axis = find_axis("-lonAxis", integer(lon_axis), spec);
   return without_empty_borders(spec);  // A script should never see old memory.
 }
 
@@ -88,11 +94,13 @@ void define_pad(Session& session, const std::string& name, bool is_adjoint) {
                      {"-value"},
                      {"-statLength"},
                      {"-reflectType"},
-                     {"-axes"}},
+                     {"-axes"},
+                     {"-lonAxis"}},
       .required = 2,
       .missing = usage,
       .wrong_count = usage,
-      .after_unknown = ". Valid parameters are: -mode, -value, -statLength, -reflectType, -axes",
+      .after_unknown =
+          ". Valid parameters are: -mode, -value, -statLength, -reflectType, -axes, -lonAxis",
       .mixes_forms = true};
   session.define(name, [&session, syntax, is_adjoint](Words words) {
     const Values values = syntax.parse(words);

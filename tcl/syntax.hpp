@@ -10,7 +10,7 @@
 namespace ndpad::tcl {
 
 // By parameter. Null where the call has none.
-using Values = std::array<Tcl_Obj*, 7>;
+using Values = std::array<Tcl_Obj*, 8>;
 
 struct Syntax {
   // In positional order. Each has its option's name and perhaps another.

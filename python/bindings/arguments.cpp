@@ -12,10 +12,12 @@ namespace ndpad::python {
 namespace {
 
 template <class Visitor>
-void for_each_side(const char* name, nb::handle argument, Spec& spec, Visitor visit) {
-  PerSide(name, argument, spec.axes.size(), [&](std::size_t axis, bool is_after, nb::handle value) {
-    visit(axis, is_after ? spec.axes[axis].after : spec.axes[axis].before, value);
-  }).read();
+bool for_each_side(const char* name, nb::handle argument, Spec& spec, Visitor visit) {
+  return PerSide(name, argument, spec.axes.size(),
+                 [&](std::size_t axis, bool is_after, nb::handle value) {
+                   visit(axis, is_after ? spec.axes[axis].after : spec.axes[axis].before, value);
+                 })
+      .read();
 }
 
 std::int64_t read_integer(nb::handle value, const char* argument) {
@@ -30,16 +32,19 @@ std::int64_t read_integer(nb::handle value, const char* argument) {
   return result;
 }
 
-void read_widths(nb::handle pad_width, Spec& spec, const SymbolKeeper& keep_symbol) {
-  for_each_side("pad_width", pad_width, spec, [&](auto /*axis*/, Side& side, nb::handle value) {
-    side.width = keep_symbol && keep_symbol(side, value) ? 1 : read_integer(value, "pad_width");
-  });
+// Returns whether they are given by axis.
+bool read_widths(nb::handle pad_width, Spec& spec, const SymbolKeeper& keep_symbol) {
+  const bool by_axis =
+      for_each_side("pad_width", pad_width, spec, [&](auto /*axis*/, Side& side, nb::handle value) {
+        side.width = keep_symbol && keep_symbol(side, value) ? 1 : read_integer(value, "pad_width");
+      });
   // Widths for every axis reach no side of a 0-d array, but must still be integers.
   if (spec.axes.empty() && PyObject_Length(pad_width.ptr()) != 0) {
     PyErr_Clear();
     Spec one_axis({{0, 0}}, Mode::constant);
     read_widths(pad_width, one_axis, keep_symbol);
   }
+  return by_axis;
 }
 
 // A bare tuple of names could mean one for each side or one for each axis.
@@ -105,7 +110,83 @@ const Option& find_option(nb::handle keyword) {
     if (option.name == name) return option;
   }
   fail(Fault::type, "unknown keyword ", shown(keyword),
-       "; the keywords are out, order, constant_values, end_values, stat_length and reflect_type");
+       "; the keywords are out, order, constant_values, end_values, stat_length, reflect_type, ",
+       "interior, fill, channel_axis and lon_axis");
+}
+
+// The options that are not for a side. Null where one is missing or None.
+struct Extras {
+  nb::handle interior;
+  nb::handle fill;
+  nb::handle channel_axis;
+  nb::handle lon_axis;
+
+  bool take(nb::handle keyword, nb::handle argument) {
+    const std::string_view name = read_name(keyword, "a keyword");
+    nb::handle* slot = name == "interior"       ? &interior
+                       : name == "fill"         ? &fill
+                       : name == "channel_axis" ? &channel_axis
+                       : name == "lon_axis"     ? &lon_axis
+                                                : nullptr;
+    if (slot != nullptr && !argument.is_none()) *slot = argument;
+    return slot != nullptr;
+  }
+};
+
+bool has_length(nb::handle value) {
+  const bool is_sequence = PySequence_Check(value.ptr()) != 0 && PySequence_Size(value.ptr()) >= 0;
+  PyErr_Clear();
+  return is_sequence && !PyUnicode_Check(value.ptr());
+}
+
+void read_interior(nb::handle interior, Spec& spec) {
+  const std::size_t rank = spec.axes.size();
+  if (PyDict_Check(interior.ptr())) {
+    for (const auto [key, gap] : nb::borrow<nb::dict>(interior)) read_integer(gap, "interior");
+    spec.interior.resize(rank);
+    for_each_side("interior", interior, spec, [&](std::size_t axis, Side&, nb::handle gap) {
+      spec.interior[axis] = read_integer(gap, "interior");
+    });
+  } else if (has_length(interior)) {
+    for (const nb::handle gap : interior) spec.interior.push_back(read_integer(gap, "interior"));
+    if (spec.interior.size() == rank) return;
+    fail(Fault::value, "interior ", shown(interior), " does not fit an array of ", rank,
+         " axes; give one count, one for each axis, or a dict by axis");
+  } else {
+    spec.interior.assign(rank, read_integer(interior, "interior"));
+    if (spec.fill) spec.interior[spec.fill->axis] = 0;
+  }
+}
+
+void read_fill(const Extras& extras, nb::handle options, Spec& spec,
+               const ValueReader& read_value) {
+  if (!extras.fill || !extras.channel_axis || !has_length(extras.fill)) {
+    fail(Fault::value, "fill and channel_axis go together, as in fill=(r, g, b), channel_axis=0; ",
+         "for one value, use constant_values");
+  }
+  if (PyDict_GetItemString(options.ptr(), "constant_values") != nullptr) {
+    fail(Fault::value, "got both fill and constant_values; give one of them");
+  }
+  spec.fill = {read_axis("channel_axis", extras.channel_axis, spec.axes.size()), {}};
+  for (const nb::handle value : extras.fill) {
+    Side side;
+    read_value(side, value);
+    spec.fill->values.push_back(std::move(side.value));
+  }
+}
+
+// With one name for all axes, the longitudes wrap.
+void read_lon_axis(nb::handle lon_axis, nb::handle mode, Spec& spec) {
+  if (!any_side(spec, [](const Side& side) { return is_pole(side.mode); })) {
+    fail(Fault::value, "lon_axis does not apply to mode ", shown(mode));
+  }
+  spec.lon_axis = read_axis("lon_axis", lon_axis, spec.axes.size());
+  if (!PyUnicode_Check(mode.ptr())) return;
+  AxisSpec& lon = spec.axes[*spec.lon_axis];
+  const AxisSpec given = lon;
+  lon.before.mode = lon.after.mode = Mode::wrap;
+  // Unless only they are padded, which is a mix-up of the axes.
+  if (!any_side(spec, crosses_pole)) lon = given;
 }
 
 }  // namespace
@@ -146,10 +227,22 @@ Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::hand
   spec.axes.reserve(rank);
   // resize() would zero each axis first, with a string instruction that is slow to start.
   for (std::size_t axis = 0; axis < rank; ++axis) spec.axes.emplace_back(AxisSpec{});
-  read_widths(pad_width, spec, keep_symbol);
+  const bool by_axis = read_widths(pad_width, spec, keep_symbol);
+  Extras extras;
+  for (const auto [keyword, argument] : nb::borrow<nb::dict>(options))
+    extras.take(keyword, argument);
+  if (extras.fill || extras.channel_axis) read_fill(extras, options, spec, read_value);
+  // Widths for all axes leave out the channels.
+  if (spec.fill && !by_axis) spec.axes[spec.fill->axis] = {};
   read_modes(mode, spec);
+  if (spec.fill && !any_side(spec, [](const Side& side) { return side.mode == Mode::constant; })) {
+    fail(Fault::value, "fill does not apply to mode ", shown(mode));
+  }
+  if (extras.interior) read_interior(extras.interior, spec);
+  if (extras.lon_axis) read_lon_axis(extras.lon_axis, mode, spec);
 
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {
+    if (extras.take(keyword, argument)) continue;
     const Option& option = find_option(keyword);
     if (rank > 0 &&
         !any_side(spec, [&](const Side& side) { return option.applies_to(side.mode); })) {

@@ -10,7 +10,8 @@
 
 namespace ndpad::python {
 
-// Gets the `constant_values` or `end_values` item of a side whose mode uses it.
+// Gets the `constant_values` or `end_values` item of a side whose mode uses it, and each item of
+// `fill`, in order, with a side that only carries it.
 using ValueReader = std::function<void(Side& side, nb::handle value)>;
 
 // Returns true to keep a width that a compiler is tracing, which the Spec then has as 1.

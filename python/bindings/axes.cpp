@@ -29,8 +29,11 @@ auto border_runs(std::string_view mode, int64_t size, int64_t position, int64_t 
 }
 
 auto axis_terms(int64_t size, const std::array<int64_t, 2>& widths, std::string_view rules) {
-  const Spec spec = read_rules(rules, widths, dtype_of<double>());
-  output_shape({size}, spec);
+  Spec spec = read_rules(rules, widths, dtype_of<double>());
+  // An axis of longitudes stands in, for the checks of a pole.
+  spec.lon_axis = 1;
+  spec.axes.emplace_back();
+  output_shape({size, 0}, spec);
   std::vector<std::tuple<std::array<int64_t, 6>, std::array<int64_t, 5>>> terms;
   for (const Term& term : transpose_axis(size, spec.axes[0]).terms()) {
     const auto [base, slope, origin, span, divisor] = term.weight;

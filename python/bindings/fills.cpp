@@ -2,6 +2,7 @@
 
 #include "arrays.hpp"
 #include "rules/fail.hpp"
+#include "rules/modes.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad::python {
@@ -60,7 +61,8 @@ void FillReader::apply_default(Spec& spec) {
   if (dtype_.kind != Kind::opaque) return;
   for (AxisSpec& axis : spec.axes) {
     for (Side* side : {&axis.before, &axis.after}) {
-      if (side->mode == Mode::constant && side->width > 0 && side->value == Scalar()) {
+      if (side->mode == Mode::constant && (side->width > 0 || has_interior(spec)) &&
+          side->value == Scalar()) {
         side->value = read(nb::int_(0));
       }
     }

@@ -11,6 +11,18 @@
 
 namespace ndpad::python {
 
+// Negative ones count from the end.
+inline std::size_t read_axis(const char* name, nb::handle value, std::size_t rank) {
+  if (PyIndex_Check(value.ptr()) == 0) fail(Fault::type, name, " ", shown(value), " is no integer");
+  const Py_ssize_t index = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (index == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+  const auto count = static_cast<Py_ssize_t>(rank);
+  if (index < -count || index >= count) {
+    fail(Fault::value, name, " names axis ", shown(value), ", but the array has ", rank, " axes");
+  }
+  return static_cast<std::size_t>(index < 0 ? index + count : index);
+}
+
 // Takes a value, a (before, after) pair, a row of one or two values for each axis, or a dict from
 // axes to rows, with NumPy's broadcasting. Calls visit(axis, is_after, value).
 template <class Visitor>
@@ -19,10 +31,11 @@ class PerSide {
   PerSide(const char* name, nb::handle argument, std::size_t rank, Visitor visit)
       : name_(name), argument_(argument), rank_(rank), visit_(visit) {}
 
-  void read() const {
+  // Returns whether the axes were told apart, and not all given one row.
+  bool read() const {  // NOLINT(modernize-use-nodiscard): few callers care.
     if (PyDict_Check(argument_.ptr())) {
       read_dict();
-      return;
+      return true;
     }
     const Py_ssize_t count = length(argument_, 0);
     if (count == not_a_sequence ||
@@ -36,9 +49,11 @@ class PerSide {
         if (length(row, 1) != length(item(argument_, 0), 1)) refuse();
         read_row(row, 1, axis, axis + 1);
       }
+      return true;
     } else {
       refuse();
     }
+    return false;
   }
 
  private:
@@ -81,19 +96,12 @@ class PerSide {
 
   void read_dict() const {
     std::bitset<max_rank> named;
-    const auto rank = static_cast<Py_ssize_t>(rank_);
     for (const auto [key, row] :
          nb::steal<nb::dict>(owned(PyDict_Copy(argument_.ptr())).release())) {
       if (PyIndex_Check(key.ptr()) == 0) {
         fail(Fault::type, name_, " has the key ", shown(key), ", but axes are integers");
       }
-      const Py_ssize_t index = PyNumber_AsSsize_t(key.ptr(), nullptr);
-      if (index == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
-      if (index < -rank || index >= rank) {
-        fail(Fault::value, name_, " names axis ", shown(key), ", but the array has ", rank,
-             " axes");
-      }
-      const auto axis = static_cast<std::size_t>(index < 0 ? index + rank : index);
+      const std::size_t axis = read_axis(name_, key, rank_);
       if (named[axis]) fail(Fault::value, name_, " names axis ", axis, " twice");
       named[axis] = true;
       read_row(row, 0, axis, axis + 1);

@@ -82,7 +82,8 @@ std::pair<nb::tuple, std::string> read_padding(std::string_view operation_name, 
     nb::list widths;
     for (const AxisSpec& axis : spec.axes) {
       for (const Side* side : {&axis.before, &axis.after}) {
-        widths.append(symbols.contains(side) ? symbols[side] : nb::int_(side->width));
+        widths.append(symbols.contains(side) && side->width != 0 ? symbols[side]
+                                                                 : nb::int_(side->width));
       }
     }
     return std::pair(nb::tuple(widths), write_rules(spec, dtype));

@@ -32,6 +32,17 @@ std::string write_side(const Side& side, DType dtype, RampPrecision precision) {
   return has_length ? join(name, "/", side.stat_length) : name;
 }
 
+std::string write_marks(const Spec& spec, std::size_t axis, DType dtype) {
+  std::string text = spec.lon_axis == axis ? "@lon" : "";
+  if (interior_of(spec, axis) != 0) text += join("@gap", interior_of(spec, axis));
+  if (spec.fill && spec.fill->axis == axis) {
+    text += "@fill=";
+    for (const Scalar& value : spec.fill->values)
+      text += write_value(value.to(dtype), true).substr(1);
+  }
+  return text;
+}
+
 [[noreturn]] void refuse(std::string_view text) {
   fail(Fault::value, "'", text, "' is not a rule for each side of each axis");
 }
@@ -43,6 +54,32 @@ Number read_digits(std::string_view digits, int base) {
   const auto [stop, error] = std::from_chars(digits.data(), end, number, base);
   if (error != std::errc{} || stop != end) refuse(digits);
   return number;
+}
+
+Scalar read_value(std::string_view digits, DType dtype) {
+  if (std::ssize(digits) != 2 * dtype.size) refuse(digits);
+  std::vector<std::uint8_t> bytes;
+  for (std::size_t i = 0; i < digits.size(); i += 2) {
+    bytes.push_back(read_digits<std::uint8_t>(digits.substr(i, 2), 16));
+  }
+  return {dtype, bytes.data()};
+}
+
+void read_mark(std::string_view mark, std::size_t axis, DType dtype, Spec& spec) {
+  if (mark == "lon") {
+    spec.lon_axis = axis;
+  } else if (mark.starts_with("gap")) {
+    spec.interior.resize(spec.axes.size());
+    spec.interior[axis] = read_digits<std::int64_t>(mark.substr(3), 10);
+  } else if (mark.starts_with("fill=")) {
+    spec.fill = {axis, {}};
+    const auto digits = static_cast<std::size_t>(2 * std::max<std::int64_t>(dtype.size, 1));
+    for (std::size_t at = 5; at < mark.size(); at += digits) {
+      spec.fill->values.push_back(read_value(mark.substr(at, digits), dtype));
+    }
+  } else {
+    refuse(mark);
+  }
 }
 
 void read_side(std::string_view word, DType dtype, Side& side, RampPrecision& precision) {
@@ -62,21 +99,18 @@ void read_side(std::string_view word, DType dtype, Side& side, RampPrecision& pr
     if (std::ssize(digits) != 2 * wide.size) precision = RampPrecision::own;
     dtype = ramp_dtype(dtype, precision);
   }
-  if (std::ssize(digits) != 2 * dtype.size) refuse(word);
-  std::vector<std::uint8_t> bytes;
-  for (std::size_t i = 0; i < digits.size(); i += 2) {
-    bytes.push_back(read_digits<std::uint8_t>(digits.substr(i, 2), 16));
-  }
-  side.value = {dtype, bytes.data()};
+  side.value = read_value(digits, dtype);
 }
 
 }  // namespace
 
 std::string write_rules(const Spec& spec, DType dtype) {
   std::string text;
-  for (const auto& [before, after] : spec.axes) {
-    text += join(text.empty() ? "" : " ", write_side(before, dtype, spec.ramp_precision), " ",
-                 write_side(after, dtype, spec.ramp_precision));
+  for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
+    const auto& [before, after] = spec.axes[axis];
+    text +=
+        join(text.empty() ? "" : " ", write_side(before, dtype, spec.ramp_precision),
+             write_marks(spec, axis, dtype), " ", write_side(after, dtype, spec.ramp_precision));
   }
   return text;
 }
@@ -88,10 +122,14 @@ Spec read_rules(std::string_view text, std::span<const std::int64_t> widths, DTy
   spec.axes.resize(widths.size() / 2);
   for (std::size_t i = 0; i < widths.size(); ++i) {
     Side& side = i % 2 == 0 ? spec.axes[i / 2].before : spec.axes[i / 2].after;
-    const std::string_view word = text.substr(0, text.find(' '));
+    std::string_view word = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+    for (std::size_t at = word.rfind('@'); at != std::string_view::npos; at = word.rfind('@')) {
+      read_mark(word.substr(at + 1), i / 2, dtype, spec);
+      word = word.substr(0, at);
+    }
     side.width = widths[i];
     read_side(word, dtype, side, spec.ramp_precision);
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
   }
   return spec;
 }

@@ -20,6 +20,9 @@ class Host(Sizes, Protocol):
     def constant(self, like: Any, data: bytes) -> Any:
         """Return a 0-d array with these bits, of the dtype and on the device of ``like``."""
 
+    def constants(self, like: Any, data: bytes) -> Any:
+        """Return a 1-d array in the same way."""
+
     def arange(self, like: Any, count: Size) -> Any:
         """Return signed integers from 0, on the device of ``like``."""
 

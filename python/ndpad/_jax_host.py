@@ -35,6 +35,9 @@ class JaxHost(NumpyStyleHost):
     def constant(self, like: Any, data: bytes) -> Any:
         return jnp.asarray(np.frombuffer(data, like.dtype).reshape(()))
 
+    def constants(self, like: Any, data: bytes) -> Any:
+        return jnp.asarray(np.frombuffer(data, like.dtype))
+
     def slice(self, array: Any, axis: int, start: Size, count: Size) -> Any:
         return jax.lax.slice_in_dim(array, start, start + count, axis=axis)
 

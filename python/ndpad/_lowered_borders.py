@@ -14,6 +14,9 @@ STATISTICS = ("maximum", "minimum", "mean", "median")
 # Compilers specialise on whether a size is 0 or 1, so a border of symbolic length is made longer.
 SPARE_CELLS = 2
 
+# The modes that alter their mirror images, and the plain mirror of each.
+MIRRORS = {"antisymmetric": "symmetric", "pole": "symmetric", "pole_reflect": "reflect"}
+
 
 class Border(NamedTuple):
     axis: int
@@ -61,7 +64,7 @@ def pad_axis(host: Host, array: Any, padding: Padding, axis: int) -> Any:
         position, length = border.shown
         extra = spare[border.is_after] = 0 if are_known(length) else SPARE_CELLS
         longer = Span(position if border.is_after else position - extra, length + extra)
-        cells = _border(host, array, border._replace(shown=longer))
+        cells = _border(host, array, padding, border._replace(shown=longer))
         pieces = pieces + cells if border.is_after else cells + pieces
     result = host.concatenate(pieces, axis)
     if not any(spare):
@@ -69,10 +72,44 @@ def pad_axis(host: Host, array: Any, padding: Padding, axis: int) -> Any:
     return host.slice(result, axis, spare[0], result.shape[axis] - sum(spare))
 
 
-def _border(host: Host, array: Any, border: Border) -> list[Any]:
+def spread_axis(host: Host, array: Any, padding: Padding, axis: int, gap: int) -> Any:
+    """Put ``gap`` cells between neighbours."""
+    shape, size = array.shape, array.shape[axis]
+    if are_known(size) and size < 2:
+        return array
+    value = bytes.fromhex(padding.of_axis(axis)[1][0].partition("=")[2])
+    fill = _constant(host, array, padding, axis, size, value).reshape(resized(shape, axis, size, 1))
+    cells = [array.reshape(fill.shape), spread(host, fill, fill, axis + 1, gap)]
+    joined = host.concatenate(cells, axis + 1).reshape(resized(shape, axis, size * (gap + 1)))
+    return host.slice(joined, axis, 0, _symbolic.spread_size(size, gap))
+
+
+def turned_halfway(host: Host, array: Any, padding: Padding) -> Any:
+    """Along the longitudes."""
+    (axis,) = padding.marks("lon")
+    half = array.shape[axis] // 2
+    return host.concatenate([host.slice(array, axis, at, half) for at in (half, 0)], axis)
+
+
+def _constant(host: Host, like: Any, padding: Padding, axis: int, count: Size, value: bytes) -> Any:
+    for channels, digits in padding.marks("fill=").items():
+        table = host.constants(like, bytes.fromhex(digits))
+        return spread(
+            host,
+            table.reshape(resized((1,) * like.ndim, channels, table.shape[0])),
+            like,
+            axis,
+            count,
+        )
+    return filled(host, like, axis, count, value)
+
+
+def _border(host: Host, array: Any, padding: Padding, border: Border) -> list[Any]:
     axis, count = border.axis, border.shown.length
     if not border.reads_input:
-        return [filled(host, array, axis, count, border.value)]
+        return [_constant(host, array, padding, axis, count, border.value)]
+    if border.mode in MIRRORS:
+        return [_altered(host, array, padding, border)]
     if border.mode in STATISTICS:
         return [spread(host, _statistic(host, array, border), array, axis, count)]
     if border.mode == "linear_ramp":
@@ -83,6 +120,20 @@ def _border(host: Host, array: Any, border: Border) -> list[Any]:
     return (
         [_turned(host, array, host.concatenate(images, axis), border)] if border.is_odd else images
     )
+
+
+def _altered(host: Host, array: Any, padding: Padding, border: Border) -> Any:
+    size, plain = array.shape[border.axis], border._replace(mode=MIRRORS[border.mode])
+    images = host.concatenate(_border(host, array, padding, plain), border.axis)
+    if plain.mode == "reflect" and is_zero(size - 1):
+        return images
+    altered = -images if border.mode == "antisymmetric" else turned_halfway(host, images, padding)
+    length = _symbolic.lap_length(host, plain.mode, size)
+    if are_known(length, border.width) and border.width <= length:
+        return altered
+    positions = _positions(host, array, border)
+    laps = _symbolic.lap_numbers(host, plain.mode, size, positions, border.is_after)
+    return host.where(abs(laps) % 2 == 1, altered, images)
 
 
 def _edge(host: Host, array: Any, axis: int, is_last: bool) -> Any:

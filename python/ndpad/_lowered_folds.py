@@ -7,9 +7,9 @@ from typing import Any
 
 from ndpad import _core
 from ndpad._host import Host, counting, filled, resized, spread
-from ndpad._lowered_borders import STATISTICS, Border, pad_axis, read_axis
+from ndpad._lowered_borders import STATISTICS, Border, pad_axis, read_axis, turned_halfway
 from ndpad._padding import Padding
-from ndpad._symbolic import are_known
+from ndpad._symbolic import are_known, gathered_size
 
 
 def fold_axis(host: Host, grad: Any, padding: Padding, axis: int, values: Any) -> Any:
@@ -26,7 +26,11 @@ def fold_axis(host: Host, grad: Any, padding: Padding, axis: int, values: Any) -
             f"but they are the symbols {size} and {widths}; differentiate pad instead"
         )
     terms = _core.axis_terms(size, widths, " ".join(words))
-    parts = [(term[0], _summed(host, grad, axis, term, weight)) for term, weight in terms]
+    parts = []
+    for term, weight in terms:
+        cells, (target, _, source, step, *_) = _summed(host, grad, axis, term, weight), term
+        is_turned = step < 0 and words[source >= widths[0]].startswith("pole")
+        parts.append((target, turned_halfway(host, cells, padding) if is_turned else cells))
     for border in borders:
         start, cells = border.window(host, size)
         if border.mode in STATISTICS and cells > 0:
@@ -38,6 +42,16 @@ def fold_axis(host: Host, grad: Any, padding: Padding, axis: int, values: Any) -
                 window = host.slice(values, axis, start, cells)
                 parts.append((start, _shares(host, total, window, border)))
     return _overlaid(host, grad, axis, size, parts)
+
+
+def gather_axis(host: Host, grad: Any, axis: int, gap: int) -> Any:
+    """Leave out the ``gap`` cells between neighbours."""
+    size = gathered_size(grad.shape[axis], gap)
+    if are_known(size) and size < 2:
+        return grad
+    whole = host.concatenate([grad, filled(host, grad, axis, gap)], axis)
+    groups = whole.reshape(resized(grad.shape, axis, size, gap + 1))
+    return host.slice(groups, axis + 1, 0, 1).reshape(resized(grad.shape, axis, size))
 
 
 def _summed(host: Host, grad: Any, axis: int, term: list[int], weight: list[int]) -> Any:

@@ -34,6 +34,9 @@ class MlxHost(NumpyStyleHost):
     def constant(self, like: Any, data: bytes) -> Any:
         return mx.array(np.frombuffer(2 * data, f"u{len(data)}")).view(like.dtype)[:1].squeeze()
 
+    def constants(self, like: Any, data: bytes) -> Any:
+        return mx.array(np.frombuffer(data, f"u{like.itemsize}")).view(like.dtype)
+
     def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
         if count == array.shape[axis]:
             return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
@@ -68,12 +71,12 @@ def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> 
     sides = zip(padding.widths, padding.initialized().rules.split(), strict=True)
     words = {word if width > 0 else "crop" for width, word in sides if width != 0}
     mode, _, digits = words.pop().partition("=") if len(words) == 1 else ("", "", "")
-    if operation != "pad" or mode != "constant":
+    if operation != "pad" or mode != "constant" or "@" in padding.rules:
         # A new handle, because indexing assigns to the handle.
         return mx.array(lower(host, operation, array, padding, primal))
     # MLX fuses no concatenations, so the lowering would copy the input once for each axis.
     fill = host.constant(array, bytes.fromhex(digits) or bytes(array.itemsize))
-    result = mx.broadcast_to(fill, padded_shape(array.shape, padding.widths))
+    result = mx.broadcast_to(fill, padded_shape(array.shape, padding))
     starts = padding.widths[::2]
     result[tuple(slice(at, at + size) for at, size in zip(starts, array.shape, strict=True))] = (
         array

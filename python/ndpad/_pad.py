@@ -53,8 +53,9 @@ def pad(
         A negative width crops, after the positive ones have been applied.
     mode
         ``constant``, ``edge``, ``reflect``, ``symmetric``, ``wrap``, ``linear_ramp``,
-        ``maximum``, ``minimum``, ``mean``, ``median`` or ``empty``. A dict gives each axis a
-        name, or a pair of names for its two sides. A function works as in ``numpy.pad``.
+        ``maximum``, ``minimum``, ``mean``, ``median``, ``empty``, ``antisymmetric``, ``pole`` or
+        ``pole_reflect``. A dict gives each axis a name, or a pair of names for its two sides. A
+        function works as in ``numpy.pad``.
     out
         An array to write to, with the result's shape and the input's dtype.
     order
@@ -62,6 +63,8 @@ def pad(
     **options
         ``constant_values``, ``end_values``, ``stat_length`` and ``reflect_type``, as in
         ``numpy.pad`` or as a dict by axis. A value that the dtype cannot hold is refused.
+        ``fill`` with ``channel_axis`` is a constant for each channel, ``interior`` counts cells to
+        put between neighbours, and ``lon_axis`` names the longitudes for the pole modes.
 
     Returns
     -------

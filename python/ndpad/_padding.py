@@ -25,12 +25,26 @@ class Padding(NamedTuple):
         return not ("maximum" in rules or "minimum" in rules or "median" in rules)
 
     def of_axis(self, axis: int) -> tuple[tuple[Any, ...], list[str]]:
+        """The widths and the words of its two sides, without its marks."""
         sides = slice(2 * axis, 2 * axis + 2)
-        return self.widths[sides], self.rules.split()[sides]
+        return self.widths[sides], [word.partition("@")[0] for word in self.rules.split()[sides]]
+
+    def marks(self, name: str) -> dict[int, str]:
+        """For each axis that has this mark, the text that follows it."""
+        words = self.rules.split()[::2] if "@" in self.rules else []
+        found = (re.search(rf"@{name}(\w*)", word) for word in words)
+        return {axis: match[1] for axis, match in enumerate(found) if match}
+
+    def only_axis(self, axis: int, widths: tuple[Any, ...], words: list[str]) -> "Padding":
+        """What pads this one axis so, with the same longitudes and channel fills."""
+        rules = re.sub(r"(?<!\S)[^@\s]+", "empty", re.sub(r"@gap\d+", "", self.rules)).split()
+        rules[2 * axis : 2 * axis + 2] = rules[2 * axis].replace("empty", words[0], 1), words[1]
+        later = len(self.widths) - 2 * axis - 2
+        return Padding((0,) * 2 * axis + widths + (0,) * later, " ".join(rules))
 
     def without_fills(self) -> "Padding":
         """What pads a tangent, in the linear modes."""
-        return Padding(self.widths, re.sub(r"=\w+", "", self.rules))
+        return Padding(self.widths, re.sub(r"(@fill)?=\w*", "", self.rules))
 
     def batched(self) -> "Padding":
         """The same for an array with one more axis in front."""

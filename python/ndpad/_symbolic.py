@@ -49,12 +49,28 @@ def smaller(sizes: Sizes, first: Size, second: Size) -> Size:
     return min(first, second) if are_known(first, second) else sizes.smaller(first, second)
 
 
-def padded_shape(shape: Sequence[Size], widths: Sequence[Size]) -> tuple[Size, ...]:
-    return tuple(size + widths[2 * i] + widths[2 * i + 1] for i, size in enumerate(shape))
+def spread_size(size: Size, gap: int) -> Size:
+    """With ``gap`` cells between neighbours. Compilers take a symbol to be at least 1."""
+    return 0 if is_zero(size) else size + (size - 1) * gap
 
 
-def unpadded_shape(shape: Sequence[Size], widths: Sequence[Size]) -> tuple[Size, ...]:
-    return tuple(size - widths[2 * i] - widths[2 * i + 1] for i, size in enumerate(shape))
+def gathered_size(size: Size, gap: int) -> Size:
+    return (size + gap) // (gap + 1)
+
+
+def padded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
+    widths, sizes = padding.widths, list(shape)
+    for axis, gap in padding.marks("gap").items():
+        sizes[axis] = spread_size(sizes[axis], int(gap))
+    return tuple(size + widths[2 * i] + widths[2 * i + 1] for i, size in enumerate(sizes))
+
+
+def unpadded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
+    widths = padding.widths
+    sizes = [size - widths[2 * i] - widths[2 * i + 1] for i, size in enumerate(shape)]
+    for axis, gap in padding.marks("gap").items():
+        sizes[axis] = gathered_size(sizes[axis], int(gap))
+    return tuple(sizes)
 
 
 def result_shape(
@@ -73,9 +89,12 @@ def result_shape(
         # An axis that is sure to be valid stands in, so that the modes are still checked.
         widths[sides] = [int(may_be_positive(width)) for width in widths[sides]]
         is_empty = operation == "pad" and is_zero(sizes[axis])
-        sizes[axis] = int(not is_empty) + (0 if operation == "pad" else sum(widths[sides]))
+        size = 2 if axis in padding.marks("lon") else 1
+        if digits := padding.marks("fill=").get(axis):
+            size = len(digits) // (2 * dtype[1])
+        sizes[axis] = (0 if is_empty else size) + (0 if operation == "pad" else sum(widths[sides]))
         if inputs is not None and axis < len(inputs):
-            inputs[axis] = 1
+            inputs[axis] = size
     _core.result_layout(
         operation,
         dtype,
@@ -84,7 +103,7 @@ def result_shape(
         "C",
         None if inputs is None else (inputs, [0] * len(inputs)),
     )
-    return (padded_shape if operation == "pad" else unpadded_shape)(shape, padding.widths)
+    return (padded_shape if operation == "pad" else unpadded_shape)(shape, padding)
 
 
 def crop_first(

@@ -5,6 +5,7 @@ from typing import Any
 
 from ndpad._fronts import Operation
 from ndpad._padding import Padding
+from ndpad._turns import axis_turns
 
 # Runs (operation, array, padding, primal) on a framework's arrays.
 Run = Callable[[Operation, Any, Padding, Any], Any]
@@ -15,15 +16,13 @@ def pad_tangent(run: Run, functions: Any, primal: Any, tangent: Any, padding: Pa
 
     ``primal`` is read only for the modes that select by value.
     """
-    if padding.is_linear:
+    if padding.is_linear or padding.marks("gap"):
         return run("pad", tangent, padding.without_fills(), None)
-    for axis in range(tangent.ndim):
-        widths, words = padding.of_axis(axis)
-        if not any(widths):
-            continue
+    for axis, turn in axis_turns(padding):
+        widths, words = turn.of_axis(axis)
         selects = [not Padding((), word).is_linear for word in words]
         linear = ["constant" if each else word for word, each in zip(words, selects, strict=True)]
-        result = run("pad", tangent, _on_axis(tangent, axis, widths, linear).without_fills(), None)
+        result = run("pad", tangent, turn.only_axis(axis, widths, linear).without_fills(), None)
         for side in (0, 1):
             if selects[side] and widths[side] > 0:
                 shares = _shares(run, functions, primal, axis, side, words[side])
@@ -34,7 +33,7 @@ def pad_tangent(run: Run, functions: Any, primal: Any, tangent: Any, padding: Pa
                 beyond = tangent.shape[axis] + widths[1 - side]
                 border = _pad_side(run, value, axis, side, widths[side] - 1, "edge")
                 result = result + _pad_side(run, border, axis, 1 - side, beyond, "constant")
-        primal = run("pad", primal, _on_axis(primal, axis, widths, words), None)
+        primal = run("pad", primal, turn, None)
         tangent = result
     return tangent
 
@@ -51,10 +50,5 @@ def _pad_side(run: Run, array: Any, axis: int, side: int, width: Any, word: str)
 
 
 def _on_side(array: Any, axis: int, side: int, width: Any, word: str) -> Padding:
-    return _on_axis(array, axis, (0, width) if side else (width, 0), [word, word])
-
-
-def _on_axis(array: Any, axis: int, widths: tuple[Any, ...], words: list[str]) -> Padding:
-    earlier, later = 2 * axis, 2 * (array.ndim - 1 - axis)
-    rules = " ".join(["empty"] * earlier + words + ["empty"] * later)
-    return Padding((0,) * earlier + widths + (0,) * later, rules)
+    plain = Padding((0,) * 2 * array.ndim, " ".join(["empty"] * 2 * array.ndim))
+    return plain.only_axis(axis, (0, width) if side else (width, 0), [word, word])

@@ -23,7 +23,7 @@ void run_pass(const BorderJob& job, std::span<std::byte> scratch) {
   bool has_statistic = false;
   for (const ComputedBorder& border : job.pass.borders) {
     if (border.side.mode == Mode::linear_ramp) write_ramp(job, border);
-    if (is_odd(border.side.mode)) write_odd_reflection(job, border);
+    if (alters_images(border.side.mode)) write_odd_reflection(job, border);
     has_statistic = has_statistic || is_statistic(border.side.mode);
   }
   if (has_statistic) write_statistics(job, scratch);

@@ -19,7 +19,6 @@ void add_pad(Program& program, const PadPlan& plan, Place source, Place target,
              std::int64_t unused) {
   const Place padded = plan.rest ? program.reserve(unused, plan.staging_bytes) : target;
   for (const BoxCopy& box : plan.copies) {
-    if (box.plan.axes.empty()) continue;
     add_copy(program, box.plan, box.source_offset ? padded + *box.source_offset : source,
              padded + box.target_offset);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "plan/interior.hpp"
+#include "plan/poles.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
@@ -26,44 +28,51 @@ Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
   return axes;
 }
 
+// Changing the memory order is slow, so those borders are copied from the part of the output that
+// is already there.
+void add_in_two_steps(std::vector<BoxCopy>& copies, Box rest, const Dims& axes) {
+  std::int64_t body_offset = 0;
+  for (std::size_t axis = 0; axis < rest.spec.axes.size(); ++axis) {
+    body_offset += rest.spec.axes[axis].before.width * rest.output.strides[axis];
+  }
+  std::vector<Box> borders;
+  for (const std::int64_t axis : axes) {
+    const AxisMap map = rest.map(axis);
+    borders.push_back(rest.cut(axis, 0, map.body_begin()));
+    borders.push_back(rest.cut(axis, map.body_end(), map.out_size));
+    rest = rest.cut(axis, map.body_begin(), map.body_end());
+  }
+  rest.add_to(copies, Device::cpu);
+  for (Box& border : borders) {
+    border.input.strides = rest.output.strides;
+    border.input_offset = body_offset;
+    border.reads_output = true;
+    border.add_to(copies, Device::cpu);
+  }
+}
+
 }  // namespace
 
-std::vector<BoxCopy> plan_copies(const Layout& input, const Spec& spec, const Layout& output) {
-  std::vector<BoxCopy> boxes;
-  boxes.push_back({plan_copy(input, spec, output)});
-  if (!transposed_axis(boxes.front().plan)) return boxes;
-  const Dims axes = split_axes(input, spec, output);
-  if (axes.empty()) return boxes;
-
-  const Layout body{input.dtype, input.shape, output.strides};
-  std::int64_t body_offset = 0;
-  for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
-    body_offset += spec.axes[axis].before.width * output.strides[axis];
+std::vector<BoxCopy> plan_copies(const Layout& input, const Spec& spec, const Layout& output,
+                                 Device device) {
+  std::vector<BoxCopy> copies;
+  if (extent_of(output).end == 0) return copies;
+  if (has_interior(spec)) {
+    add_spread(copies, {input, spec, output}, device);
+  } else if (pole_axis(spec)) {
+    const Box whole(input, spec, output);
+    between_poles(whole).add_to(copies, device);
+    add_pole_borders(copies, whole, device);
+  } else if (device != Device::cpu) {
+    Box(input, spec, output).add_to(copies, device);
+  } else {
+    copies.push_back({plan_copy(input, spec, output)});
+    const Dims axes = transposed_axis(copies[0].plan) ? split_axes(input, spec, output) : Dims();
+    if (axes.empty()) return copies;
+    copies.clear();
+    add_in_two_steps(copies, {input, spec, output}, axes);
   }
-
-  // Each axis in turn has its two borders cut off what is left. Cropping selects them.
-  Spec rest = spec;
-  Layout box = output;
-  std::int64_t offset = 0;
-  for (const std::int64_t axis : axes) {
-    const std::int64_t size = input.shape[axis];
-    const std::int64_t before = spec.axes[axis].before.width;
-    const std::int64_t after = spec.axes[axis].after.width;
-    const auto select = [&](Widths widths) {
-      rest.axes[axis].before.width = widths.before;
-      rest.axes[axis].after.width = widths.after;
-      box.shape[axis] = widths.before + size + widths.after;
-    };
-    select({before, -size});
-    boxes.push_back({plan_copy(body, rest, box), offset, body_offset});
-    offset += before * output.strides[axis];
-    select({-size, after});
-    boxes.push_back(
-        {plan_copy(body, rest, box), offset + size * output.strides[axis], body_offset});
-    select({0, 0});
-  }
-  boxes.front() = {plan_copy(input, rest, box), offset};
-  return boxes;
+  return copies;
 }
 
 }  // namespace ndpad

@@ -11,9 +11,21 @@ namespace {
 // Wider rows stay axes, so that threads can share one.
 constexpr std::int64_t widest_folded_element = 16384;
 
-Border plan_border(const Side& side, DType dtype, std::vector<Fill>& fills) {
+Scalar channel_table(const ChannelFill& fill, DType dtype) {
+  std::vector<std::byte> bytes;
+  for (const Scalar& value : fill.values) {
+    const Scalar item = value.to(dtype);
+    bytes.insert(bytes.end(), item.bytes(), item.bytes() + dtype.size);
+  }
+  return {{Kind::opaque, std::ssize(bytes)}, bytes.data()};
+}
+
+Border plan_border(const Side& side, const Spec& spec, DType dtype, std::vector<Fill>& fills) {
   if (is_index_map(side.mode)) return {side.mode, no_fill};
-  const Fill fill = side.mode == Mode::constant ? Fill(side.value.to(dtype)) : std::nullopt;
+  Fill fill;
+  if (side.mode == Mode::constant) {
+    fill = spec.fill ? channel_table(*spec.fill, dtype) : side.value.to(dtype);
+  }
   // Equal neighbours in the order of precedence are one fill.
   if (fills.empty() || fills.back() != fill) fills.push_back(fill);
   return {side.mode, static_cast<int>(fills.size()) - 1};
@@ -25,8 +37,8 @@ std::int64_t sort_key(const CopyAxis& axis) {
 }
 
 void append_or_merge(std::vector<CopyAxis>& axes, const CopyAxis& inner) {
-  if (axes.empty() || axes.back().has_border() || inner.has_border() ||
-      axes.back().in_stride != inner.in_stride * inner.size ||
+  if (axes.empty() || axes.back().has_border() || inner.has_border() || axes.back().picks_fill ||
+      inner.picks_fill || axes.back().in_stride != inner.in_stride * inner.size ||
       axes.back().out_stride != inner.out_stride * inner.size) {
     axes.push_back(inner);
     return;
@@ -72,8 +84,11 @@ CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output) 
     // An empty input is never read, and its strides mean nothing.
     const std::int64_t in_stride = plan.readable.end == 0 ? 0 : input.strides[i];
     CopyAxis axis{{input.shape[i], output.shape[i], before.width}, in_stride, output.strides[i]};
-    if (axis.body_begin() > 0) axis.before = plan_border(before, input.dtype, plan.fills);
-    if (axis.body_end() < axis.out_size) axis.after = plan_border(after, input.dtype, plan.fills);
+    if (axis.body_begin() > 0) axis.before = plan_border(before, spec, input.dtype, plan.fills);
+    if (axis.body_end() < axis.out_size)
+      axis.after = plan_border(after, spec, input.dtype, plan.fills);
+    // Where the channels lie side by side, their fills are one that repeats.
+    axis.picks_fill = spec.fill && spec.fill->axis == i && axis.out_stride != input.dtype.size;
     if (!axis.has_border()) {
       plan.in_offset -= axis.shift * axis.in_stride;
       axis.size = axis.out_size;
@@ -85,7 +100,11 @@ CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output) 
   }
 
   plan.axes.reserve(axes.size() + 1);
-  for (const CopyAxis& axis : axes) append_or_merge(plan.axes, axis);
+  const bool has_values = std::ranges::any_of(plan.fills, &Fill::has_value);
+  for (CopyAxis& axis : axes) {
+    axis.picks_fill = axis.picks_fill && has_values;
+    append_or_merge(plan.axes, axis);
+  }
   if (plan.axes.empty()) plan.axes.push_back({{}, plan.element_size, plan.element_size});
   fold_last_axis(plan);
   return plan;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/interior.hpp"
 #include "plan/steps.hpp"
 #include "rules/gradient.hpp"
+#include "rules/index_map.hpp"
 #include "rules/modes.hpp"
 #include "rules/shape.hpp"
 
@@ -45,7 +47,7 @@ class Planner {
         spec_(spec),
         output_(output),
         most_repeats_(device == Device::cpu ? Fold::most_repeats : most_repeats_on_gpu),
-        steps_(grad, output) {}
+        steps_(grad, output, device) {}
 
   GradientPlan plan(Operand grad) {
     std::vector<std::size_t> in_turn = axes_in_turn(spec_);
@@ -63,19 +65,20 @@ class Planner {
     for (std::size_t i = 0; i < spec_.axes.size(); ++i) {
       const AxisSpec& sides = spec_.axes[i];
       if (std::ranges::count(in_turn, i) != 0) continue;
-      const bool waits =
-          !in_turn.empty() && growth(i) > 1 && (all_commute || !any_side(sides, computes_border));
+      const bool waits = !in_turn.empty() &&
+                         (any_side(sides, crosses_pole) ||
+                          (growth(i) > 1 && (all_commute || !any_side(sides, computes_border))));
       if (!waits) waiting.axes[i] = {};
       if (sides.before.width == 0 && sides.after.width == 0) continue;
       (waits ? last : first).push_back({i, transpose_axis(output_.shape[i], sides)});
     }
     if (!first.empty())
-      grad = transpose(grad, first, in_turn.empty() ? Goal::result : Goal::temporary);
+      grad = transpose_all(grad, first, in_turn.empty() ? Goal::result : Goal::temporary);
     for (const std::size_t axis : in_turn) {
       waiting.axes[axis] = {};
       grad = take_turn(grad, axis, waiting, axis == in_turn.back() && last.empty());
     }
-    if (!last.empty()) grad = transpose(grad, last, Goal::result);
+    if (!last.empty()) grad = transpose_all(grad, last, Goal::result);
     return steps_.finish(grad);
   }
 
@@ -98,16 +101,19 @@ class Planner {
     return target;
   }
 
+  Operand narrow(const Operand& grad, Axis& axis) {
+    Narrowing narrowing = narrow_borders(axis.transpose);
+    axis.transpose = std::move(narrowing.rest);
+    return fold(grad, {{axis.index, axis.transpose.source_size, std::move(narrowing.terms)}},
+                Goal::temporary);
+  }
+
   // Narrowing takes a pass of its own, so it must be needed or leave little.
   Operand narrow_wide_borders(Operand grad, Axis& axis) {
-    while (axis.transpose.repeats() > 4) {
-      Narrowing narrowing = narrow_borders(axis.transpose);
-      const std::int64_t size = narrowing.rest.source_size;
-      if (axis.transpose.repeats() <= most_repeats_ && size > axis.transpose.source_size / 4) {
-        break;
-      }
-      grad = fold(grad, {{axis.index, size, std::move(narrowing.terms)}}, Goal::temporary);
-      axis.transpose = std::move(narrowing.rest);
+    const Transpose& wide = axis.transpose;
+    while (wide.repeats() > most_repeats_ ||
+           (wide.repeats() > 4 && narrow_borders(wide).rest.source_size <= wide.source_size / 4)) {
+      grad = narrow(grad, axis);
     }
     return grad;
   }
@@ -132,6 +138,40 @@ class Planner {
       repeats *= axis.repeats();
     }
     return fold(grad, together, goal);
+  }
+
+  // A pole is crossed before the longitudes are padded, so it is transposed after them.
+  Operand transpose_all(Operand grad, std::vector<Axis> axes, Goal goal) {
+    const auto found = std::ranges::find_if(
+        axes, [&](const Axis& axis) { return any_side(spec_.axes[axis.index], crosses_pole); });
+    if (found == axes.end()) return transpose(grad, axes, goal);
+    Axis lat = *found;
+    axes.erase(found);
+    if (!axes.empty()) grad = transpose(grad, axes, Goal::temporary);
+    // Then there are only a few images.
+    while (lat.transpose.repeats() > most_narrowed_repeats) grad = narrow(grad, lat);
+    if (grad.place.buffer != Place::Buffer::scratch) grad = steps_.copy(grad);
+    for (const Stretch& border : lat.transpose.stretches) {
+      if (is_pole(border.mode)) turn_back(grad, lat, border);
+    }
+    return transpose(grad, {lat}, goal);
+  }
+
+  // Undoes the half turn of each mirror image in a border, in place.
+  void turn_back(const Operand& grad, const Axis& lat, const Stretch& border) {
+    const std::size_t lon = *spec_.lon_axis;
+    Spec turn(std::vector<Widths>(spec_.axes.size()), Mode::wrap);
+    turn.axes[lon].before.width = output_.shape[lon] / 2;
+    turn.axes[lon].after.width = -output_.shape[lon] / 2;
+    for (std::int64_t done = 0, count = 0; done < border.length; done += count) {
+      const Segment image = image_at(border.mode, lat.transpose.size, border.position + done);
+      count = std::min(image.length, border.length - done);
+      if (image.step > 0) continue;
+      Operand rows = grad;
+      rows.place.offset += (border.source + done) * grad.layout.strides[lat.index];
+      rows.layout.shape[lat.index] = count;
+      steps_.pad(steps_.copy(rows), turn, rows);
+    }
   }
 
   // What the axis's statistics were taken of: the input, padded on the axes that are still waiting.
@@ -177,14 +217,24 @@ class Planner {
   Steps steps_;
 };
 
-// Where no border was read from the input, the transpose crops what was added and adds zeros for
-// what was cropped.
-GradientPlan plan_as_copy(const Layout& grad, const Spec& spec, const Layout& output) {
-  std::vector<Widths> negated;
-  for (const auto& [before, after] : spec.axes) negated.push_back({-before.width, -after.width});
+// Where no border was read from the input, the transpose takes the input's cells from among what
+// was added, and adds zeros for those that were cropped.
+GradientPlan plan_as_copy(Layout grad, const Spec& spec, const Layout& output, Device device) {
+  std::vector<Widths> cropped;
+  Place source{Place::Buffer::input};
+  const bool is_empty = extent_of(grad).end == 0;
+  for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
+    const std::int64_t gap = interior_of(spec, axis);
+    const auto [cells, index] =
+        lattice_of({output.shape[axis], grad.shape[axis], spec.axes[axis].before.width}, gap);
+    if (cells.count > 0 && !is_empty) source.offset += index * grad.strides[axis];
+    if (cells.count > 1) grad.strides[axis] *= gap + 1;
+    grad.shape[axis] = cells.count;
+    cropped.push_back({cells.source, output.shape[axis] - cells.source - cells.count});
+  }
   GradientPlan plan;
-  plan.steps.push_back({plan_pad(grad, Spec(negated, Mode::constant), output),
-                        {Place::Buffer::input},
+  plan.steps.push_back({plan_pad(grad, Spec(cropped, Mode::constant), output, device),
+                        source,
                         {Place::Buffer::output}});
   return plan;
 }
@@ -194,7 +244,7 @@ GradientPlan plan_as_copy(const Layout& grad, const Spec& spec, const Layout& ou
 GradientPlan plan_gradient(const Layout& grad, const Layout* primal, const Spec& spec,
                            const Layout& output, Device device) {
   if (!any_side(spec, reads_input) || extent_of(grad).end == 0 || extent_of(output).end == 0) {
-    return plan_as_copy(grad, spec, output);
+    return plan_as_copy(grad, spec, output, device);
   }
   return Planner(grad, primal, spec, output, device).plan({{Place::Buffer::input}, grad});
 }

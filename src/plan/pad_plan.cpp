@@ -89,6 +89,8 @@ double count_cells(const Dims& shape, const Spec& spec) {
 // Cropping at the end gives ramps their last bit as defined, but can take far too much memory.
 Stages split_stages(const Dims& shape, const Spec& spec) {
   Stages stages = crop_at_the_end(shape, spec);
+  // A pole reads longitudes that an early crop would have removed.
+  if (any_side(spec, crosses_pole)) return stages;
   const double given = static_cast<double>(dense_bytes(shape, 1)) + count_cells(shape, spec);
   return count_cells(shape, stages.first) <= 4 * given + 1e6 ? stages : crop_early(shape, spec);
 }
@@ -112,12 +114,15 @@ void merge_lines(std::vector<LineAxis>& axes) {
 // copies, since the others own their corners. Returns false if that leaves no lines.
 bool find_lines(BorderPass& pass, std::size_t axis, const Dims& shape, const Spec& spec,
                 const Layout& output) {
+  const auto copies_cells = [](const Side& side) {
+    return is_index_map(side.mode) || is_pole(side.mode);
+  };
   for (std::size_t i = 0; i < shape.size(); ++i) {
     if (i == axis) continue;
     const auto& [before, after] = spec.axes[i];
     const AxisMap map{shape[i], output.shape[i], before.width};
-    const std::int64_t begin = i < axis || is_index_map(before.mode) ? 0 : map.body_begin();
-    const std::int64_t end = i < axis || is_index_map(after.mode) ? map.out_size : map.body_end();
+    const std::int64_t begin = i < axis || copies_cells(before) ? 0 : map.body_begin();
+    const std::int64_t end = i < axis || copies_cells(after) ? map.out_size : map.body_end();
     if (begin == end) return false;
     pass.offset += begin * output.strides[i];
     if (end - begin > 1) pass.across.push_back({end - begin, output.strides[i]});
@@ -152,13 +157,9 @@ std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const S
 
 PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output, Device device) {
   PadPlan plan;
-  const auto copies = [&](const Spec& sides, const Layout& target) -> std::vector<BoxCopy> {
-    if (device == Device::cpu) return plan_copies(input, sides, target);
-    return {{plan_copy(input, sides, target)}};
-  };
   plan.dtype = input.dtype;
   if (!any_side(spec, computes_border) || extent_of(output).end == 0) {
-    plan.copies = copies(spec, output);
+    plan.copies = plan_copies(input, spec, output, device);
     return plan;
   }
   // A pass reads the borders of earlier axes, so they need values.
@@ -169,7 +170,7 @@ PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output, De
     plan.staging_bytes = dense_bytes(target.shape, target.dtype.size);
     plan.rest = std::make_unique<PadPlan>(plan_pad(target, stages.rest, output, device));
   }
-  plan.copies = copies(stages.first, target);
+  plan.copies = plan_copies(input, stages.first, target, device);
   plan.passes = plan_passes(input.shape, spec, stages.first, target);
   return plan;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/index_map.hpp"
+#include "rules/modes.hpp"
 
 namespace ndpad {
 
@@ -30,10 +31,11 @@ void Runs::add_border(Border border, std::int64_t size, std::int64_t position, s
   }
   const std::int64_t lap = lap_length(border.mode, size);
   const std::int64_t laps = laps_per_period(border.mode);
-  const bool repeats = border.mode != Mode::edge && size > 1 && count / laps > lap;
+  const bool repeats = !repeats_edge_cell(border.mode, size) && count / laps > lap;
   const std::int64_t copied = repeats ? lap * laps : count;
   for (std::int64_t done = 0; done < copied;) {
-    const Segment segment = segment_at(border.mode, size, position + done);
+    const Segment segment =
+        (alters_images(border.mode) ? image_at : segment_at)(border.mode, size, position + done);
     const std::int64_t length = std::min(segment.length, copied - done);
     runs_[size_++] = {Run::Kind::copy, static_cast<std::int8_t>(segment.step), no_fill, length,
                       segment.source};

@@ -65,8 +65,10 @@ std::byte* Place::in(const Buffers& buffers) const {
 }
 
 // An axis of one cell has no place in the output's order, so the gradient's order is tried first.
-Steps::Steps(const Layout& grad, const Layout& output)
-    : output_{{Place::Buffer::output}, output}, order_(axes_in_memory_order(grad)) {
+Steps::Steps(const Layout& grad, const Layout& output, Device device)
+    : output_{{Place::Buffer::output}, output},
+      order_(axes_in_memory_order(grad)),
+      device_(device) {
   if (!is_dense(output, order_)) order_ = axes_in_memory_order(output);
 }
 
@@ -98,8 +100,15 @@ Operand Steps::output_or_temporary(DType dtype) {
   return {output_.place, dense(dtype, given.shape)};
 }
 
+Operand Steps::copy(const Operand& source) {
+  Operand target = temporary(source.layout.dtype, source.layout.shape);
+  pad(source, no_widths(source.layout), target);
+  return target;
+}
+
 void Steps::pad(const Operand& source, const Spec& spec, const Operand& target) {
-  plan_.steps.push_back({plan_pad(source.layout, spec, target.layout), source.place, target.place});
+  plan_.steps.push_back(
+      {plan_pad(source.layout, spec, target.layout, device_), source.place, target.place});
 }
 
 // The gradient of a sum is one number, broadcast. Then only one row of it is written out.

@@ -27,13 +27,14 @@ struct AxisTerms {
 class Steps {
  public:
   // Every operand that this makes has the axes in the output's memory order.
-  Steps(const Layout& grad, const Layout& output);
+  Steps(const Layout& grad, const Layout& output, Device device);
 
   Operand temporary(DType dtype, const Dims& shape);
 
   // The output itself if it is dense and has this type, and a temporary otherwise.
   Operand output_or_temporary(DType dtype);
 
+  Operand copy(const Operand& source);
   void pad(const Operand& source, const Spec& spec, const Operand& target);
   void fold(Operand source, const std::vector<AxisTerms>& axes, const Operand& target);
   void share(const Operand& sums, const Operand* values, std::size_t axis,
@@ -48,6 +49,7 @@ class Steps {
 
   Operand output_;
   Dims order_;
+  Device device_;
   GradientPlan plan_;
   std::vector<std::weak_ptr<const Extent>> reservations_;
 };

@@ -19,10 +19,10 @@ std::int64_t period_of(const Stretch& stretch, std::int64_t size) {
 void add_images(std::vector<Term>& terms, const Stretch& stretch, std::int64_t size) {
   const std::int64_t period = period_of(stretch, size);
   const std::int64_t partial = stretch.length % period;
-  const bool odd = is_odd(stretch.mode);
+  const bool is_signed = is_computing(stretch.mode);
   for (std::int64_t done = 0; done < std::min(stretch.length, period);) {
-    const Segment segment =
-        (odd ? image_at : segment_at)(stretch.mode, size, stretch.position + done);
+    const Segment segment = (alters_images(stretch.mode) ? image_at : segment_at)(
+        stretch.mode, size, stretch.position + done);
     const std::int64_t count = std::min(segment.length, (done < partial ? partial : period) - done);
     const std::int64_t turn = segment.step < 0 ? count - 1 : 0;
     terms.push_back({.target = segment.source - turn,
@@ -31,7 +31,7 @@ void add_images(std::vector<Term>& terms, const Stretch& stretch, std::int64_t s
                      .step = segment.step,
                      .repeats = stretch.length / period + (done < partial ? 1 : 0),
                      .period = period,
-                     .weight = {odd && segment.lap % 2 != 0 ? -1 : 1}});
+                     .weight = {is_signed && segment.lap % 2 != 0 ? -1 : 1}});
     done += count;
   }
 }
@@ -120,7 +120,7 @@ Transpose transpose_axis(std::int64_t size, const AxisSpec& spec) {
     if (border.length == 0 || !reads_input(side) || is_statistic(side.mode)) continue;
     if (side.mode == Mode::linear_ramp) {
       add_ramp(axis, border, is_before, side.width);
-    } else if (side.mode == Mode::edge || size == 1) {
+    } else if (repeats_edge_cell(side.mode, size)) {
       axis.stretches.push_back(border_sum(size, spec, is_before, is_before ? 0 : size - 1));
     } else {
       axis.stretches.push_back(border);
@@ -132,12 +132,11 @@ Transpose transpose_axis(std::int64_t size, const AxisSpec& spec) {
 
 Narrowing narrow_borders(const Transpose& axis) {
   constexpr std::int64_t repeats = 128;
-  constexpr std::int64_t fewest_cells = 32;
   Narrowing narrowing{{}, {0, axis.size, {}}};
   std::int64_t& cells = narrowing.rest.source_size;
   for (const Stretch& stretch : axis.stretches) {
     const std::int64_t period = period_of(stretch, axis.size);
-    const std::int64_t wanted = std::max(stretch.length / repeats, fewest_cells);
+    const std::int64_t wanted = std::max(stretch.length / repeats, most_narrowed_repeats);
     const std::int64_t kept = std::min(((wanted - 1) / period + 1) * period, stretch.length);
     const std::int64_t full = stretch.length / kept;
     const std::int64_t partial = stretch.length % kept;

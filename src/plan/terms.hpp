@@ -72,6 +72,7 @@ Stretch border_sum(std::int64_t size, const AxisSpec& spec, bool is_before, std:
 
 // A first step for wide borders: `terms` sum each into a narrower one, which `rest` transposes.
 // That keeps sums accurate and gives threads and vectors something to share.
+inline constexpr std::int64_t most_narrowed_repeats = 32;  // Where repeating the step ends.
 struct Narrowing {
   std::vector<Term> terms;
   Transpose rest;

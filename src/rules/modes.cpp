@@ -13,7 +13,7 @@ struct NamedMode {
 };
 
 // A mode's first name here is the one that messages use.
-constexpr std::array<NamedMode, 14> named_modes{{
+constexpr std::array<NamedMode, 17> named_modes{{
     {"constant", Mode::constant},
     {"edge", Mode::edge},
     {"reflect", Mode::reflect},
@@ -25,6 +25,9 @@ constexpr std::array<NamedMode, 14> named_modes{{
     {"mean", Mode::mean},
     {"median", Mode::median},
     {"empty", Mode::empty},
+    {"antisymmetric", Mode::antisymmetric},
+    {"pole", Mode::pole},
+    {"pole_reflect", Mode::pole_reflect},
     {"replicate", Mode::edge},
     {"circular", Mode::wrap},
     {"zeros", Mode::constant},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rules/extras.hpp"
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
@@ -22,6 +23,22 @@ void check_side(std::size_t axis, std::int64_t size, const Side& side) {
     fail(Fault::value, "stat_length 0 on axis ", axis, " leaves mode '", side.mode,
          "' no value to take; it must be at least 1");
   }
+}
+
+std::int64_t spread_size(std::size_t axis, std::int64_t size, std::int64_t gap) {
+  std::int64_t cells = 0;
+  if (size > 1 && (__builtin_mul_overflow(size - 1, gap, &cells) ||
+                   __builtin_add_overflow(size, cells, &cells))) {
+    fail(Fault::value, "interior ", gap, " on axis ", axis, " of size ", size,
+         " overflows a 64-bit size");
+  }
+  return size > 1 ? cells : size;
+}
+
+// The inverse, or -1.
+std::int64_t size_before_spreading(std::int64_t size, std::int64_t gap) {
+  if (size <= 1 || gap <= 0) return size;
+  return gap < size && (size - 1) % (gap + 1) == 0 ? (size - 1) / (gap + 1) + 1 : -1;
 }
 
 std::int64_t output_size(std::size_t axis, std::int64_t size, const AxisSpec& spec) {
@@ -47,9 +64,13 @@ std::int64_t output_size(std::size_t axis, std::int64_t size, const AxisSpec& sp
 }
 
 void check_rank(const Dims& shape, const Spec& spec) {
-  if (spec.axes.size() == shape.size()) return;
-  fail(Fault::value, "got widths for ", spec.axes.size(), " axes, but shape ", shape, " has ",
-       shape.size());
+  const auto check = [&](const char* name, std::size_t count) {
+    if (count == shape.size()) return;
+    fail(Fault::value, "got ", name, " for ", count, " axes, but shape ", shape, " has ",
+         shape.size());
+  };
+  check("widths", spec.axes.size());
+  if (!spec.interior.empty()) check("interior", spec.interior.size());
 }
 
 }  // namespace
@@ -69,9 +90,11 @@ std::string to_string(const Dims& dims) {
 
 Dims output_shape(const Dims& input_shape, const Spec& spec) {
   check_rank(input_shape, spec);
+  check_extras(input_shape, spec);
   Dims shape;
   for (std::size_t axis = 0; axis < input_shape.size(); ++axis) {
-    shape.push_back(output_size(axis, input_shape[axis], spec.axes[axis]));
+    const std::int64_t size = spread_size(axis, input_shape[axis], interior_of(spec, axis));
+    shape.push_back(output_size(axis, size, spec.axes[axis]));
   }
   dense_bytes(shape, 1);
   return shape;
@@ -87,6 +110,12 @@ Dims input_shape(const Dims& padded_shape, const Spec& spec) {
         shape[axis] < 0) {
       fail(Fault::value, "axis ", axis, " has size ", padded_shape[axis], ", which widths ", widths,
            " give to no input; it must be the padded size");
+    }
+    const std::int64_t gap = interior_of(spec, axis);
+    shape[axis] = size_before_spreading(shape[axis], gap);
+    if (shape[axis] < 0) {
+      fail(Fault::value, "axis ", axis, " has size ", padded_shape[axis], ", which widths ", widths,
+           " and interior ", gap, " give to no input; it must be the padded size");
     }
   }
   output_shape(shape, spec);
@@ -116,6 +145,10 @@ void check_dtype(DType dtype, const Spec& spec) {
       fail(Fault::type, "mode '", side.mode, "' computes with numbers, but the elements are ",
            dtype);
     }
+    if (side.mode == Mode::antisymmetric &&
+        (dtype.kind == Kind::boolean || dtype.kind == Kind::unsigned_integer)) {
+      fail(Fault::type, "mode 'antisymmetric' negates, so it needs a signed type, not ", dtype);
+    }
     if (side.mode == Mode::constant || side.mode == Mode::linear_ramp) {
       static_cast<void>(side.value.to(dtype));
     }
@@ -128,6 +161,7 @@ void check_dtype(DType dtype, const Spec& spec) {
     check(axis.before);
     check(axis.after);
   }
+  check_extra_values(dtype, spec);
 }
 
 }  // namespace ndpad

@@ -9,9 +9,10 @@ namespace ndpad::test {
 
 inline Side random_computing_side(Random& random) {
   const std::int64_t width = random.between(0, random.pick<std::int64_t>({1, 3, 12, 40}));
-  const Mode mode = random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::wrap,
-                                 Mode::linear_ramp, Mode::maximum, Mode::minimum, Mode::mean,
-                                 Mode::median, Mode::reflect_odd, Mode::symmetric_odd});
+  const Mode mode =
+      random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::wrap, Mode::linear_ramp,
+                   Mode::maximum, Mode::minimum, Mode::mean, Mode::median, Mode::reflect_odd,
+                   Mode::symmetric_odd, Mode::antisymmetric});
   return {random.one_in(6) ? -width : width, mode, random.between(-9, 9),
           random.one_in(2) ? whole_axis : random.between(1, 9)};
 }

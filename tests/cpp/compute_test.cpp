@@ -36,6 +36,9 @@ Line extension(Line line, const Side& side) {
     if (side.mode == Mode::linear_ramp) {
       border[i] +=
           (line.back() - value) * static_cast<double>(width - 1 - i) / static_cast<double>(width);
+    } else if (side.mode == Mode::antisymmetric) {
+      const double image = line[reference_source(side.mode, size, size + i)];
+      border[i] = reference_is_mirrored(false, size, size + i) ? -image : image;
     } else if (side.mode >= Mode::reflect_odd && size > 1) {
       if (next == size) {
         const double pivot = image.back();

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "rules/modes.hpp"
 #include "rules/shape.hpp"
 #include "support.hpp"
 
@@ -45,6 +46,22 @@ inline Spec random_spec(Random& random, const Dims& shape, DType dtype) {
   return spec;
 }
 
+inline void add_extras(Random& random, Dims& shape, DType dtype, Spec& spec) {
+  if (random.one_in(6)) {
+    add_poles(random, shape, spec);
+  } else if (random.one_in(5)) {
+    add_interior(random, spec, random_fill(random, dtype));
+  }
+  if (shape.empty() || !random.one_in(5)) return;
+  const std::size_t axis = random.between(0, std::ssize(shape) - 1);
+  if (shape[axis] > 3000) return;
+  spec.axes[axis] = {};
+  if (!spec.interior.empty()) spec.interior[axis] = 0;
+  spec.fill = {axis, {}};
+  std::generate_n(std::back_inserter(spec.fill->values), shape[axis],
+                  [&] { return random_fill(random, dtype); });
+}
+
 inline CopyCase random_copy_case(Random& random, std::int64_t fewest_bytes,
                                  std::int64_t most_bytes) {
   for (;;) {
@@ -55,7 +72,8 @@ inline CopyCase random_copy_case(Random& random, std::int64_t fewest_bytes,
       const std::int64_t largest = random.pick<std::int64_t>({1, 4, 8, 20, 70, 300, 3000, 70000});
       shape.push_back(random.one_in(60) ? 0 : random.between(1, largest));
     }
-    const Spec spec = random_spec(random, shape, dtype);
+    Spec spec = random_spec(random, shape, dtype);
+    add_extras(random, shape, dtype, spec);
     try {
       const Dims padded = output_shape(shape, spec);
       const std::int64_t bytes = dense_bytes(padded, dtype.size);
@@ -75,14 +93,27 @@ inline CopyCase random_copy_case(Random& random, std::int64_t fewest_bytes,
 
 // Null where the mode is `empty`.
 inline const std::byte* expected_element(const GuardedArray& input, const Spec& spec, Dims index) {
+  const Dims& shape = input.view.layout.shape;
+  bool is_turned = false;
   for (std::size_t axis = index.size(); axis-- > 0;) {
-    const std::int64_t size = input.view.layout.shape[axis];
-    index[axis] -= spec.axes[axis].before.width;
-    if (index[axis] >= 0 && index[axis] < size) continue;
-    const Side& side = index[axis] < 0 ? spec.axes[axis].before : spec.axes[axis].after;
+    const std::int64_t step = interior_of(spec, axis) + 1;
+    const std::int64_t size = shape[axis] == 0 ? 0 : (shape[axis] - 1) * step + 1;
+    const std::int64_t position = index[axis] - spec.axes[axis].before.width;
+    index[axis] = position / step;
+    if (position >= 0 && position < size && position % step == 0) continue;
+    const Side& side = position < 0 ? spec.axes[axis].before : spec.axes[axis].after;
     if (side.mode == Mode::empty) return nullptr;
-    if (side.mode == Mode::constant) return side.value.bytes();
-    index[axis] = reference_source(side.mode, size, index[axis]);
+    if (side.mode == Mode::constant) {
+      return (spec.fill ? spec.fill->values[index[spec.fill->axis]] : side.value).bytes();
+    }
+    index[axis] = reference_source(side.mode, size, position);
+    if (is_pole(side.mode)) {
+      is_turned = reference_is_mirrored(side.mode == Mode::pole_reflect, size, position);
+    }
+  }
+  if (is_turned) {
+    const std::size_t lon = *spec.lon_axis;
+    index[lon] = (index[lon] + shape[lon] / 2) % shape[lon];
   }
   return input.at(index);
 }

@@ -2,6 +2,7 @@
 #include "copy_cases.hpp"
 #include "cpu/copy/copier.hpp"
 #include "cpu/copy/walker.hpp"
+#include "plan/boxes.hpp"
 
 namespace ndpad::test {
 namespace {
@@ -21,10 +22,13 @@ void pad_as_reused(const View& input, const Spec& spec, const View& output) {
 
 // pad() streams only huge outputs.
 void pad_streamed(const View& input, const Spec& spec, const View& output) {
-  const cpu::Schedule schedule(plan_copy(input.layout, spec, output.layout), cpu::current_isa(),
-                               cpu::Effort::many_runs);
-  cpu::run_copy(schedule, static_cast<std::byte*>(input.data), static_cast<std::byte*>(output.data),
-                cpu::Stores::streamed, num_threads());
+  auto* const target = static_cast<std::byte*>(output.data);
+  for (const BoxCopy& box : plan_copies(input.layout, spec, output.layout, Device::cpu)) {
+    cpu::run_copy(
+        cpu::Schedule(box.plan, cpu::current_isa(), cpu::Effort::many_runs),
+        box.source_offset ? target + *box.source_offset : static_cast<std::byte*>(input.data),
+        target + box.target_offset, cpu::Stores::streamed, num_threads());
+  }
 }
 
 using Copy = OnEachSimd;

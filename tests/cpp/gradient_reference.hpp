@@ -30,7 +30,10 @@ inline void scatter_beyond(const Side& side, std::int64_t distance, double grad,
     const std::int64_t about_first = lap / 2;
     result.back() += 2 * static_cast<double>(about_last) * grad;
     result.front() -= 2 * static_cast<double>(about_first) * grad;
-  } else if (is_odd(side.mode) || is_index_map(side.mode)) {
+  } else if (side.mode == Mode::antisymmetric) {
+    const bool is_negated = reference_is_mirrored(false, size, size + distance);
+    result[reference_source(side.mode, size, size + distance)] += is_negated ? -grad : grad;
+  } else if (alters_images(side.mode) || is_index_map(side.mode)) {
     result[reference_source(side.mode, size, size + distance)] += grad;
   }
 }
@@ -85,13 +88,38 @@ Values read_values(const ConstView& array) {
   return values;
 }
 
+// Turns each row that lies in a mirror image beyond a pole by half of the longitudes.
+inline Values turned_back(const Values& grad, const Dims& shape, std::size_t lat, std::size_t lon,
+                          const AxisSpec& sides) {
+  const std::int64_t size = shape[lat] - sides.before.width - sides.after.width;
+  const std::int64_t half =
+      Layout::contiguous(dtype_of<char>(), shape).strides[lon] * shape[lon] / 2;
+  Values result;
+  for_each_index(shape, [&](const Dims& index) {
+    const std::int64_t position = index[lat] - sides.before.width;
+    const Mode mode = (position < 0 ? sides.before : sides.after).mode;
+    const bool turns = is_pole(mode) && reference_is_mirrored(mode != Mode::pole, size, position);
+    result.push_back(grad[std::ssize(result) + (!turns                        ? 0
+                                                : 2 * index[lon] < shape[lon] ? half
+                                                                              : -half)]);
+  });
+  return result;
+}
+
 // In C order. What a statistic compares is the primal, padded by the CPU on the earlier axes.
 template <class T>
 Values reference_gradient(const ConstView& primal, const ConstView& grad, Spec spec) {
   Values current = read_values<T>(grad);
   Dims shape = grad.layout.shape;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
+  std::vector<std::size_t> axes(shape.size());
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  std::stable_partition(axes.begin(), axes.end(),
+                        [&](std::size_t axis) { return !any_side(spec.axes[axis], crosses_pole); });
+  for (const std::size_t axis : axes) {
     const AxisSpec sides = std::exchange(spec.axes[axis], {});
+    if (any_side(sides, crosses_pole))
+      current = turned_back(current, shape, axis, *spec.lon_axis, sides);
+    const std::int64_t step = interior_of(spec, axis) + 1;
     const std::int64_t padded = std::exchange(shape[axis], primal.layout.shape[axis]);
     const std::int64_t size = shape[axis];
     const std::int64_t inner = Layout::contiguous(dtype_of<char>(), shape).strides[axis];
@@ -102,12 +130,12 @@ Values reference_gradient(const ConstView& primal, const ConstView& grad, Spec s
       const auto cell = [&](std::int64_t length, std::int64_t i) {
         return (index / inner * length + i) * inner + index % inner;
       };
-      Values line(size);
+      Values line((size - 1) * step + 1);
       Values line_grad(padded);
       for (std::int64_t i = 0; i < size; ++i) line[i] = values[cell(size, i)];
       for (std::int64_t i = 0; i < padded; ++i) line_grad[i] = current[cell(padded, i)];
       line = line_gradient(line, line_grad, sides);
-      for (std::int64_t i = 0; i < size; ++i) result[cell(size, i)] = line[i];
+      for (std::int64_t i = 0; i < size; ++i) result[cell(size, i)] = line[i * step];
     }
     current = std::move(result);
   }
@@ -149,7 +177,19 @@ inline GradientCase random_gradient_case(Random& random, DType dtype,
     }
     if (cells > static_cast<double>(most_cells) || cells < static_cast<double>(most_cells) / 300)
       continue;
-    const Layout grad = random.layout(dtype, output_shape(shape, spec), true);
+    if (random.one_in(8)) {
+      add_poles(random, shape, spec);
+    } else if (random.one_in(15)) {
+      add_interior(random, spec, 1);
+    }
+    Dims padded;
+    try {
+      padded = output_shape(shape, spec);
+    } catch (const Error&) {
+      continue;  // A pole beside a computed border.
+    }
+    if (dense_bytes(padded, 1) > 2 * most_cells) continue;
+    const Layout grad = random.layout(dtype, padded, true);
     return {random.layout(dtype, shape, true), grad, spec,
             random.one_in(4) ? random.layout(dtype, shape, false)
                              : result_layout(grad, shape, Order::keep)};
@@ -200,8 +240,8 @@ inline constexpr std::initializer_list<Mode> copying_modes{
 inline constexpr std::initializer_list<Mode> whole_number_modes{
     Mode::constant, Mode::edge, Mode::reflect, Mode::wrap, Mode::reflect_odd, Mode::symmetric_odd};
 inline constexpr std::initializer_list<Mode> linear_modes{
-    Mode::constant,    Mode::edge, Mode::symmetric,   Mode::wrap,
-    Mode::linear_ramp, Mode::mean, Mode::reflect_odd, Mode::symmetric_odd};
+    Mode::constant, Mode::edge,        Mode::symmetric,     Mode::wrap,         Mode::linear_ramp,
+    Mode::mean,     Mode::reflect_odd, Mode::symmetric_odd, Mode::antisymmetric};
 inline constexpr std::initializer_list<Mode> selecting_modes{
     Mode::constant, Mode::reflect, Mode::symmetric_odd, Mode::maximum, Mode::minimum, Mode::median};
 

@@ -68,6 +68,31 @@ class Random {
   std::mt19937_64 engine_;
 };
 
+// Makes one axis cross a pole and another its longitudes, if the array has two.
+inline void add_poles(Random& random, Dims& shape, Spec& spec) {
+  const std::int64_t rank = std::ssize(shape);
+  if (rank < 2) return;
+  const std::int64_t lat = random.between(0, rank - 1);
+  const std::int64_t lon = (lat + random.between(1, rank - 1)) % rank;
+  shape[lon] += shape[lon] % 2;
+  spec.lon_axis = lon;
+  const Mode mode = random.pick({Mode::pole, Mode::pole_reflect});
+  for (Side* side : {&spec.axes[lat].before, &spec.axes[lat].after}) {
+    if (random.one_in(4)) continue;
+    if (side->width == 0) side->width = random.between(0, 3);
+    side->mode = mode;
+  }
+  if (random.one_in(2)) spec.axes[lon].before.mode = spec.axes[lon].after.mode = Mode::wrap;
+}
+
+inline void add_interior(Random& random, Spec& spec, const Scalar& value) {
+  for (auto& [before, after] : spec.axes) {
+    before = {before.width, Mode::constant, value};
+    after = {after.width, Mode::constant, value};
+    spec.interior.push_back(random.pick({0, 1, 1, 2, 5, 40}));
+  }
+}
+
 // Random bytes that touch an inaccessible page at one end, so that a stray access there crashes.
 class GuardedArray {
  public:
@@ -119,9 +144,16 @@ inline std::int64_t reference_source(Mode mode, std::int64_t size, std::int64_t 
   };
   if (mode == Mode::edge || size == 1) return std::clamp<std::int64_t>(position, 0, size - 1);
   if (mode == Mode::wrap) return within(size);
-  if (mode == Mode::reflect)
+  if (mode == Mode::reflect || mode == Mode::pole_reflect)
     return std::min(within(2 * size - 2), 2 * size - 2 - within(2 * size - 2));
   return std::min(within(2 * size), 2 * size - 1 - within(2 * size));
+}
+
+// Whether a position is in a mirror image. A shared cell counts to the image nearer the input.
+inline bool reference_is_mirrored(bool shares_edge, std::int64_t size, std::int64_t position) {
+  const std::int64_t distance = position < 0 ? -1 - position : position - size;
+  const std::int64_t lap = shares_edge ? size - 1 : size;
+  return distance >= 0 && lap > 0 && distance / lap % 2 == 0;
 }
 
 inline std::string describe(const Layout& input, const Spec& spec, const Layout& output) {
@@ -130,6 +162,9 @@ inline std::string describe(const Layout& input, const Spec& spec, const Layout&
   for (const auto& [before, after] : spec.axes) {
     text += join(" [", before.width, " ", before.mode, ", ", after.width, " ", after.mode, "]");
   }
+  if (!spec.interior.empty()) text += join(" interior ", Dims(spec.interior));
+  if (spec.fill) text += join(" channel_axis ", spec.fill->axis);
+  if (spec.lon_axis) text += join(" lon_axis ", *spec.lon_axis);
   return text;
 }
 

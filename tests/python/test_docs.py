@@ -41,7 +41,7 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("script", ["demo.py", "signals.py"])
+@pytest.mark.parametrize("script", ["demo.py", "signals.py", "globe.py"])
 def test_scripts_draw_a_picture(script, tmp_path):
     run_python(ROOT / "examples" / script, tmp_path / "picture.png")
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")

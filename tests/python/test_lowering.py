@@ -77,6 +77,9 @@ class NumpyHost(NumpyStyleHost):
     def constant(self, like, data):
         return np.frombuffer(data, like.dtype).reshape(())
 
+    def constants(self, like, data):
+        return np.frombuffer(data, like.dtype)
+
     def arange(self, like, count):
         return np.arange(int(count)).view(type(like))
 

@@ -38,6 +38,11 @@ class TorchHost(NumpyStyleHost):
     def constant(self, like: Any, data: bytes) -> Any:
         return like.new_full((), cell_value(data, like.dtype))
 
+    def constants(self, like: Any, data: bytes) -> Any:
+        cells = [data[at : at + like.itemsize] for at in range(0, len(data), like.itemsize)]
+        values = [cell_value(cell, like.dtype) for cell in cells]
+        return torch.tensor(values, dtype=like.dtype, device=like.device)
+
     def arange(self, like: Any, count: Size) -> Any:
         return torch.arange(count, device=like.device)
 

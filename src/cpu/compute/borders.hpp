@@ -19,6 +19,7 @@ struct BorderJob {
 
 void write_ramp(const BorderJob& job, const ComputedBorder& border);
 
+// Also for `antisymmetric`, which turns each image about zero.
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border);
 
 // Writes every statistical border of the pass, so that both sides can share one reading.

@@ -50,15 +50,43 @@ void write_images(Lines lines, std::int64_t size, Segment segment, std::int64_t 
   }
 }
 
+// The same in mode `antisymmetric`, where all periods are equal.
+template <class T>
+void write_signed(Lines lines, std::int64_t /*size*/, Segment segment, std::int64_t start,
+                  std::int64_t cells, std::int64_t period) {
+  std::byte* const target = lines.from(start).first;
+  const std::byte* const source = lines.from(segment.source).first;
+  if (period != 0) {
+    lines.step *= period;
+    for_each_cell<sizeof(T)>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
+      const T value = load<T>(source + line * stride);
+      store(target + line * stride + cell * step, segment.step < 0 ? negated(value) : value);
+    });
+  } else if (segment.step < 0) {
+    for_each_cell<sizeof(T)>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
+      store(target + line * stride + cell * step,
+            negated(load<T>(source + line * stride - cell * step)));
+    });
+  } else {
+    for_each_cell<sizeof(T)>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
+      const std::int64_t offset = line * stride + cell * step;
+      std::memcpy(target + offset, source + offset, sizeof(T));
+    });
+  }
+}
+
 }  // namespace
 
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
+  const Mode mode = border.side.mode;
   void (*write)(Lines, std::int64_t, Segment, std::int64_t, std::int64_t, std::int64_t) = nullptr;
   visit_number(job.dtype, [&]<class T>(std::type_identity<T>) {
     write = vectorized<T, write_images<T>>(job.isa);
+    if constexpr (!std::is_unsigned_v<T>) {
+      if (mode == Mode::antisymmetric) write = vectorized<T, write_signed<T>>(job.isa);
+    }
   });
 
-  const Mode mode = border.side.mode;
   const std::int64_t size = job.pass.along.size;
   const std::int64_t period = 2 * lap_length(mode, size);
   const std::int64_t start = border_start(job.pass, border);
@@ -68,7 +96,7 @@ void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
     const Segment segment = image_at(mode, size, position + done);
     // The last period is left out, since it may hold the lap next to the input.
     const bool by_phase =
-        size > 1 && size < shortest_lap && std::abs(segment.lap) > 1 && left > 8 * period;
+        segment.step != 0 && size < shortest_lap && std::abs(segment.lap) > 1 && left > 8 * period;
     if (!by_phase) {
       write(lines, size, segment, start + done, std::min(segment.length, left), 0);
       return std::min(segment.length, left);

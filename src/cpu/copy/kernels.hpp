@@ -44,6 +44,7 @@ struct Sheets {
   std::span<const Run> runs;
   std::int64_t block_stride;  // In the input.
   const Pattern* fills;
+  std::uint64_t fill_mask;  // Applies to the fills inside a program.
   std::byte* target;
   std::byte* target_end;
   const std::byte* readable_begin;

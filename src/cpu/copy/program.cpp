@@ -8,7 +8,7 @@ namespace ndpad::cpu {
 namespace {
 
 // One lane of output, which is as many bytes as every element has a multiple of:
-// its offset in the input, or in an element made of `fill`.
+// its offset in the input, or in a block made of `fill`.
 struct Cell {
   std::int64_t offset;
   int fill;
@@ -33,7 +33,10 @@ struct Window {
 class Compiler {
  public:
   Compiler(const CopyPlan& plan, Shuffle shuffle, std::size_t level)
-      : plan_(plan), shuffle_(shuffle), lane_(std::gcd(plan.element_size, 8)) {
+      : plan_(plan),
+        shuffle_(shuffle),
+        lane_(std::gcd(plan.element_size, 8)),
+        is_masked_(std::ranges::any_of(plan.axes, &CopyAxis::picks_fill)) {
     for (const CopyAxis& axis : std::span(plan.axes).subspan(level)) {
       program_.has_fill |= axis.before.fill != no_fill || axis.after.fill != no_fill;
     }
@@ -46,7 +49,7 @@ class Compiler {
       return;
     }
     for (std::int64_t at = 0; at < plan_.element_size; at += lane_) {
-      cells_.push_back({fill == no_fill ? source + at : at, fill});
+      cells_.push_back({fill == no_fill ? source + at : std::ssize(cells_) * lane_, fill});
     }
   }
 
@@ -132,7 +135,8 @@ class Compiler {
       } else if (const Fill& fill = plan_.fills[cell.fill]) {
         for (std::int64_t i = 0; i < lane_; ++i) {
           entry[i] = from_fill;
-          entry[width + i] = fill->bytes()[(cell.offset + i) % fill->dtype().size];
+          entry[width + i] =
+              is_masked_ ? std::byte{0xff} : fill->bytes()[(cell.offset + i) % fill->dtype().size];
         }
       } else {
         std::fill_n(entry, lane_, from_fill);
@@ -144,6 +148,7 @@ class Compiler {
   const CopyPlan& plan_;
   Shuffle shuffle_;
   std::int64_t lane_;
+  bool is_masked_;
   Program program_;
   std::vector<Cell> cells_;
   std::vector<std::byte> tables_;

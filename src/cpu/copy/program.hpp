@@ -38,7 +38,8 @@ struct Program {
   bool has_fill = false;
   std::vector<Step> steps;  // The tail's stores count from the tail's start.
   std::size_t head_steps = 0;
-  // For each step a vector of indices and, with fills, a vector of their bytes.
+  // For each step a vector of indices and, with fills, a vector of their bytes. Where an outer axis
+  // picks the fill, those are all ones, and Sheets::fill_mask has the value.
   std::vector<TableLine> tables;
 
   std::int64_t head_bytes = 0;

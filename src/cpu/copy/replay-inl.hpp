@@ -49,6 +49,7 @@ class Replayer {
  private:
   HWY_INLINE Replayer(const Program& program, const Sheets& sheets)
       : sheets_(sheets),
+        fill_mask_(sheets.fill_mask),
         head_{program.steps.data(), program.steps.data() + program.head_steps,
               reinterpret_cast<const std::byte*>(program.tables.data()), program.head_bytes},
         tail_{head_.end, head_.begin + program.steps.size(),
@@ -141,7 +142,7 @@ class Replayer {
         std::byte* target = sink.cursor();
         const std::byte* table = head_.tables;
         for (const Step* at = head_.begin; at != head_.end; ++at, table += table_bytes) {
-          const Shuffler shuffler = Shuffler::load<has_fill>(table);
+          const Shuffler shuffler = Shuffler::load<has_fill>(table, fill_mask_);
           const auto [first, second] = at->loads;
           const std::int64_t store = at->store;
           shuffler.apply<has_fill>(target + store, source + first, source + second);
@@ -163,8 +164,8 @@ class Replayer {
   template <class Sink>
   HWY_INLINE void thin_rows(Sink& sink, const std::byte* source, std::int64_t step,
                             std::int64_t count) const {
-    const Shuffler head = Shuffler::load<has_fill>(head_.tables);
-    const Shuffler tail = Shuffler::load<has_fill>(tail_.tables);
+    const Shuffler head = Shuffler::load<has_fill>(head_.tables, fill_mask_);
+    const Shuffler tail = Shuffler::load<has_fill>(tail_.tables, fill_mask_);
     const auto head_loads = head_.begin->loads;
     const auto tail_loads = tail_.begin->loads;
     for (; count > 0; --count, source += step) {
@@ -177,14 +178,15 @@ class Replayer {
   }
 
   template <class Sink>
-  static HWY_INLINE void section(Sink& sink, Section section, const std::byte* source,
-                                 std::int64_t bytes) {
+  HWY_INLINE void section(Sink& sink, Section section, const std::byte* source,
+                          std::int64_t bytes) const {
     std::byte* target = sink.cursor();
     const std::byte* table = section.tables;
     const Step* step = section.begin;
     do {
-      Shuffler::load<has_fill>(table).template apply<has_fill>(
-          target + step->store, source + step->loads[0], source + step->loads[1]);
+      Shuffler::load<has_fill>(table, fill_mask_)
+          .template apply<has_fill>(target + step->store, source + step->loads[0],
+                                    source + step->loads[1]);
       table += table_bytes;
     } while (++step != section.end && (bytes == section.bytes || step->store < bytes));
     sink.advance(bytes);
@@ -223,15 +225,16 @@ class Replayer {
          ++step, table += table_bytes) {
       const std::int64_t fits = room - step->store;
       std::byte* to = target + step->store;
-      Shuffler::load<has_fill>(table).template apply<has_fill>(
-          fits < width ? spares[2].data() : to,
-          readable(source + step->loads[0], sheets, spares[0]),
-          readable(source + step->loads[1], sheets, spares[1]));
+      Shuffler::load<has_fill>(table, sheets.fill_mask)
+          .template apply<has_fill>(fits < width ? spares[2].data() : to,
+                                    readable(source + step->loads[0], sheets, spares[0]),
+                                    readable(source + step->loads[1], sheets, spares[1]));
       if (fits < width) copy_short<width / 2>(to, spares[2].data(), fits);
     }
   }
 
   const Sheets& sheets_;
+  std::uint64_t fill_mask_;
   Section head_;
   Section tail_;
   std::int64_t body_source_;

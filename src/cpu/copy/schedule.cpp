@@ -1,6 +1,7 @@
 #include "cpu/copy/schedule.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 
 namespace ndpad::cpu {
@@ -37,6 +38,7 @@ std::vector<Level> measure_levels(const CopyPlan& plan) {
     levels[i] = {inner.elements * axis.out_size, inner.bytes * axis.out_size,
                  inner.dense && (axis.out_size == 1 || axis.out_stride == inner.bytes),
                  std::max({inner.top_fill, axis.before.fill, axis.after.fill})};
+    if (axis.picks_fill) levels[i] = {levels[i].elements, levels[i].bytes, false, INT_MAX};
   }
   return levels;
 }
@@ -103,7 +105,9 @@ Replay choose_replay(const Schedule& schedule, std::int64_t budget) {
   Replay replay;
   std::size_t& level = replay.level = plan.axes.size();
   const auto is_parent_dense = [&] { return level > 0 && levels[level - 1].dense; };
+  const auto fits_mask = [](const Pattern& fill) { return fill.item == nullptr || fill.fits_word; };
   if (!is_parent_dense()) return replay;
+  if (schedule.channels > 1 && !std::ranges::all_of(schedule.fills, fits_mask)) return replay;
 
   const RowStyle style = choose_row_style(schedule, budget);
   if (style == RowStyle::with_body) {
@@ -146,9 +150,16 @@ Schedule::Schedule(CopyPlan copy_plan, Isa isa, Effort effort)
   levels = measure_levels(plan);
   runs.reserve(plan.axes.size());
   for (const CopyAxis& axis : plan.axes) runs.emplace_back(axis, 0, axis.out_size);
-  for (const Fill& fill : plan.fills) {
-    fills.push_back(fill ? make_pattern(fill->bytes(), fill->dtype().size) : Pattern{});
+  for (const CopyAxis& axis : plan.axes) {
+    if (axis.picks_fill) channels = axis.size;
   }
+  for (std::int64_t channel = 0; channel < channels; ++channel) {
+    for (const Fill& fill : plan.fills) {
+      const std::int64_t size = fill ? fill->dtype().size / channels : 0;
+      fills.push_back(fill ? make_pattern(fill->bytes() + channel * size, size) : Pattern{});
+    }
+  }
+  if (channels > 1) masked_fill = plan.fills.front() ? 0 : 1;
   replay = choose_replay(*this, shuffle_budget(plan, effort));
 }
 

@@ -17,7 +17,7 @@ namespace ndpad::cpu {
 struct Level {
   std::int64_t elements;  // In one block.
   std::int64_t bytes;
-  bool dense;    // The block is contiguous in the output.
+  bool dense;    // The block is contiguous in the output, and has no axis that picks the fill.
   int top_fill;  // The highest fill inside the block.
 };
 
@@ -40,9 +40,11 @@ struct Schedule {
 
   const CopyKernels& kernels;
   CopyPlan plan;
-  std::vector<Runs> runs;     // Of each whole axis.
-  std::vector<Level> levels;  // One more than there are axes.
-  std::vector<Pattern> fills;
+  std::vector<Runs> runs;      // Of each whole axis.
+  std::vector<Level> levels;   // One more than there are axes.
+  std::vector<Pattern> fills;  // All of the plan's, for each channel in turn.
+  std::int64_t channels = 1;   // Those that an axis picks from.
+  int masked_fill = no_fill;   // One whose channels differ.
   Replay replay;
   // The last axis but one is the input's fastest, and the two are copied together in bands.
   bool transposes = false;

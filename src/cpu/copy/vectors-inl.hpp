@@ -34,10 +34,11 @@ HWY_INLINE Vector broadcast(std::uint64_t word) {
 struct Shuffler {
   static constexpr Shuffle shape{vector_bytes, vector_bytes};
   const std::byte* table;
+  std::uint64_t fill_mask;
 
   template <bool has_fill>
-  static Shuffler load(const std::byte* table) {
-    return {table};
+  static Shuffler load(const std::byte* table, std::uint64_t fill_mask) {
+    return {table, fill_mask};
   }
 
   template <bool has_fill>
@@ -47,7 +48,8 @@ struct Shuffler {
     std::memcpy(&windows[vector_bytes], second, vector_bytes);
     for (std::int64_t i = 0; i < vector_bytes; ++i) {
       const bool filled = has_fill && table[i] == from_fill;
-      target[i] = filled ? table[vector_bytes + i] : windows[std::to_integer<int>(table[i])];
+      target[i] = filled ? table[vector_bytes + i] & static_cast<std::byte>(fill_mask >> i % 8 * 8)
+                         : windows[std::to_integer<int>(table[i])];
     }
   }
 };
@@ -75,8 +77,9 @@ HWY_INLINE void stream_vector(std::byte* target, Vector vector) {
   hn::Stream(vector, Bytes(), reinterpret_cast<std::uint8_t*>(target));
 }
 
-HWY_INLINE Vector broadcast(std::uint64_t word) {
-  return hn::BitCast(Bytes(), hn::Set(hn::ScalableTag<std::uint64_t>(), word));
+template <class Tag = Bytes>
+HWY_INLINE hn::Vec<Tag> broadcast(std::uint64_t word) {
+  return hn::BitCast(Tag(), hn::Set(hn::Repartition<std::uint64_t, Tag>(), word));
 }
 
 #if HWY_TARGET == HWY_AVX3_DL
@@ -87,8 +90,10 @@ struct Shuffler {
   Vector fill;
 
   template <bool has_fill>
-  static HWY_INLINE Shuffler load(const std::byte* table) {
-    return {load_vector(table), has_fill ? load_vector(table + shape.width) : hn::Zero(Bytes())};
+  static HWY_INLINE Shuffler load(const std::byte* table, std::uint64_t fill_mask) {
+    return {load_vector(table),
+            has_fill ? hn::And(load_vector(table + shape.width), broadcast(fill_mask))
+                     : hn::Zero(Bytes())};
   }
 
   template <bool has_fill>
@@ -118,13 +123,14 @@ struct Shuffler {
   hn::Vec<Tag> fill;
 
   template <bool has_fill>
-  static HWY_INLINE Shuffler load(const std::byte* table) {
+  static HWY_INLINE Shuffler load(const std::byte* table, std::uint64_t fill_mask) {
     const hn::RebindToSigned<Tag> signed_tag;
     const auto indices = hn::BitCast(signed_tag, load_vector<Tag>(table));
     const auto in_second = hn::VecFromMask(signed_tag, hn::Gt(indices, hn::Set(signed_tag, 15)));
     return {hn::BitCast(Tag(), hn::Or(indices, in_second)),
             hn::BitCast(Tag(), hn::Sub(indices, hn::Set(signed_tag, 16))),
-            has_fill ? load_vector<Tag>(table + shape.width) : hn::Zero(Tag())};
+            has_fill ? hn::And(load_vector<Tag>(table + shape.width), broadcast<Tag>(fill_mask))
+                     : hn::Zero(Tag())};
   }
 
   static HWY_INLINE hn::Vec<Tag> look_up(const std::byte* window, hn::Vec<Tag> indices) {

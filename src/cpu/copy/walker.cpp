@@ -15,6 +15,7 @@ constexpr std::int64_t longest_repeated_period = std::int64_t{128} << 10;
 struct Place {
   const std::byte* source;
   std::byte* target;
+  const Pattern* fills;  // Those of its channel.
   int fill = no_fill;
 };
 
@@ -67,7 +68,12 @@ class Walker {
   [[nodiscard]] Place enter(std::size_t level, Place place, const Run& run,
                             std::int64_t index) const {
     return {place.source + run.source * axes_[level].in_stride,
-            place.target + index * axes_[level].out_stride, std::max(place.fill, run.fill)};
+            place.target + index * axes_[level].out_stride,
+            place.fills + index * fills_stride(level), std::max(place.fill, run.fill)};
+  }
+
+  [[nodiscard]] std::int64_t fills_stride(std::size_t level) const {
+    return axes_[level].picks_fill ? std::ssize(schedule_.plan.fills) : 0;
   }
 
   // Writes the indices [begin, end) of a block's first axis.
@@ -120,7 +126,7 @@ class Walker {
         return;
       }
     } else if (place.fill >= levels_[level].top_fill) {
-      const Pattern& pattern = schedule_.fills[place.fill];
+      const Pattern& pattern = place.fills[place.fill];
       if (adjacent || pattern.item == nullptr) {
         kernels_.fill(place.target, pattern, count * levels_[level].bytes, stores_);
         return;
@@ -132,6 +138,7 @@ class Walker {
     }
     for (; count > 0; --count, place.source += step, place.target += axes_[level - 1].out_stride) {
       blocks(level, place, 0, 1);
+      place.fills += fills_stride(level - 1);
     }
   }
 
@@ -169,11 +176,12 @@ class Walker {
   // Writes `count` sheets, each made of `runs` along the axis at `level`.
   void replay(std::size_t level, Place place, std::int64_t step, std::int64_t count,
               std::span<const Run> runs, std::int64_t bytes) const {
-    kernels_.replay(
-        *schedule_.replay.programs,
-        {place.source, step, count, runs, axes_[level].in_stride, schedule_.fills.data(),
-         place.target, place.target + bytes, readable_, readable_end_},
-        stores_);
+    const int masked = schedule_.masked_fill;
+    kernels_.replay(*schedule_.replay.programs,
+                    {place.source, step, count, runs, axes_[level].in_stride, place.fills,
+                     masked == no_fill ? UINT64_MAX : place.fills[masked].word, place.target,
+                     place.target + bytes, readable_, readable_end_},
+                    stores_);
   }
 
   void transposed_rows(Place place, std::int64_t step, std::int64_t count) const {
@@ -183,7 +191,8 @@ class Walker {
     for (std::int64_t row = 0; row < count; row += schedule_.band) {
       const Grid::Axis rows{std::min(schedule_.band, count - row), step, row_stride};
       const auto row_at = [&](std::int64_t i) {
-        return Place{place.source + (row + i) * step, place.target + (row + i) * row_stride};
+        return Place{place.source + (row + i) * step, place.target + (row + i) * row_stride,
+                     place.fills + (row + i) * fills_stride(level - 1)};
       };
       std::int64_t index = 0;
       for (const Run& run : schedule_.runs[level]) {
@@ -217,6 +226,10 @@ std::int64_t elements_per_task(const Schedule& schedule, int workers) {
   const std::int64_t tasks = workers * tasks_each;
   const std::int64_t wanted = ceil_div(whole.elements, tasks);
   std::int64_t grain = 1;
+  // A fill of several channels is written from its start.
+  for (const Pattern& fill : std::span(schedule.fills).first(schedule.plan.fills.size())) {
+    grain = std::max(grain, fill.size / schedule.plan.element_size);
+  }
   for (const Level& level : schedule.levels) {
     if (level.elements <= wanted / 8) grain = std::max(grain, level.elements);
   }
@@ -248,7 +261,7 @@ void run_copy(const Schedule& schedule, const std::byte* input, std::byte* outpu
     readable_bytes = roomy.size();
   }
   const Walker walker(schedule, readable, readable + readable_bytes, stores);
-  const Place place{readable - plan.readable.begin + plan.in_offset, output};
+  const Place place{readable - plan.readable.begin + plan.in_offset, output, schedule.fills.data()};
 
   const Level& whole = schedule.levels.front();
   if (workers == 1) {

@@ -54,7 +54,9 @@ struct WriteOdd {
       const T first = at(0);
       const T last = at(job.size - 1);
       T value = at(segment.source);
-      if (segment.lap == 1 || segment.lap == -1) {
+      if (job.mode == Mode::antisymmetric) {
+        if (segment.step < 0) value = negated(value);
+      } else if (segment.lap == 1 || segment.lap == -1) {
         value = turned(segment.lap < 0 ? first : last, value);
       } else if (segment.step != 0) {
         value = far_odd_image(first, last, value, segment.lap);

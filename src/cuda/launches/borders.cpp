@@ -111,7 +111,7 @@ void add_borders(Program& program, const BorderPass& pass, DType dtype, Place ar
   BorderPlanner planner(program, pass, dtype, array, unused);
   for (const ComputedBorder& border : pass.borders) {
     if (border.side.mode == Mode::linear_ramp) planner.add_ramp(border);
-    if (is_odd(border.side.mode)) planner.add_odd_reflection(border);
+    if (alters_images(border.side.mode)) planner.add_odd_reflection(border);
     if (is_statistic(border.side.mode)) planner.add_statistic(border);
   }
 }

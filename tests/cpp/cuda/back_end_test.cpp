@@ -201,6 +201,8 @@ void check_computing(const Numbers& numbers, int first_seed, int count, std::int
       for (Side* side : {&before, &after}) {
         side->value = random.between(0, 1);
         if (sums_round && side->mode != Mode::mean) side->mode = Mode::edge;
+        const bool has_sign = has_nan(dtype) || dtype.kind == Kind::signed_integer;
+        if (side->mode == Mode::antisymmetric && !has_sign) side->mode = Mode::wrap;
         if (has_nan(dtype) && side->mode == Mode::mean && random.one_in(20)) side->stat_length = 0;
       }
     }
