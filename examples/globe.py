@@ -30,7 +30,7 @@ def main() -> None:
         "zeros: a seam all round": ndpad.pad(field, WIDTH),
         "pole: the sphere goes on": ndpad.pad(field, WIDTH, "pole", lon_axis=1),
     }
-    figure = Figure(figsize=(10, 3.1), layout="constrained")
+    figure = Figure(figsize=(10, 3.3), layout="constrained")
     for axes, (title, padded) in zip(figure.subplots(1, 2), pictures.items(), strict=True):
         axes.imshow(padded, cmap="RdYlBu_r")
         axes.add_patch(Rectangle((WIDTH - 0.5, WIDTH - 0.5), 360, 180, fill=False, linestyle=":"))

@@ -68,7 +68,7 @@ void Box::add_to(std::vector<BoxCopy>& copies, Device device) const {
       count = std::min(channels_per_launch(output, axis), output.shape[axis] - first);
       Box part = bare.run(axis, first, {Run::Kind::copy, 1, no_fill, count, first});
       const auto values = spec.fill->values.begin() + first;
-      part.spec.fill = {axis, {values, values + count}};
+      part.spec.fill = {axis, std::vector<Scalar>(values, values + count)};
       part.add_to(copies, device);
     }
     return;
