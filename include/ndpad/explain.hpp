@@ -105,17 +105,7 @@ struct Explanation {
 // such as a negative size or an unknown framework.
 Explanation explain(const Call& call);
 
-// Set one of `target`, `multiple` and `same`, which is a kernel's shape. See solve.hpp.
-struct Goal {
-  std::optional<Dims> target{};
-  std::optional<Dims> multiple{};
-  std::optional<Dims> same{};
-  Dims stride{1};
-  Dims dilation{1};
-  Align align = Align::start;
-};
-
-// Explains `call` with the pad that reaches `goal` in place of its own.
+// Explains `call` with the pad that reaches `goal` in place of its own. It always may crop.
 Explanation solve(Call call, const Goal& goal);
 
 // The report that the `ndpad` command prints.

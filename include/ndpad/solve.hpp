@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,9 @@ enum class Align : std::uint8_t { start, center, end };
 
 Align parse_align(std::string_view name);
 
+// Shares a change in size between the two sides.
+Widths aligned(std::int64_t change, Align align);
+
 // -1 in `target` keeps an axis. A smaller target is refused, unless `crop` allows negative widths.
 std::vector<Widths> widths_to_shape(const Dims& shape, const Dims& target,
                                     Align align = Align::start, bool crop = false);
@@ -26,5 +30,18 @@ std::vector<Widths> widths_to_multiple(const Dims& shape, const Dims& multiple,
 // TensorFlow's "SAME". `stride` and `dilation` hold one value, or one for each axis of the kernel.
 std::vector<Widths> widths_for_same(const Dims& shape, const Dims& kernel, const Dims& stride = {1},
                                     const Dims& dilation = {1});
+
+// One of the three. Set `target`, `multiple` or `same`, which is a kernel's shape.
+struct Goal {
+  std::optional<Dims> target{};
+  std::optional<Dims> multiple{};
+  std::optional<Dims> same{};
+  Dims stride{1};
+  Dims dilation{1};
+  Align align = Align::start;
+  bool crop = false;
+};
+
+std::vector<Widths> widths_for(const Dims& shape, const Goal& goal);
 
 }  // namespace ndpad

@@ -215,7 +215,8 @@ Order read_order(nb::handle order, const Layout& layout) {
 }
 
 Operation read_operation(std::string_view name) {
-  for (const Operation operation : {Operation::pad, Operation::adjoint, Operation::vjp}) {
+  for (const Operation operation :
+       {Operation::pad, Operation::adjoint, Operation::vjp, Operation::halo}) {
     if (to_string(operation) == name) return operation;
   }
   fail(Fault::value, "unknown operation '", name, "'");

@@ -4,6 +4,7 @@
 #include <nanobind/stl/string.h>
 
 #include "ndpad/explain.hpp"
+#include "rules/fail.hpp"
 
 namespace ndpad::python {
 namespace {
@@ -74,10 +75,10 @@ nb::dict solve_text(Text shape, OptionalText target, OptionalText multiple, Opti
   const auto dims = [](OptionalText text, const char* what) {
     return text ? std::optional(parse_dims(*text, what)) : std::nullopt;
   };
-  return fields(
-      solve({parse_dims(shape), {}, mode, framework, version},
-            {dims(target, "target"), dims(multiple, "multiple"), dims(same, "kernel"),
-             parse_dims(stride, "stride"), parse_dims(dilation, "dilation"), parse_align(align)}));
+  return fields(solve({parse_dims(shape), {}, mode, framework, version},
+                      {dims(target, "target"), dims(multiple, "multiple"), dims(same, "kernel"),
+                       parse_dims(stride, "stride"), parse_dims(dilation, "dilation"),
+                       in_name_of("solve", [&] { return parse_align(align); })}));
 }
 
 }  // namespace

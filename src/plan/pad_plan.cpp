@@ -95,21 +95,6 @@ Stages split_stages(const Dims& shape, const Spec& spec) {
   return count_cells(shape, stages.first) <= 4 * given + 1e6 ? stages : crop_early(shape, spec);
 }
 
-void merge_lines(std::vector<LineAxis>& axes) {
-  std::sort(axes.begin(), axes.end(),
-            [](LineAxis a, LineAxis b) { return std::abs(a.stride) > std::abs(b.stride); });
-  std::vector<LineAxis> merged;
-  for (const LineAxis& axis : axes) {
-    if (!merged.empty() && merged.back().stride == axis.stride * axis.size) {
-      merged.back() = {merged.back().size * axis.size, axis.stride};
-    } else {
-      merged.push_back(axis);
-    }
-  }
-  if (merged.empty()) merged.push_back({1, 0});
-  axes = std::move(merged);
-}
-
 // A pass covers the borders of earlier axes. Of later axes it covers only borders that are
 // copies, since the others own their corners. Returns false if that leaves no lines.
 bool find_lines(BorderPass& pass, std::size_t axis, const Dims& shape, const Spec& spec,
@@ -154,6 +139,21 @@ std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const S
 }
 
 }  // namespace
+
+void merge_lines(std::vector<LineAxis>& axes) {
+  std::sort(axes.begin(), axes.end(),
+            [](LineAxis a, LineAxis b) { return std::abs(a.stride) > std::abs(b.stride); });
+  std::vector<LineAxis> merged;
+  for (const LineAxis& axis : axes) {
+    if (!merged.empty() && merged.back().stride == axis.stride * axis.size) {
+      merged.back() = {merged.back().size * axis.size, axis.stride};
+    } else {
+      merged.push_back(axis);
+    }
+  }
+  if (merged.empty()) merged.push_back({1, 0});
+  axes = std::move(merged);
+}
 
 PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output, Device device) {
   PadPlan plan;

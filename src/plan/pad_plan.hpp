@@ -24,6 +24,9 @@ struct LineAxis {
   std::int64_t stride;
 };
 
+// Sorts by falling stride, and joins what it can. It leaves at least one axis.
+void merge_lines(std::vector<LineAxis>& axes);
+
 // Extends every line along one axis in place, reading what the copy and earlier passes wrote.
 struct BorderPass {
   std::int64_t offset = 0;       // Of the first input cell of the first line.

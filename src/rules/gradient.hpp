@@ -9,11 +9,12 @@
 
 namespace ndpad {
 
-enum class Operation : std::uint8_t { pad, adjoint, vjp };
+enum class Operation : std::uint8_t { pad, adjoint, vjp, halo };
 
 // The public function's name.
 constexpr std::string_view to_string(Operation operation) {
   if (operation == Operation::pad) return "pad";
+  if (operation == Operation::halo) return "fill_halo";
   return operation == Operation::adjoint ? "pad_adjoint" : "pad_vjp";
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/fail.hpp"
+#include "rules/goal.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
@@ -32,10 +33,7 @@ std::vector<Widths> spread(const Dims& shape, const char* name, const Dims& valu
     const std::int64_t change = total(shape[first + i], i);
     std::int64_t size = 0;
     if (__builtin_add_overflow(shape[first + i], change, &size)) overflow(name, values);
-    const std::int64_t before = align == Align::start ? 0
-                                : align == Align::end ? change
-                                                      : change / 2;
-    widths[first + i] = {before, change - before};
+    widths[first + i] = aligned(change, align);
   }
   return widths;
 }
@@ -58,12 +56,18 @@ Align parse_align(std::string_view name) {
   fail(Fault::value, "align '", name, "' must be 'start', 'center' or 'end'");
 }
 
+Widths aligned(std::int64_t change, Align align) {
+  const std::int64_t before = align == Align::start ? 0 : align == Align::end ? change : change / 2;
+  return {before, change - before};
+}
+
 std::vector<Widths> widths_to_shape(const Dims& shape, const Dims& target, Align align, bool crop) {
   check_at_least("the target", target, -1);
   return spread(shape, "target", target, align, [&](std::int64_t size, std::size_t i) {
     const std::int64_t change = target[i] == -1 ? 0 : target[i] - size;
     if (change < 0 && !crop) {
-      fail(Fault::value, "target ", target, " is smaller than shape ", shape);
+      fail(Fault::value, "target ", target, " is smaller than shape ", shape, " on axis ",
+           shape.size() - target.size() + i, "; set crop to cut the array");
     }
     return change;
   });
@@ -90,6 +94,30 @@ std::vector<Widths> widths_for_same(const Dims& shape, const Dims& kernel, const
     const std::int64_t following = size == 0 ? reach : (size - 1) % stride[i % stride.size()];
     return std::max<std::int64_t>(reach - following, 0);
   });
+}
+
+const Dims& goal_values(const Goal& goal) {
+  if (goal.target.has_value() + goal.multiple.has_value() + goal.same.has_value() != 1) {
+    fail(Fault::value, "give exactly one goal: a target shape, a multiple, or a kernel for 'same'");
+  }
+  return goal.target ? *goal.target : goal.same ? *goal.same : *goal.multiple;
+}
+
+std::vector<Widths> reach_goal(const Dims& shape, const Goal& goal) {
+  const Dims& values = goal_values(goal);
+  if (goal.same) {
+    if (goal.align == Align::end) fail(Fault::value, "'same' padding is always centred");
+    return widths_for_same(shape, values, goal.stride, goal.dilation);
+  }
+  if (goal.stride != Dims{1} || goal.dilation != Dims{1}) {
+    fail(Fault::value, "a stride or a dilation goes only with a kernel for 'same'");
+  }
+  return goal.target ? widths_to_shape(shape, values, goal.align, goal.crop)
+                     : widths_to_multiple(shape, values, goal.align);
+}
+
+std::vector<Widths> widths_for(const Dims& shape, const Goal& goal) {
+  return in_name_of("widths_for", [&] { return reach_goal(shape, goal); });
 }
 
 }  // namespace ndpad

@@ -8,6 +8,7 @@
 #include "rules/calculator/report.hpp"
 #include "rules/calculator/translate.hpp"
 #include "rules/calculator/typed.hpp"
+#include "rules/goal.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::calculator {
@@ -121,25 +122,6 @@ void add_fixed_code(Explanation& result) {
   }
 }
 
-const Dims& goal_values(const Goal& goal) {
-  if (goal.target.has_value() + goal.multiple.has_value() + goal.same.has_value() != 1) {
-    bad_input("give exactly one goal: a target shape, a multiple, or a kernel for 'same'");
-  }
-  return goal.target ? *goal.target : goal.same ? *goal.same : *goal.multiple;
-}
-
-std::vector<Widths> widths_for(const Dims& shape, const Goal& goal) {
-  if (goal.same) {
-    if (goal.align == Align::end) bad_input("'same' padding is always centred");
-    return widths_for_same(shape, *goal.same, goal.stride, goal.dilation);
-  }
-  if (goal.stride != Dims{1} || goal.dilation != Dims{1}) {
-    bad_input("a stride or a dilation goes only with a kernel for 'same'");
-  }
-  return goal.target ? widths_to_shape(shape, *goal.target, goal.align, true)
-                     : widths_to_multiple(shape, *goal.multiple, goal.align);
-}
-
 }  // namespace
 }  // namespace ndpad::calculator
 
@@ -192,13 +174,14 @@ Explanation solve(Call call, const Goal& goal) {
   using namespace calculator;
   const Dialect& dialect = find_dialect(call.framework);
   const Mode mode = meant_mode(dialect, clean_mode(dialect, call.mode)).value_or(Mode::constant);
-  const Dims& values = goal_values(goal);
+  const Dims values = in_name_of("solve", [&] { return goal_values(goal); });
   const Dims& all = call.shape;
   const bool skips_channels = dialect.channels_last && all.size() == 3 && values.size() < 3;
   const Dims shape = skips_channels ? Dims{all[0], all[1]} : all;
-  const auto write = [&](const Goal& aim) {
+  const auto write = [&](Goal aim) {
+    aim.crop = true;
     try {
-      return dialect.write(widths_for(shape, aim), mode);
+      return dialect.write(in_name_of("solve", [&] { return reach_goal(shape, aim); }), mode);
     } catch (const Refusal& refusal) {
       bad_input(dialect.title, " cannot reach this goal. ", refusal.rule);
     }
