@@ -50,6 +50,7 @@ add_library(ndpad STATIC
   src/cpu/memory.cpp
   src/cpu/platform.cpp
   src/cpu/simd.cpp
+  src/cpu/slabbed.cpp
   src/cpu/threads.cpp
   src/plan/box.cpp
   src/plan/boxes.cpp
@@ -61,6 +62,7 @@ add_library(ndpad STATIC
   src/plan/poles.cpp
   src/plan/request.cpp
   src/plan/runs.cpp
+  src/plan/slabs.cpp
   src/plan/steps.cpp
   src/plan/terms.cpp
   src/rules/extras.cpp

@@ -36,6 +36,7 @@ class Array {
   }
 
  private:
+  friend class Join;
   friend class Plan;
   explicit Array(const Layout& dense_layout);
 

@@ -6,6 +6,7 @@
 
 #include "cpu/executable.hpp"
 #include "cpu/gradient/executable.hpp"
+#include "cpu/slabbed.hpp"
 #include "cuda/executable.hpp"
 #include "plan/layout.hpp"
 #include "plan/request.hpp"
@@ -14,12 +15,17 @@
 namespace ndpad {
 namespace {
 
-using AnyExecutable = std::variant<cpu::Executable, cpu::GradientExecutable, cuda::Executable>;
+using AnyExecutable =
+    std::variant<cpu::Executable, cpu::Slabbed, cpu::GradientExecutable, cuda::Executable>;
 
 AnyExecutable compile(const Request& request, const Layout& output, cpu::Isa isa) {
   const bool on_cpu = request.device == Device::cpu;
   if (request.operation == Operation::pad) {
     PadPlan plan = plan_pad(request.input, request.spec, output, request.device);
+    if (on_cpu && cpu::Slabbed::suits(plan)) {
+      const std::optional<Slabs> slabs = find_slabs(request.input, request.spec, output);
+      if (slabs) return cpu::Slabbed(*slabs, request.spec, isa);
+    }
     if (on_cpu) return cpu::Executable(std::move(plan), isa);
     return cuda::Executable(plan);
   }
@@ -138,6 +144,9 @@ void Plan::run(const Buffers& buffers, cuda::Stream stream) const {
     if (const auto* pad = std::get_if<cpu::Executable>(&plan.executable)) {
       pad->run(static_cast<const std::byte*>(buffers.input),
                static_cast<std::byte*>(buffers.output));
+    } else if (const auto* slabs = std::get_if<cpu::Slabbed>(&plan.executable)) {
+      slabs->run(static_cast<const std::byte*>(buffers.input),
+                 static_cast<std::byte*>(buffers.output));
     } else if (const auto* gradient = std::get_if<cpu::GradientExecutable>(&plan.executable)) {
       gradient->run(buffers);
     } else {

@@ -260,7 +260,7 @@ HostScope::~HostScope() { this_host = previous_; }
 
 int workers_for(std::int64_t bytes) {
   const std::int64_t useful = bytes / bytes_per_worker;
-  if (useful < 2) return 1;
+  if (useful < 2 || inside_pool) return 1;
   const int allowed =
       this_host.count == 0 ? num_threads() : std::min(this_host.count, num_threads());
   return static_cast<int>(std::min<std::int64_t>(useful, allowed));

@@ -30,9 +30,9 @@ Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
 
 // Changing the memory order is slow, so those borders are copied from the part of the output that
 // is already there.
-void add_in_two_steps(std::vector<BoxCopy>& copies, Box rest, const Dims& axes) {
+void add_in_two_steps(std::vector<BoxCopy>& copies, Box rest, const Dims& axes, Device device) {
   std::int64_t body_offset = 0;
-  for (std::size_t axis = 0; axis < rest.spec.axes.size(); ++axis) {
+  for (std::size_t axis = 0; !axes.empty() && axis < rest.spec.axes.size(); ++axis) {
     body_offset += rest.spec.axes[axis].before.width * rest.output.strides[axis];
   }
   std::vector<Box> borders;
@@ -42,12 +42,12 @@ void add_in_two_steps(std::vector<BoxCopy>& copies, Box rest, const Dims& axes) 
     borders.push_back(rest.cut(axis, map.body_end(), map.out_size));
     rest = rest.cut(axis, map.body_begin(), map.body_end());
   }
-  rest.add_to(copies, Device::cpu);
+  rest.add_to(copies, device);
   for (Box& border : borders) {
     border.input.strides = rest.output.strides;
     border.input_offset = body_offset;
     border.reads_output = true;
-    border.add_to(copies, Device::cpu);
+    border.add_to(copies, device);
   }
 }
 
@@ -57,20 +57,22 @@ std::vector<BoxCopy> plan_copies(const Layout& input, const Spec& spec, const La
                                  Device device) {
   std::vector<BoxCopy> copies;
   if (extent_of(output).end == 0) return copies;
-  if (has_interior(spec)) {
-    add_spread(copies, {input, spec, output}, device);
-  } else if (pole_axis(spec)) {
+  if (pole_axis(spec)) {
     const Box whole(input, spec, output);
     between_poles(whole).add_to(copies, device);
     add_pole_borders(copies, whole, device);
-  } else if (device != Device::cpu) {
-    Box(input, spec, output).add_to(copies, device);
-  } else {
+    return copies;
+  }
+  if (device == Device::cpu) {
     copies.push_back({plan_copy(input, spec, output)});
-    const Dims axes = transposed_axis(copies[0].plan) ? split_axes(input, spec, output) : Dims();
-    if (axes.empty()) return copies;
+    if (!transposed_axis(copies.front().plan)) return copies;
     copies.clear();
-    add_in_two_steps(copies, {input, spec, output}, axes);
+  }
+  if (has_interior(spec)) {
+    add_fill_and_lattice(copies, {input, spec, output}, device);
+  } else {
+    const Dims axes = device == Device::cpu ? split_axes(input, spec, output) : Dims();
+    add_in_two_steps(copies, {input, spec, output}, axes, device);
   }
   return copies;
 }

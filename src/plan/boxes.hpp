@@ -7,7 +7,7 @@
 
 namespace ndpad {
 
-// Usually one box. Poles and interior cells take more, and so do wide borders in a change of order.
+// Usually one box. Poles take more, and so do wide borders or interior cells in a change of order.
 std::vector<BoxCopy> plan_copies(const Layout& input, const Spec& spec, const Layout& output,
                                  Device device);
 

@@ -84,7 +84,10 @@ CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output) 
     // An empty input is never read, and its strides mean nothing.
     const std::int64_t in_stride = plan.readable.end == 0 ? 0 : input.strides[i];
     CopyAxis axis{{input.shape[i], output.shape[i], before.width}, in_stride, output.strides[i]};
-    if (axis.body_begin() > 0) axis.before = plan_border(before, spec, input.dtype, plan.fills);
+    axis.gap = axis.size > 1 ? interior_of(spec, i) : 0;
+    axis.size += (axis.size - 1) * axis.gap;
+    if (axis.body_begin() > 0 || axis.gap > 0)
+      axis.before = plan_border(before, spec, input.dtype, plan.fills);
     if (axis.body_end() < axis.out_size)
       axis.after = plan_border(after, spec, input.dtype, plan.fills);
     // Where the channels lie side by side, their fills are one that repeats.

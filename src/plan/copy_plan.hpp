@@ -40,7 +40,7 @@ struct CopyPlan {
 // The input's fastest axis, if reading along the last axis would jump about in its place.
 std::optional<std::size_t> transposed_axis(const CopyPlan& plan);
 
-// Borders in `empty` and in the computing modes get no value.
+// Borders in `empty` and in the computing modes get no value. Only the CPU takes `interior`.
 CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output);
 
 }  // namespace ndpad

@@ -1,4 +1,4 @@
-// A pad with cells between the input's, as boxes of plain pads.
+// Where the input's cells lie in a pad with others between them.
 #pragma once
 
 #include <vector>
@@ -12,8 +12,10 @@ struct Lattice {
   Run cells;
   std::int64_t index;
 };
+// `axis` has the input's own size.
 Lattice lattice_of(const AxisMap& axis, std::int64_t gap);
 
-void add_spread(std::vector<BoxCopy>& copies, Box whole, Device device);
+// For kernels that take no gaps: fills the whole box, and then copies the input's cells into it.
+void add_fill_and_lattice(std::vector<BoxCopy>& copies, Box whole, Device device);
 
 }  // namespace ndpad

@@ -17,10 +17,25 @@ Runs::Runs(const AxisMap& axis, std::int64_t begin, std::int64_t end) {
   const std::int64_t body_begin = std::clamp(axis.body_begin(), begin, end);
   const std::int64_t body_end = std::clamp(axis.body_end(), begin, end);
   add_border(axis.before, axis.size, begin - axis.shift, body_begin - begin);
-  if (body_begin < body_end) {
-    runs_[size_++] = {Run::Kind::copy, 1, no_fill, body_end - body_begin, body_begin - axis.shift};
-  }
+  add_body(axis, body_begin - axis.shift, body_end - body_begin);
   add_border(axis.after, axis.size, body_end - axis.shift, end - body_end);
+}
+
+void Runs::add_body(const AxisMap& axis, std::int64_t position, std::int64_t count) {
+  const auto add = [&](Run::Kind kind, std::int64_t cells, std::int64_t source) {
+    if (cells == 0) return;
+    const bool fills = kind == Run::Kind::fill;
+    runs_[size_++] = {kind, static_cast<std::int8_t>(fills ? 0 : 1),
+                      fills ? axis.before.fill : no_fill, cells, source};
+    position += cells;
+    count -= cells;
+  };
+  if (axis.gap == 0) return add(Run::Kind::copy, count, position);
+  const std::int64_t step = axis.gap + 1;
+  add(Run::Kind::fill, std::min((step - position % step) % step, count), 0);
+  add(Run::Kind::spread, count / step * step, position / step);
+  add(Run::Kind::copy, std::min<std::int64_t>(count, 1), position / step);
+  add(Run::Kind::fill, count, 0);
 }
 
 void Runs::add_border(Border border, std::int64_t size, std::int64_t position, std::int64_t count) {

@@ -17,20 +17,22 @@ struct Border {
 };
 
 struct AxisMap {
-  std::int64_t size = 1;  // Of the input.
+  std::int64_t size = 1;  // Of the input, with its gaps.
   std::int64_t out_size = 1;
   std::int64_t shift = 0;  // Output index j is position j - shift of the extended input.
   Border before{};
   Border after{};
+  std::int64_t gap = 0;  // Cells between the input's own, which have the fill of `before`.
 
   // The output indices that hold the input itself.
   [[nodiscard]] std::int64_t body_begin() const;
   [[nodiscard]] std::int64_t body_end() const;
-  [[nodiscard]] bool has_border() const { return body_end() - body_begin() < out_size; }
+  [[nodiscard]] bool has_border() const { return gap > 0 || body_end() - body_begin() < out_size; }
 };
 
+// A `spread` copies forwards, with a whole gap after each cell. Its count includes the gaps.
 struct Run {
-  enum class Kind : std::uint8_t { copy, fill, repeat };
+  enum class Kind : std::uint8_t { copy, fill, repeat, spread };
   Kind kind;
   std::int8_t step;  // copy: the source index moves by 1, -1 or 0.
   int fill;          // fill: its index.
@@ -48,9 +50,11 @@ class Runs {
   [[nodiscard]] const Run* end() const { return runs_.data() + size_; }
 
  private:
+  void add_body(const AxisMap& axis, std::int64_t position, std::int64_t count);
   void add_border(Border border, std::int64_t size, std::int64_t position, std::int64_t count);
 
-  // The body, and on each side a period in up to three pieces and its repeat.
+  // The body, and on each side a period in up to three pieces and its repeat. With gaps, the
+  // body is up to four runs and a side is one.
   std::array<Run, 9> runs_;
   std::size_t size_ = 0;
 };

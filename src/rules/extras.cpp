@@ -68,6 +68,9 @@ void check_poles(const Dims& shape, const Spec& spec) {
   }
   if (!lat) return;
   check_axis("lon_axis", *spec.lon_axis, shape);
+  if (spec.fill && spec.fill->axis == *spec.lon_axis) {
+    fail(Fault::value, "lon_axis and channel_axis are both ", *spec.lon_axis, "; they must differ");
+  }
   if (shape[*spec.lon_axis] % 2 != 0) {
     fail(Fault::value, "lon_axis ", *spec.lon_axis, " has the odd size ", shape[*spec.lon_axis],
          ", but crossing a pole turns by half of the longitudes; it must be even");

@@ -25,7 +25,9 @@ inline std::pair<Dims, Spec> random_computing_request(Random& random, std::int64
     for (std::int64_t rank = random.between(1, 4); rank > 0; --rank) {
       const std::int64_t size =
           random.between(1, random.pick<std::int64_t>({3, 9, 40, 1500, 80000}));
-      const AxisSpec axis{random_computing_side(random), random_computing_side(random)};
+      const AxisSpec axis =
+          random.one_in(4) ? AxisSpec{}
+                           : AxisSpec{random_computing_side(random), random_computing_side(random)};
       const std::int64_t padded = size + axis.before.width + axis.after.width;
       cells *= padded > 0 ? static_cast<double>(std::max(size, padded)) : 1e18;
       shape.push_back(size);

@@ -58,10 +58,11 @@ def requests(draw, others=(*COPYING, "antisymmetric", "linear_ramp", "mean", "ma
         modes = dict.fromkeys(widths, ("constant", "constant"))
         options["interior"] = rng.choice([0, 1, 3], array.ndim).tolist()
     if draw(st.booleans()):
-        widths[lon], modes[lon] = (0, 0), ("constant", "constant")
-        options |= {"fill": rng.integers(9, size=array.shape[lon]).tolist(), "channel_axis": lon}
+        axis, array = array.ndim, np.stack([array, -array, 2 * array], -1)
+        modes[axis] = "constant"
+        options |= {"fill": rng.integers(9, size=3).tolist(), "channel_axis": axis}
         if kind == "interior":
-            options["interior"][lon] = 0
+            options["interior"].append(0)
     elif any("constant" in pair for pair in modes.values()):
         values = {axis: rng.integers(9, size=2).tolist() for axis in widths}
         options["constant_values"] = 5 if kind == "interior" else values

@@ -34,6 +34,9 @@ struct Programs {
   bool has_fill = false;
   // By a run's step, plus 1. Null where the run copies contiguous elements, or repeats one.
   std::array<const Program*, 3> by_step{};
+  // For a run that spreads: the blocks in a gap, and a program that has the gaps in it, if small.
+  std::int64_t gap = 0;
+  const Program* spread = nullptr;
 };
 
 // `count` sheets, adjacent in the output. A sheet is `runs` of blocks.

@@ -64,10 +64,17 @@ class Compiler {
         }
         continue;
       }
-      for (std::int64_t i = 0; i < run.count; ++i) {
-        add_block(level + 1, source + (run.source + i * run.step) * axis.in_stride,
-                  std::max(fill, run.fill));
-      }
+      add_run(level, run, source, fill);
+    }
+  }
+
+  void add_run(std::size_t level, const Run& run, std::int64_t source, int fill) {
+    const CopyAxis& axis = plan_.axes[level];
+    const std::int64_t period = run.kind == Run::Kind::spread ? axis.gap + 1 : 1;
+    source += run.source * axis.in_stride;
+    for (std::int64_t i = 0; i < run.count; i += period, source += run.step * axis.in_stride) {
+      add_block(level + 1, source, std::max(fill, run.fill));
+      for (std::int64_t j = 1; j < period; ++j) add_block(level + 1, source, axis.before.fill);
     }
   }
 
@@ -162,6 +169,15 @@ Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
   for (std::int64_t i = 0; i < count; ++i) compiler.add_block(level, i * step, no_fill);
   compiler.end_head();
   return compiler.finish(count);
+}
+
+Program compile_spread(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
+                       std::int64_t count) {
+  Compiler compiler(plan, shuffle, level);
+  const std::int64_t blocks = count * (plan.axes[level].gap + 1);
+  compiler.add_run(level, {Run::Kind::spread, 1, no_fill, blocks, 0}, 0, no_fill);
+  compiler.end_head();
+  return compiler.finish(blocks);
 }
 
 Program compile_row(const CopyPlan& plan, Shuffle shuffle) {

@@ -57,6 +57,10 @@ inline constexpr std::int64_t most_shuffled_bytes = 2048;
 Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level, std::int64_t count,
                        std::int64_t step);
 
+// For `count` consecutive input cells of the axis at `level`, each with its gap.
+Program compile_spread(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
+                       std::int64_t count);
+
 // For one row of the last axis, which is contiguous in the input. Head and tail have a step each
 // at least.
 Program compile_row(const CopyPlan& plan, Shuffle shuffle);

@@ -32,6 +32,8 @@ class Replayer {
           sink.fill(sheets.fills[run.fill], bytes);
         } else if (run.kind == Run::Kind::repeat) {
           if constexpr (is_cached<Sink>) sink.repeat(run.source * block_bytes, bytes);
+        } else if (run.kind == Run::Kind::spread) {
+          sink = spread(sink, programs, sheets, source, run.count);
         } else if (const Program* program = programs.by_step[run.step + 1]) {
           Replayer(*program, sheets)
               .copy_run(sink, source, step * program->blocks, whole_times(*program, run.count),
@@ -47,6 +49,32 @@ class Replayer {
   }
 
  private:
+  // A spec with gaps has one fill. The sink goes by value, so that the caller's stays in registers.
+  template <class Sink>
+  static HWY_NOINLINE Sink spread(Sink sink, const Programs& programs, const Sheets& sheets,
+                                  const std::byte* source, std::int64_t blocks) {
+    const std::int64_t bytes = programs.block_bytes;
+    const std::int64_t period = programs.gap + 1;
+    if (const Program* whole = programs.spread) {
+      Replayer<true>(*whole, sheets)
+          .copy_run(sink, source, whole->blocks / period * sheets.block_stride,
+                    blocks / whole->blocks, blocks * bytes);
+    } else {
+      for (; blocks > 0; blocks -= period, source += sheets.block_stride) {
+        if (const Program* one = programs.by_step[2]) {
+          Replayer(*one, sheets).copy_run(sink, source, 0, whole_times(*one, 1), bytes);
+        } else {
+          sink.template copy<copy_cached>(source, bytes);
+        }
+        sink.fill(sheets.fills[0], programs.gap * bytes);
+      }
+    }
+    return sink;
+  }
+
+  template <bool>
+  friend class Replayer;
+
   HWY_INLINE Replayer(const Program& program, const Sheets& sheets)
       : sheets_(sheets),
         fill_mask_(sheets.fill_mask),

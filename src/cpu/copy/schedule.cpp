@@ -53,7 +53,7 @@ RowStyle choose_row_style(const Schedule& schedule, std::int64_t budget) {
   const CopyAxis& row = schedule.plan.axes.back();
   const std::int64_t size = schedule.plan.element_size;
   const std::int64_t width = schedule.kernels.shuffle.width;
-  const bool contiguous = row.in_stride == size;
+  const bool contiguous = row.in_stride == size && row.gap == 0;
   // A plain loop takes a third of the time of steps, after a start that costs several of them.
   const auto is_long_and_plain = [&](Border border, std::int64_t cells) {
     const bool repeats_one = border.fill != no_fill || border.mode == Mode::edge;
@@ -83,7 +83,6 @@ void compile_groups(const Schedule& schedule, Replay& replay, std::int64_t budge
   const std::int64_t stride = plan.axes[replay.level - 1].in_stride;
   const std::int64_t bytes = schedule.levels[replay.level].bytes;
   Programs& programs = replay.programs.emplace(Programs{bytes});
-  replay.compiled.reserve(programs.by_step.size());
   for (const int step : {-1, 0, 1}) {
     std::int64_t longest = 0;
     for (const Run& run : schedule.runs[replay.level - 1]) {
@@ -98,6 +97,17 @@ void compile_groups(const Schedule& schedule, Replay& replay, std::int64_t budge
   }
 }
 
+void compile_gaps(const Schedule& schedule, Replay& replay, std::int64_t budget) {
+  Programs& programs = *replay.programs;
+  const CopyAxis& axis = schedule.plan.axes[replay.level - 1];
+  programs.gap = axis.gap;
+  const std::int64_t blocks = std::min(group_bytes, budget) / programs.block_bytes;
+  const std::int64_t count = std::min(blocks, axis.out_size) / (axis.gap + 1);
+  if (count == 0) return;
+  programs.spread = &replay.compiled.emplace_back(
+      compile_spread(schedule.plan, schedule.kernels.shuffle, replay.level - 1, count));
+}
+
 Replay choose_replay(const Schedule& schedule, std::int64_t budget) {
   const CopyPlan& plan = schedule.plan;
   const std::vector<Level>& levels = schedule.levels;
@@ -109,6 +119,7 @@ Replay choose_replay(const Schedule& schedule, std::int64_t budget) {
   if (!is_parent_dense()) return replay;
   if (schedule.channels > 1 && !std::ranges::all_of(schedule.fills, fits_mask)) return replay;
 
+  replay.compiled.reserve(4);  // One for each step, and one that spreads.
   const RowStyle style = choose_row_style(schedule, budget);
   if (style == RowStyle::with_body) {
     --level;
@@ -128,6 +139,7 @@ Replay choose_replay(const Schedule& schedule, std::int64_t budget) {
       use_everywhere(replay, compile_blocks(plan, shuffle, level, 1, 0));
     }
   }
+  if (is_parent_dense() && plan.axes[level - 1].gap > 0) compile_gaps(schedule, replay, budget);
   if (is_parent_dense() && !schedule.transposes) {
     const auto wins = [&](Border border) {
       return border.fill == no_fill || border.fill >= levels[level].top_fill;

@@ -92,9 +92,12 @@ class Walker {
 
   void one_run(std::size_t level, Place place, const Run& run, std::int64_t index) const {
     const CopyAxis& axis = axes_[level];
-    if (run.kind == Run::Kind::copy && levels_[level].dense && replays(level + 1, place)) {
+    const bool reads = run.kind == Run::Kind::copy || run.kind == Run::Kind::spread;
+    if (reads && levels_[level].dense && replays(level + 1, place)) {
       place.target += index * axis.out_stride;
       replay(level, place, 0, 1, {&run, 1}, run.count * levels_[level + 1].bytes);
+    } else if (run.kind == Run::Kind::spread) {
+      spread(level, enter(level, place, run, index), run.count);
     } else if (run.kind != Run::Kind::repeat) {
       blocks(level + 1, enter(level, place, run, index), run.step * axis.in_stride, run.count);
     } else if (levels_[level].dense && run.source * axis.out_stride <= longest_repeated_period) {
@@ -105,6 +108,17 @@ class Walker {
         const std::int64_t end = std::min(index + run.source, last);
         range(level, place, Runs(axis, index, end), index, end);
       }
+    }
+  }
+
+  // Writes `count` indices of the axis at `level`: a block and a gap in turn.
+  void spread(std::size_t level, Place place, std::int64_t count) const {
+    const CopyAxis& axis = axes_[level];
+    for (; count > 0; count -= axis.gap + 1, place.source += axis.in_stride) {
+      blocks(level + 1, place, 0, 1);
+      place.target += axis.out_stride;
+      blocks(level + 1, {place.source, place.target, place.fills, axis.before.fill}, 0, axis.gap);
+      place.target += axis.gap * axis.out_stride;
     }
   }
 

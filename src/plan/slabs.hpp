@@ -1,0 +1,34 @@
+// A pad of several steps, cut along its outer unpadded axes. Each slab then stays in one core's
+// cache from its first step to its last.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ndpad/spec.hpp"
+#include "ndpad/view.hpp"
+
+namespace ndpad {
+
+struct Slabs {
+  struct Axis {
+    std::int64_t count;  // Of slabs.
+    std::int64_t in_stride;
+    std::int64_t out_stride;
+  };
+  struct Layouts {
+    Layout input;
+    Layout output;
+  };
+
+  std::vector<Axis> axes;  // The fastest first.
+  Layouts usual;
+  Layouts last;  // The last on the fastest of those axes, which may be thinner.
+  std::int64_t count = 1;
+};
+
+// Nothing if the arrays are small, or have no such axes.
+std::optional<Slabs> find_slabs(const Layout& input, const Spec& spec, const Layout& output);
+
+}  // namespace ndpad
