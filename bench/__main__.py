@@ -5,14 +5,15 @@ from functools import partial
 from pathlib import Path
 
 import ndpad
-from bench import extras, gradients, jax_and_mlx, pytorch, report, tcl
+from bench import corners, extras, gradients, jax_and_mlx, pytorch, report, tcl
 from bench.cases import COMPUTING, COPYING, sweep, workloads
+from bench.cases import corners as corner_cases
 from bench.comparison import Comparison
 from bench.measure import Floor, load_floor, measure
 from bench.peers import PEERS, VERSIONS
 from bench.result import Result
 
-SUITES = ("numpy", "gradients", "pytorch", "jax-and-mlx", "tcl", "extras")
+SUITES = ("numpy", "gradients", "pytorch", "jax-and-mlx", "tcl", "extras", "corners")
 
 
 def main() -> None:
@@ -21,6 +22,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("build/bench"))
     parser.add_argument("--seed", type=int, default=0, help="of the random sweep")
     parser.add_argument("--sweep", type=int, default=80, help="random cases in the copying modes")
+    parser.add_argument("--corners", type=int, default=500, help="random cases of every kind")
     parser.add_argument("--only", default="", help="run the cases whose name has this text")
     parser.add_argument("--simd", choices=ndpad.info()["available_simd"])
     parser.add_argument("--suite", choices=SUITES, action="append", help="the default is all")
@@ -47,6 +49,11 @@ def main() -> None:
 def _in_pairs(suite: str, arguments: argparse.Namespace, floor: Floor) -> list[str]:
     if suite == "tcl":
         return [tcl.table(Path(arguments.floor))]
+    if suite == "corners":
+        cases = corner_cases(arguments.seed, arguments.corners)
+        cases = [case for case in cases if arguments.only in case.name]
+        log = arguments.output / "corners.jsonl"
+        return corners.sections(cases, floor, Path(arguments.floor), log)
     if suite == "extras":
         return report.comparisons(extras.groups(floor), over_floor=False)
     groups: dict[str, list[Comparison]] = {}

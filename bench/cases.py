@@ -45,6 +45,10 @@ class Case:
         return math.prod(sizes) * np.dtype(self.dtype).itemsize
 
     @property
+    def crops(self) -> bool:
+        return any(width < 0 for pair in self.widths for width in pair)
+
+    @property
     def is_dense(self) -> bool:
         return self.layout in ("C", "F", "permuted", "channels_last")
 
@@ -62,8 +66,12 @@ class Case:
             "reversed": (size, slice(None, None, -1)),
         }.get(self.layout, (size, slice(None)))
         shape = [*(self.shape[axis] for axis in order[:-1]), stored]
-        values = np.random.default_rng(0).random(shape, np.float32) * 200
-        return values.astype(self.dtype)[..., window].transpose(np.argsort(order))
+        # A prime number of values is repeated, since making a gigabyte of them takes long.
+        values = np.random.default_rng(0).random(min(math.prod(shape), 4_000_037), np.float32) * 200
+        dtype = np.dtype(self.dtype)
+        if dtype.kind == "V":
+            values = np.repeat(values.astype(np.uint8), dtype.itemsize).view(dtype)
+        return np.resize(values.astype(dtype), shape)[..., window].transpose(np.argsort(order))
 
 
 def workloads() -> list[Case]:
@@ -95,6 +103,32 @@ def sweep(seed: int, count: int, modes: tuple[str, ...]) -> list[Case]:
         name = f"{'copy' if modes == COPYING else 'compute'}-{len(cases)}"
         case = Case(name, shape, dtype, chance.choice(modes), widths, chance.choice(_LAYOUTS))
         if case.input_bytes < case.output_bytes <= 128 << 20:
+            cases.append(case)
+    return cases
+
+
+def corners(seed: int, count: int) -> list[Case]:
+    """Rank 1 to 6, odd element sizes and crops. One input in 25 has 64 MiB to 1 GB."""
+    chance = random.Random(f"{seed} corners")
+    cases: list[Case] = []
+    while len(cases) < count:
+        mode = chance.choice(COPYING * 3 + COMPUTING)
+        odd = ("V3", "V7", "V12", "complex128") if mode in COPYING else ()
+        dtype = chance.choice((*_DTYPES, "int32", "float32", *odd))
+        octaves = (
+            (26, 29.8) if len(cases) % 25 == 24 else chance.choice([(0, 16), (12, 26), (18, 26)])
+        )
+        cells = 2 ** chance.uniform(*octaves) / np.dtype(dtype).itemsize
+        shares = [chance.uniform(0.1, 1) for _ in range(chance.randint(1, 6))]
+        shape = tuple(max(1, round(cells ** (share / sum(shares)))) for share in shares)
+        widths = [_random_widths(chance, size) for size in shape]
+        if chance.random() < 0.15:
+            axis = chance.randrange(len(shape))
+            widths[axis] = -chance.randint(0, shape[axis] // 3), widths[axis][1]
+        layout = chance.choice((*_LAYOUTS, "channels_last") if len(shape) > 2 else _LAYOUTS)
+        case = Case(f"corner-{len(cases)}", shape, dtype, mode, tuple(widths), layout)
+        most = max(64 << 20, min(2 * case.input_bytes, 1 << 30))
+        if max(map(max, widths)) > 0 and case.output_bytes <= most:
             cases.append(case)
     return cases
 

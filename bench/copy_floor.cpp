@@ -8,8 +8,6 @@
 
 #include "cpu/copy/kernels.hpp"
 #include "cpu/memory.hpp"
-#include "ndpad/pad.hpp"
-#include "rules/shape.hpp"
 
 namespace {
 
@@ -31,7 +29,7 @@ void with_vectors(std::byte* target, const std::byte* source, std::int64_t bytes
 double seconds_for(Copy copy, std::byte* target, const std::byte* source, std::int64_t bytes,
                    int threads) {
   const std::int64_t rounds =
-      std::clamp<std::int64_t>((std::int64_t{1} << 28) / (bytes + 1), 7, 2000);
+      std::clamp<std::int64_t>((std::int64_t{1} << 27) / (bytes + 1), 5, 2000);
   const std::int64_t share = (bytes / threads + 63) / 64 * 64;
   std::atomic<std::int64_t> arrivals = 0;
   std::vector<double> times;
@@ -73,23 +71,4 @@ extern "C" [[gnu::visibility("default")]] double copy_floor(std::int64_t bytes, 
     }
   }
   return best;
-}
-
-// The C++ call that a front's time is compared with: floats, wrapped on their last two axes.
-extern "C" [[gnu::visibility("default")]] double wrap_seconds(const std::int64_t* sizes, int rank,
-                                                              int width) {
-  const ndpad::Dims shape(std::span(sizes, rank));
-  std::vector<ndpad::Widths> widths(rank);
-  widths[rank - 1] = widths[rank - 2] = {width, width};
-  const ndpad::Spec spec(widths, ndpad::Mode::wrap);
-  const std::vector<float> values(ndpad::dense_bytes(shape, 1));
-  const ndpad::ConstView input = ndpad::view(values.data(), shape);
-  std::vector<double> times(201);
-  for (double& time : times) {
-    const auto start = Clock::now();
-    for (int i = 0; i < 100; ++i) ndpad::pad(input, spec);
-    time = std::chrono::duration<double>(Clock::now() - start).count() / 100;
-  }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
 }

@@ -37,7 +37,7 @@ def measure(case: Case, floor: Floor, *, in_detail: bool) -> Result:
     for name, call in (ours | peers).items():
         # Peers other than NumPy round the computing modes in ways of their own.
         if name in ours or case.mode in COPYING:
-            _check(case, name, call(), expected)
+            check(case, name, call(), expected)
 
     # The better of two rounds, so that a busy moment on the machine hurts no one library.
     rounds = [{name: median_seconds(call) for name, call in (ours | peers).items()} for _ in "12"]
@@ -66,12 +66,14 @@ def _cold(case: Case, array: Array, pad: Callable[..., Any]) -> float:
     return min(times)
 
 
-def _check(case: Case, name: str, result: Any, expected: Array) -> None:
+def check(case: Case, name: str, result: Any, expected: Array) -> None:
     values = np.asarray(result).reshape(expected.shape)
     if np.array_equal(values, expected):
         return
     rounds_freely = expected.dtype.kind == "f" and case.mode in ("mean", "reflect_odd")
+    if not rounds_freely:
+        raise AssertionError(f"{name} gives other values than NumPy on {case}")
     tolerance = 1e-2 if case.dtype == "float16" else 1e-4
     error = np.abs(values.astype(float) - expected).max() / np.abs(expected).max()
-    if not (rounds_freely and error <= tolerance):
-        raise AssertionError(f"{name} gives other values than NumPy on {case}")
+    if not error <= tolerance:
+        raise AssertionError(f"{name} is {error:.1e} from NumPy on {case}")

@@ -19,19 +19,27 @@ Call = Callable[[], Any]
 jax.config.update("jax_enable_x64", True)
 
 
+def _suits_all(case: Case) -> bool:
+    return not case.crops and not case.dtype.startswith("V")
+
+
 def _numpy(case: Case, array: Array) -> Call | None:
     widths, mode, options = case.arguments
-    return partial(np.pad, array, widths, mode, **options)
+    if not case.crops:
+        return partial(np.pad, array, widths, mode, **options)
+    grown = np.maximum(widths, 0)
+    kept = tuple(slice(max(-before, 0), min(after, 0) or None) for before, after in widths)
+    return lambda: np.pad(array, grown, mode, **options)[kept]
 
 
 def _torch(case: Case, array: Array) -> Call | None:
-    form = torch_form(case, torch.from_numpy(array)) if min(array.strides) >= 0 else None
+    form = torch_form(case, array)
     return partial(form[0], form[1]) if form else None
 
 
 def _jax(case: Case, array: Array) -> Call | None:
     # JAX has no views, and its median sorts, which takes minutes on the larger cases.
-    if not case.is_dense or case.mode == "median":
+    if not _suits_all(case) or not case.is_dense or case.mode == "median":
         return None
     widths, mode, options = case.arguments
     padded = jax.jit(partial(jnp.pad, pad_width=widths, mode=mode, **options))
@@ -40,7 +48,9 @@ def _jax(case: Case, array: Array) -> Call | None:
 
 
 def _mlx(case: Case, array: Array) -> Call | None:
-    if not case.is_dense or case.mode not in ("constant", "edge", "reflect", "symmetric"):
+    if not _suits_all(case) or not case.is_dense or case.dtype == "complex128":
+        return None
+    if case.mode not in ("constant", "edge", "reflect", "symmetric"):
         return None
     own = mx.array(np.ascontiguousarray(array), dtype=getattr(mx, case.dtype))
     widths = list(case.widths)
@@ -65,7 +75,7 @@ def _opencv(case: Case, array: Array) -> Call | None:
     is_image = array.ndim == 2 or (
         array.ndim == 3 and array.shape[2] <= 4 and case.widths[2] == (0, 0)
     )
-    if case.mode not in borders or not is_image:
+    if case.mode not in borders or not is_image or not _suits_all(case) or array.dtype.kind == "c":
         return None
     return partial(cv2.copyMakeBorder, array, *case.widths[0], *case.widths[1], borders[case.mode])
 

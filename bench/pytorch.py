@@ -16,7 +16,7 @@ def groups(cases: Sequence[Case]) -> dict[str, list[Comparison]]:
     forward, backward = [], []
     for case in cases:
         array = case.make_input()
-        form = torch_form(case, torch.from_numpy(array)) if min(array.strides) >= 0 else None
+        form = torch_form(case, array)
         if form is None:
             continue
         call, tensor = form

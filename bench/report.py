@@ -39,7 +39,7 @@ def comparisons(groups: dict[str, list[Comparison]], *, over_floor: bool) -> lis
     header = ["case", "floor" if over_floor else "peer", "ndpad", "ratio"]
     for title, rows in groups.items():
         cells = [[row.name, *map(_microseconds, row[1:]), f"{ratio(row):.2f}"] for row in rows]
-        sections += [f"## {title}, in microseconds", _table(header, cells)]
+        sections += [f"## {title}, in microseconds", table(header, cells)]
     return sections
 
 
@@ -50,7 +50,7 @@ def _summary(ratios: dict[str, list[tuple[float, str]]]) -> str:
             mean = geometric_mean(value for value, _ in values)
             ends = [f"{value:.2f} ({name})" for value, name in (min(values), max(values))]
             rows.append([title, str(len(values)), f"{mean:.2f}", *ends])
-    return _table(["ratio", "cases", "geometric mean", "lowest", "highest"], rows)
+    return table(["ratio", "cases", "geometric mean", "lowest", "highest"], rows)
 
 
 def summary(groups: dict[str, list[Result]]) -> str:
@@ -88,7 +88,7 @@ def times(results: list[Result], peers: Iterable[str], *, describe: bool = False
         ]
         for result in results
     ]
-    return _table(["case", *peers, *ours, "floor", "speed-up", "over floor"], rows)
+    return table(["case", *peers, *ours, "floor", "speed-up", "over floor"], rows)
 
 
 def chart(results: list[Result], path: Path) -> None:
@@ -118,6 +118,6 @@ def _microseconds(seconds: float | None) -> str:
     return f"{seconds * 1e6:,.{2 if seconds < 1e-5 else 1 if seconds < 1e-4 else 0}f}"
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     rule = ["---"] + ["--:"] * (len(header) - 1)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))

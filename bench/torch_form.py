@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 
 from bench.cases import Case
@@ -12,8 +13,13 @@ _MODES = {"constant": "constant", "edge": "replicate", "reflect": "reflect", "wr
 
 def torch_form(case: Case, tensor: Any) -> tuple[partial[Any], Any] | None:
     """The function and its argument, unless the case is beyond PyTorch's limits."""
-    if case.mode not in _MODES:
+    # PyTorch means something else by a circular pad that also crops.
+    if case.mode not in _MODES or (case.mode == "wrap" and case.crops):
         return None
+    if isinstance(tensor, np.ndarray):
+        if min(tensor.strides) < 0 or tensor.dtype.kind == "V":
+            return None
+        tensor = torch.from_numpy(tensor)
     first = next(axis for axis, pair in enumerate(case.widths) if any(pair))
     widths = tuple(width for pair in reversed(case.widths[first:]) for width in pair)
     # Other modes need one or two batch axes in front.
