@@ -14,6 +14,8 @@ def cached_bytes() -> int:
 
 
 def trim() -> None:
+    if storages and cached_bytes() > _core.cache_limit():
+        _core.empty_cache()  # Or NumPy's results of long ago would keep PyTorch's out.
     while storages and cached_bytes() > _core.cache_limit():
         try:
             storages.popleft()

@@ -88,7 +88,7 @@ inline void add_poles(Random& random, Dims& shape, Spec& spec) {
 inline void add_interior(Random& random, Spec& spec, const Scalar& value) {
   for (auto& [before, after] : spec.axes) {
     before = {before.width, Mode::constant, value};
-    after = {after.width, Mode::constant, value};
+    after = {random.one_in(4) ? -random.between(1, 3) : after.width, Mode::constant, value};
     spec.interior.push_back(random.pick({0, 1, 1, 2, 5, 40}));
   }
 }

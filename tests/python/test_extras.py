@@ -124,6 +124,13 @@ def test_interior_is_that_of_lax(seed):
     assert_same(actual, np.asarray(expected))
 
 
+def test_short_rows_before_a_cropped_last_one():
+    array = np.arange(18, dtype=np.float32).reshape(2, 3, 3)
+    expected = jax.lax.pad(array, 0.0, ((1, -1, 3), (2, -4, 1), (0, 0, 0)))
+    actual = ndpad.pad(array, ((1, -1), (2, -4), (0, 0)), interior=(3, 1, 0))
+    assert_same(actual, np.asarray(expected))
+
+
 @pytest.mark.parametrize("channels", [1, 3, 700])
 @pytest.mark.parametrize("axis", [0, 1, -1])
 @pytest.mark.parametrize("dtype", ["u1", "f4", "c16", "U3", "O"])

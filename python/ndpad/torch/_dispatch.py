@@ -13,7 +13,12 @@ from ndpad.torch._autograd import Differentiable, Step, has_derivative
 from ndpad.torch._lowered import run_lowered
 from ndpad.torch._plain import DEVICES, is_plain
 
-_apply = Differentiable.apply
+record = Differentiable.apply
+
+
+def plain_step(operation: Operation, padding: Padding, order: str) -> Step:
+    """What ``record`` takes before a plain tensor that has a derivative."""
+    return Step(operation, padding, order, _kernels.run, dispatch)
 
 
 def dispatch(
@@ -21,9 +26,7 @@ def dispatch(
 ) -> Tensor:
     if is_plain(tensor) and (primal is None or is_plain(primal)):
         if has_derivative(tensor):
-            result: Tensor = _apply(
-                Step(operation, padding, order, _kernels.run, dispatch), tensor, primal
-            )
+            result: Tensor = record(plain_step(operation, padding, order), tensor, primal)
             return result
         return _kernels.run(operation, tensor, padding, order, primal)
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:

@@ -15,8 +15,8 @@ from ndpad._core import call_key
 from ndpad._padding import Padding
 from ndpad._recall import Recall
 from ndpad._symbolic import crop_first, may_be_positive
-from ndpad.torch._autograd import has_derivative
-from ndpad.torch._dispatch import dispatch, is_symbol
+from ndpad.torch._autograd import Step, has_derivative
+from ndpad.torch._dispatch import dispatch, is_symbol, plain_step, record
 from ndpad.torch._elements import cell_bytes
 from ndpad.torch._kernels import SUGGESTED, run, shortcuts
 from ndpad.torch._lowered import TorchHost
@@ -25,8 +25,7 @@ from ndpad.torch._plain import is_plain
 
 class _Meaning(NamedTuple):
     crop: list[tuple[int, Any, Any]]  # The arguments of narrow(), which comes first.
-    padding: Padding
-    order: str
+    step: Step
 
 
 _meanings: Recall[_Meaning] = Recall()
@@ -60,18 +59,21 @@ def pad(
         raise TypeError(f"pad(): argument 'input' (position 1) must be Tensor, not {given}")
     if _is_any_autocast_enabled():
         input = _as_autocast_does(input, len(_read_widths(pad)) // 2, mode)
-    is_direct = is_direct and not has_derivative(input)
-    if is_direct and (result := shortcuts.run(input, arguments)) is not None:
+    is_recorded = has_derivative(input)
+    if is_direct and not is_recorded and (result := shortcuts.run(input, arguments)) is not None:
         return result
-    if input.is_quantized:
+    if not is_direct and input.is_quantized:
         return _pad_quantized(input, pad, mode, value)
     key = call_key((input.shape, id(input.dtype), input.is_cpu, arguments))
-    crop, padding, order = _meanings.get(key) or _meanings.keep(key, _interpret(input, *arguments))
+    crop, step = _meanings.get(key) or _meanings.keep(key, _interpret(input, *arguments))
+    if is_direct and not crop and is_recorded:
+        recorded: Tensor = record(step, input, None)
+        return recorded
     if is_direct and not crop:
-        return run("pad", input, padding, order, arguments=arguments)
+        return run("pad", input, step.padding, step.order, arguments=arguments)
     for axis, start, length in crop:
         input = input.narrow(axis, start, length)
-    return dispatch("pad", input, padding, order)
+    return dispatch("pad", input, step.padding, step.order)
 
 
 _itself = pad
@@ -99,7 +101,7 @@ def _interpret(input: Tensor, pad: Any, mode: Any, value: Any) -> _Meaning:
     if mode == "constant" and value is not None and not only_crops:
         rule += "=" + cell_bytes(value, input.dtype).hex()
     order = "K" if mode == "constant" and only_crops else _order(input, mode)
-    return _Meaning(crop, Padding(sides, " ".join([rule] * len(sides))), order)
+    return _Meaning(crop, plain_step("pad", Padding(sides, " ".join([rule] * len(sides))), order))
 
 
 def _order(input: Tensor, mode: str) -> str:

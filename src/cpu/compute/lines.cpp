@@ -9,7 +9,12 @@ std::size_t choose_lane_axis(const BorderPass& pass, std::int64_t element_size) 
   const LineAxis fastest = pass.across[last];
   const std::int64_t enough = fastest.stride == element_size ? 16 : 8;
   const bool short_batch = fastest.size < enough && fastest.size * pass.along.size < 512;
-  return short_batch && last > 0 && pass.across[last - 1].size > fastest.size ? last - 1 : last;
+  std::size_t best = last;
+  for (std::size_t i = last;
+       short_batch && i-- > 0 && (best == last || pass.across[best].size < 16);) {
+    if (pass.across[i].size > pass.across[best].size) best = i;
+  }
+  return best;
 }
 
 }  // namespace

@@ -11,21 +11,15 @@ namespace {
 // The time that a computed cell takes, in bytes that could be copied meanwhile.
 constexpr std::int64_t cell_cost = 16;
 
-// Cell 0 of `edges` is the edge of each line.
+// Cell 0 of `edges` is the edge of each line. Sets `flat` if a line is, which changes all slopes.
 template <class T, class Work>
-void find_flat(Ramp<T, Work> ramp, Lines edges, bool* found) {
-  int flat = 0;
-  for_each_line<sizeof(T)>(edges, [&](std::int64_t /*line*/, const std::byte* edge) {
-    flat |= ramp.is_flat(load<T>(edge)) ? 1 : 0;
-  });
-  *found = flat != 0;
-}
-
-template <class T, class Work>
-void find_slopes(Ramp<T, Work> ramp, Lines edges, Work* __restrict slopes) {
+void find_slopes(Ramp<T, Work> ramp, Lines edges, Work* __restrict slopes, bool* flat) {
+  int zeros = 0;
   for_each_line<sizeof(T)>(edges, [&](std::int64_t line, const std::byte* edge) {
     slopes[line] = ramp.slope(load<T>(edge));
+    zeros |= slopes[line] == Work{} ? 1 : 0;
   });
+  *flat = zeros != 0;
 }
 
 // Cell i of `lines` is at distance `first + i * direction` from the rim.
@@ -49,27 +43,25 @@ template <class T, class Work>
 void write(const BorderJob& job, const ComputedBorder& border) {
   const BorderPass& pass = job.pass;
   const std::int64_t edge = border.is_before ? 0 : pass.along.size - 1;
-  Ramp<T, Work> ramp{load<Work>(border.side.value.bytes()), border.side.width};
-
-  std::atomic<bool> any_flat = false;
-  Batches(pass, sizeof(T), cell_cost).for_each(job.output, [&](Lines lines, int /*worker*/) {
-    if (any_flat.load(std::memory_order_relaxed)) return;
-    bool found = false;
-    vectorized<T, find_flat<T, Work>>(job.isa)(ramp, lines.from(edge), &found);
-    if (found) any_flat.store(true, std::memory_order_relaxed);
-  });
-  ramp.any_flat = any_flat.load();
-
   const Batches batches(pass, sizeof(T), (border.count + 1) * cell_cost);
-  batches.for_each(job.output, [&](Lines lines, int /*worker*/) {
-    Uninitialized<Work, most_lines(sizeof(T))> slopes;
-    vectorized<T, find_slopes<T, Work>>(job.isa)(ramp, lines.from(edge), &slopes[0]);
-    for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
-      vectorized<T, write_cells<T, Work>>(job.isa)(
-          ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
-          border.is_before ? first : border.count - 1 - first, border.is_before ? 1 : -1);
+  // The first round ends early if it meets a flat line, and the second then writes everything.
+  for (const bool any_flat : {false, true}) {
+    const Ramp<T, Work> ramp{load<Work>(border.side.value.bytes()), border.side.width, any_flat};
+    std::atomic<bool> is_void = false;
+    batches.for_each(job.output, [&](Lines lines, int /*worker*/) {
+      if (is_void.load(std::memory_order_relaxed)) return;
+      Uninitialized<Work, most_lines(sizeof(T))> slopes;
+      bool flat = false;
+      vectorized<T, find_slopes<T, Work>>(job.isa)(ramp, lines.from(edge), &slopes[0], &flat);
+      if (flat && !any_flat) return is_void.store(true, std::memory_order_relaxed);
+      for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
+        vectorized<T, write_cells<T, Work>>(job.isa)(
+            ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
+            border.is_before ? first : border.count - 1 - first, border.is_before ? 1 : -1);
+      });
     });
-  });
+    if (!is_void.load()) return;
+  }
 }
 
 }  // namespace

@@ -127,7 +127,7 @@ template <class Lane>
 void copy_lanes(Grid grid) {
   constexpr std::int64_t size = sizeof(Lane);
   if constexpr (size < 8) {
-    if (try_pixels<Lane, 3>(grid) || try_pixels<Lane, 4>(grid)) return;
+    if (try_pixels<Lane, 2>(grid) || try_pixels<Lane, 3>(grid) || try_pixels<Lane, 4>(grid)) return;
   }
 #if !NDPAD_PORTABLE
   if (std::abs(grid.rows.source_stride) == size && grid.columns.target_stride == size &&

@@ -50,8 +50,9 @@ static_assert(std::endian::native == std::endian::little, "patterns and tables a
 
 Pattern make_pattern(const std::byte* item, std::int64_t size) {
   Pattern pattern{item, size};
-  const bool divides_word = size <= 8 && std::has_single_bit(static_cast<std::uint64_t>(size));
-  pattern.fits_word = divides_word || std::equal(item + 1, item + size, item);
+  const bool divides_word = size <= 8 && (size & (size - 1)) == 0;
+  pattern.fits_word =
+      divides_word || (item[0] == item[size - 1] && std::equal(item + 1, item + size, item));
   const auto tiled = [item]<class Unit>(Unit unit) {
     std::memcpy(&unit, item, sizeof(Unit));
     return unit * (UINT64_MAX / std::numeric_limits<Unit>::max());

@@ -84,7 +84,8 @@ void compile_groups(const Schedule& schedule, Replay& replay, std::int64_t budge
   const std::int64_t bytes = schedule.levels[replay.level].bytes;
   Programs& programs = replay.programs.emplace(Programs{bytes});
   for (const int step : {-1, 0, 1}) {
-    std::int64_t longest = 0;
+    // A spread copies its blocks one by one, where it has no program of its own.
+    std::int64_t longest = step == 1 && plan.axes[replay.level - 1].gap > 0 ? 1 : 0;
     for (const Run& run : schedule.runs[replay.level - 1]) {
       if (run.kind == Run::Kind::copy && run.step == step) longest = std::max(longest, run.count);
     }

@@ -127,12 +127,59 @@ inline void fill_streamed(std::byte* target, std::uint64_t word, std::int64_t by
   fill_cached(target + end, word_at(word, end), bytes - end);
 }
 
+inline constexpr std::int64_t longest_tiled_item = 16;
+
+// For each size of item, which of its bytes goes where in a vector.
+struct Tilings {
+  std::array<std::array<std::byte, vector_bytes>, longest_tiled_item + 1> indices{};
+  std::array<std::uint8_t, longest_tiled_item + 1> left_over{};
+
+  constexpr Tilings() {
+    for (std::int64_t size = 1; size <= longest_tiled_item; ++size) {
+      for (std::int64_t i = 0; i < vector_bytes; ++i)
+        indices[size][i] = static_cast<std::byte>(i % size);
+      left_over[size] = vector_bytes % size;
+    }
+  }
+};
+
+inline constexpr Tilings tilings;
+
+HWY_INLINE Vector tiled(const std::byte* item, std::int64_t size) {
+  std::array<std::byte, longest_tiled_item> bytes{};
+  copy_short<longest_tiled_item>(bytes.data(), item, size);
+  return looked_up(bytes.data(), tilings.indices[size].data());
+}
+
+// An item that no word holds. Doubling it in place would wait for each store to come back.
+inline void fill_items(std::byte* target, const Pattern& pattern, std::int64_t bytes,
+                       Stores stores) {
+  const std::int64_t size = pattern.size;
+  std::int64_t done = 0;
+  if (size <= longest_tiled_item) {
+    const Vector tile = tiled(pattern.item, size);
+    const std::int64_t step = vector_bytes - tilings.left_over[size];
+    const std::int64_t end =
+        stores == Stores::streamed ? std::min(bytes, shortest_streamed) : bytes;
+    for (; done + vector_bytes <= end; done += step) store_vector(target + done, tile);
+    if (end == bytes) {
+      std::array<std::byte, vector_bytes> rest;
+      store_vector(rest.data(), tile);
+      return copy_short(target + done, rest.data(), bytes - done);
+    }
+  } else {
+    for (; done < std::min<std::int64_t>(bytes, 1024); done += size) {
+      copy_cached(target + done, pattern.item, size);
+    }
+  }
+  repeat_span(target + done, done, bytes - done, stores);
+}
+
 inline void fill_span(std::byte* target, const Pattern& pattern, std::int64_t bytes,
                       Stores stores) {
   if (pattern.item == nullptr) return;
   if (!pattern.fits_word) {
-    copy_cached(target, pattern.item, pattern.size);
-    repeat_span(target + pattern.size, pattern.size, bytes - pattern.size, stores);
+    fill_items(target, pattern, bytes, stores);
   } else if (stores == Stores::streamed && bytes >= shortest_streamed) {
     fill_streamed(target, pattern.word, bytes);
   } else {

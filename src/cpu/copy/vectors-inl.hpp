@@ -30,6 +30,14 @@ HWY_INLINE Vector broadcast(std::uint64_t word) {
   return vector;
 }
 
+// From a table of 16 bytes.
+HWY_INLINE Vector looked_up(const std::byte* table, const std::byte* indices) {
+  std::array<std::byte, vector_bytes> bytes;
+  for (std::int64_t i = 0; i < vector_bytes; ++i)
+    bytes[i] = table[std::to_integer<int>(indices[i])];
+  return load_vector(bytes.data());
+}
+
 // One step's tables, held in registers where they fit.
 struct Shuffler {
   static constexpr Shuffle shape{vector_bytes, vector_bytes};
@@ -80,6 +88,11 @@ HWY_INLINE void stream_vector(std::byte* target, Vector vector) {
 template <class Tag = Bytes>
 HWY_INLINE hn::Vec<Tag> broadcast(std::uint64_t word) {
   return hn::BitCast(Tag(), hn::Set(hn::Repartition<std::uint64_t, Tag>(), word));
+}
+
+HWY_INLINE Vector looked_up(const std::byte* table, const std::byte* indices) {
+  return hn::TableLookupBytes(hn::LoadDup128(Bytes(), reinterpret_cast<const std::uint8_t*>(table)),
+                              load_vector(indices));
 }
 
 #if HWY_TARGET == HWY_AVX3_DL

@@ -215,6 +215,12 @@ class Walker {
           kernels_.copy_grid(
               {first.source, first.target, levels_[rank_].bytes, rows,
                Grid::Axis{run.count, run.step * columns.in_stride, columns.out_stride}});
+        } else if (run.kind == Run::Kind::fill && run.count < 8 && schedule_.channels == 1 &&
+                   place.fills[run.fill].size == levels_[rank_].bytes) {
+          kernels_.copy_grid({place.fills[run.fill].item,
+                              enter(level, row_at(0), run, index).target, levels_[rank_].bytes,
+                              Grid::Axis{rows.count, 0, row_stride},
+                              Grid::Axis{run.count, 0, columns.out_stride}});
         } else {
           for (std::int64_t i = 0; i < rows.count; ++i) one_run(level, row_at(i), run, index);
         }
