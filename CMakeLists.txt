@@ -28,6 +28,7 @@ set_source_files_properties(${calculator_sources} PROPERTIES
 add_library(ndpad STATIC
   ${calculator_sources}
   src/api/array.cpp
+  src/api/batch.cpp
   src/api/pad.cpp
   src/api/plan.cpp
   src/cpu/compute/lines.cpp
@@ -48,6 +49,7 @@ add_library(ndpad STATIC
   src/cpu/gradient/shares.cpp
   src/cpu/gradient/taps.cpp
   src/cpu/memory.cpp
+  src/cpu/pieces.cpp
   src/cpu/platform.cpp
   src/cpu/simd.cpp
   src/cpu/slabbed.cpp
@@ -59,12 +61,14 @@ add_library(ndpad STATIC
   src/plan/interior.cpp
   src/plan/layout.cpp
   src/plan/pad_plan.cpp
+  src/plan/pieces.cpp
   src/plan/poles.cpp
   src/plan/request.cpp
   src/plan/runs.cpp
   src/plan/slabs.cpp
   src/plan/steps.cpp
   src/plan/terms.cpp
+  src/rules/batch.cpp
   src/rules/extras.cpp
   src/rules/gradient.cpp
   src/rules/modes.cpp

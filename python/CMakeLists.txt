@@ -7,6 +7,7 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/arguments.cpp
   bindings/arrays.cpp
   bindings/axes.cpp
+  bindings/batches.cpp
   bindings/explain.cpp
   bindings/fills.cpp
   bindings/gradients.cpp

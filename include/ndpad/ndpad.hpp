@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ndpad/array.hpp"
+#include "ndpad/batch.hpp"
 #include "ndpad/device.hpp"
 #include "ndpad/dims.hpp"
 #include "ndpad/dtype.hpp"

@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "axes.hpp"
+#include "batches.hpp"
 #include "explain.hpp"
 #include "gradients.hpp"
 #include "ndpad/ndpad.hpp"
@@ -63,6 +64,7 @@ NB_MODULE(_core, module) {
   ndpad::python::define_plans(module);
   ndpad::python::define_shortcuts(module);
   ndpad::python::define_axes(module);
+  ndpad::python::define_batches(module);
   ndpad::python::define_torch_pad(module);
   ndpad::python::define_explain(module);
   ndpad::python::define_xla(module);

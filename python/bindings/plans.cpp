@@ -24,18 +24,7 @@ namespace ndpad::python {
 namespace {
 
 using Numbers = std::vector<std::int64_t>;
-using NamedType = std::pair<std::string_view, std::int64_t>;
 using Strided = std::pair<Numbers, Numbers>;
-
-// Opaque unless NumPy's name for one of the core's numbers.
-DType find_dtype(NamedType named) {
-  for (const Kind kind : {Kind::floating, Kind::signed_integer, Kind::unsigned_integer,
-                          Kind::bfloat, Kind::complex, Kind::boolean}) {
-    const DType dtype{kind, named.second};
-    if (is_number(dtype) && to_string(dtype) == named.first) return dtype;
-  }
-  return {Kind::opaque, named.second};
-}
 
 nb::tuple as_tuple(const Dims& dims) {
   return nb::tuple(nb::cast(Numbers(dims.begin(), dims.end())));
@@ -117,6 +106,15 @@ auto with_request(std::string_view operation_name, NamedType type, const Strided
 }
 
 }  // namespace
+
+DType find_dtype(NamedType named) {
+  for (const Kind kind : {Kind::floating, Kind::signed_integer, Kind::unsigned_integer,
+                          Kind::bfloat, Kind::complex, Kind::boolean}) {
+    const DType dtype{kind, named.second};
+    if (is_number(dtype) && to_string(dtype) == named.first) return dtype;
+  }
+  return {Kind::opaque, named.second};
+}
 
 void define_plans(nb::module_& module) {
   using namespace nb::literals;

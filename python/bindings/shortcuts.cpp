@@ -1,30 +1,14 @@
 #include "shortcuts.hpp"
 
-#include <nanobind/ndarray.h>
-
 #include <string>
 #include <unordered_map>
 
 #include "bound_plan.hpp"
 #include "call_key.hpp"
+#include "exchange.hpp"
 
 namespace ndpad::python {
 namespace {
-
-using nb::dlpack::dltensor;
-
-// DLPack's table of C functions, major version 1. They return 0, or set a Python error.
-struct ExchangeApi {
-  std::uint32_t major;
-  std::uint32_t minor;
-  std::array<void*, 4> unused;
-  int (*view)(void* object, dltensor* result);
-  int (*current_stream)(std::int32_t device_type, std::int32_t device, void** result);
-};
-
-std::uintptr_t address_of(const dltensor& view) {
-  return reinterpret_cast<std::uintptr_t>(view.data) + view.byte_offset;
-}
 
 struct Hash : std::hash<std::string_view> {
   using is_transparent = void;
@@ -35,13 +19,7 @@ class Shortcuts {
  public:
   // Without the capsule, nothing is kept.
   Shortcuts(nb::handle exchange, nb::object threads, std::uintptr_t openmp)
-      : threads_(std::move(threads)), openmp_(openmp) {
-    if (exchange.is_none()) return;
-    const auto* api =
-        static_cast<ExchangeApi*>(PyCapsule_GetPointer(exchange.ptr(), "dlpack_exchange_api"));
-    if (api == nullptr) nb::raise_python_error();
-    if (api->major == 1 && api->view != nullptr) api_ = api;
-  }
+      : api_(read_exchange(exchange)), threads_(std::move(threads)), openmp_(openmp) {}
 
   void keep(nb::handle tensor, nb::handle arguments, nb::object plan, nb::object shape,
             nb::object strides) {

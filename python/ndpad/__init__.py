@@ -2,6 +2,7 @@
 
 from ndpad import _core
 from ndpad import numpy as numpy
+from ndpad._batches import concatenate, stack
 from ndpad._caches import empty_cache, set_cache_limit
 from ndpad._core import set_num_threads, set_simd
 from ndpad._explain import Explanation, explain, solve
@@ -14,6 +15,7 @@ __version__: str = _core.version()
 __all__ = [
     "Explanation",
     "Info",
+    "concatenate",
     "empty_cache",
     "explain",
     "info",
@@ -24,4 +26,5 @@ __all__ = [
     "set_num_threads",
     "set_simd",
     "solve",
+    "stack",
 ]

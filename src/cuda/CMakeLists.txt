@@ -5,6 +5,7 @@ add_library(ndpad_cuda_launches OBJECT EXCLUDE_FROM_ALL
   launches/copy.cpp
   launches/fold.cpp
   launches/lines.cpp
+  launches/pieces.cpp
   launches/shares.cpp)
 ndpad_internal(ndpad_cuda_launches)
 target_include_directories(ndpad_cuda_launches PRIVATE "${PROJECT_SOURCE_DIR}/include")
@@ -18,6 +19,7 @@ add_library(ndpad_cuda_kernels OBJECT
   kernels/copy.cu
   kernels/fold.cu
   kernels/formulas.cu
+  kernels/pieces.cu
   kernels/reduce.cu
   kernels/select.cu)
 target_include_directories(ndpad_cuda_kernels PRIVATE

@@ -1,6 +1,7 @@
 // In place of the back end, in a build without nvcc.
 #include "cuda/executable.hpp"
 #include "cuda/memory.hpp"
+#include "cuda/pieces.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::cuda {
@@ -26,5 +27,15 @@ Executable::Executable(const PadPlan& /*plan*/, const Tuning& /*tuning*/) { refu
 Executable::Executable(const GradientPlan& /*plan*/, const Tuning& /*tuning*/) { refuse(); }
 
 void Executable::run(const Buffers& /*buffers*/, Stream /*stream*/) const { refuse(); }
+
+void run_pieces(const Pieces& /*pieces*/, std::byte* /*output*/, Stream /*stream*/,
+                const Tuning& /*tuning*/) {
+  refuse();
+}
+
+void with_scratch(std::int64_t /*bytes*/, Stream /*stream*/,
+                  const std::function<void(void*)>& /*work*/) {
+  refuse();
+}
 
 }  // namespace ndpad::cuda

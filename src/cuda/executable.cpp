@@ -60,18 +60,6 @@ void enqueue_all(const Program& program, const Buffers& buffers, Stream stream) 
   }
 }
 
-// Calls `undo` after `work`, also if that throws. Unlike a destructor, `undo` may throw too.
-template <class Work, class Undo>
-void then_undo(Work work, Undo undo) {
-  try {
-    work();
-  } catch (...) {
-    undo();
-    throw;
-  }
-  undo();
-}
-
 void enqueue_with_scratch(const Program& program, Buffers buffers, Stream stream) {
   if (program.scratch_bytes == 0 || buffers.scratch != nullptr) {
     return enqueue_all(program, buffers, stream);
@@ -102,11 +90,7 @@ void Executable::run(const Buffers& buffers, Stream stream) const {
   if (scratch_bytes_ > 0 && alignment_at(buffers.scratch) < 16) {
     fail(Fault::value, "the scratch memory is not aligned; its address must be a multiple of 16");
   }
-  const int previous = make_current(stream.device);
-  then_undo([&] { enqueue_with_scratch(*program_, buffers, stream); },
-            [&] {
-              if (previous != stream.device) make_current(previous);
-            });
+  on_device(stream.device, [&] { enqueue_with_scratch(*program_, buffers, stream); });
 }
 
 }  // namespace ndpad::cuda

@@ -18,4 +18,25 @@ void* allocate(std::int64_t bytes, Stream stream);
 void release(void* memory, Stream stream);
 void enqueue(const Launch& launch, Pointers pointers, Stream stream);
 
+// Calls `undo` after `work`, also if that throws. Unlike a destructor, `undo` may throw too.
+template <class Work, class Undo>
+void then_undo(Work work, Undo undo) {
+  try {
+    work();
+  } catch (...) {
+    undo();
+    throw;
+  }
+  undo();
+}
+
+// Leaves the current device as it was.
+template <class Work>
+void on_device(int device, Work work) {
+  const int previous = make_current(device);
+  then_undo(work, [&] {
+    if (previous != device) make_current(previous);
+  });
+}
+
 }  // namespace ndpad::cuda

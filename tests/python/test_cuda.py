@@ -113,3 +113,14 @@ def test_the_drop_in(mode, layout):
     )
     assert torch.equal(first, second)
     torch.testing.assert_close(first, theirs)
+
+
+@pytest.mark.parametrize("mode", ["constant", "reflect", "maximum"])
+def test_stack_and_concatenate(move, mode):
+    there, back = move
+    arrays = [np.arange(3 * size, dtype="f").reshape(3, size) for size in (5, 2, 9)]
+    moved, options = [there(each) for each in arrays], {"mode": mode, "return_mask": True}
+    for found, expected in zip(*(ndpad.stack(x, **options) for x in (moved, arrays)), strict=True):
+        np.testing.assert_array_equal(back(found), expected)
+    found, expected = (ndpad.concatenate(x, 1, (2, 1), mode) for x in (moved, arrays))
+    np.testing.assert_array_equal(back(found), expected)

@@ -20,6 +20,7 @@ from ndpad.torch._layers import (
     ZeroPad2d,
     ZeroPad3d,
 )
+from ndpad.torch._sequences import pad_sequence
 
 __all__ = [
     "CircularPad1d",
@@ -40,5 +41,6 @@ __all__ = [
     "ZeroPad3d",
     "convert",
     "pad",
+    "pad_sequence",
     "reroute",
 ]

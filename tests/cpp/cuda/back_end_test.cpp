@@ -4,8 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "batch_cases.hpp"
 #include "compute_cases.hpp"
 #include "copy_cases.hpp"
+#include "cuda/pieces.hpp"
 #include "gradient_reference.hpp"
 #include "harness.hpp"
 
@@ -62,6 +64,87 @@ class Cuda : public OnDevice {
 TEST_F(Cuda, CopiesSmallArrays) { check_copies(5000, 0, 8 << 10, by_pad()); }
 
 TEST_F(Cuda, CopiesArraysOfManyBlocks) { check_copies(900, 16 << 10, 200 << 10, by_pad()); }
+
+// Calls write(items, output) on copies in the device's memory.
+template <class Write>
+void on_mirrors(Views items, const View& output, Write write) {
+  std::deque<Mirror> mirrors;
+  std::vector<ConstView> views;
+  for (const ConstView& item : items)
+    views.push_back({mirrors.emplace_back(item).data(), item.layout});
+  const Mirror on_output(output);
+  write(views, View{on_output.data(), output.layout});
+  on_output.copy_to(output);
+}
+
+TEST_F(Cuda, Stacks) {
+  Tunings tunings;
+  check_stacks(600, 3000, [&](Views given, const Stacking& stacking, const View& result) {
+    on_mirrors(given, result, [&](Views views, const View& output) {
+      const Items items(views);
+      cuda::run_pieces(stacked_pieces(items, {items, stacking}, *stacking.borders, output.layout),
+                       static_cast<std::byte*>(output.data), {}, tunings.next());
+    });
+  });
+}
+
+TEST_F(Cuda, Concatenates) {
+  Tunings tunings;
+  check_concatenations(
+      600, 2000, [&](Views given, auto axis, const Spec& spec, const View& result) {
+        on_mirrors(given, result, [&](Views views, const View& output) {
+          if (!splits_into_pieces(concatenated_shape(views, axis), axis, spec)) {
+            return cuda::concatenate(views, axis, spec, output, {});
+          }
+          cuda::run_pieces(concatenated_pieces(Items(views), axis, spec, output.layout),
+                           static_cast<std::byte*>(output.data), {}, tunings.next());
+        });
+      });
+}
+
+// More items than one launch takes, and modes that take launches for each item.
+TEST_F(Cuda, JoinsLongListsAsTheCpuDoes) {
+  std::vector<float> values(3000);
+  std::iota(values.begin(), values.end(), 1.0F);
+  const auto expect = [](Views items, const Array& expected, auto write) {
+    const Array actual =
+        pad(expected, Spec(std::vector<Widths>(expected.shape().size()), Mode::edge));
+    std::ranges::fill(actual.values<float>(), -1.0F);
+    on_mirrors(items, actual.view(), write);
+    EXPECT_TRUE(std::ranges::equal(actual.values<float>(), expected.values<float>()));
+  };
+  for (const auto& [count, mode] : {std::pair{2900, Mode::wrap}, {5, Mode::maximum}}) {
+    std::vector<ConstView> items;
+    items.reserve(count);
+    for (int i = 0; i < count; ++i) items.push_back(view(&values[i], {1 + i % 7, 2}));
+    for (const std::size_t axis : {0, 1}) {
+      const Stacking how{.axis = axis, .mode = mode};
+      expect(items, stack(items, how),
+             [&](Views on, const View& to) { cuda::stack(on, how, to, {}); });
+    }
+    const Spec spec({{9, 20}, {1, 1}}, mode);
+    expect(items, concatenate(items, 0, spec),
+           [&](Views on, const View& to) { cuda::concatenate(on, 0, spec, to, {}); });
+  }
+}
+
+TEST_F(Cuda, StacksWithAFillForEachChannel) {
+  std::vector<std::uint8_t> values(3 * 20 * 40);
+  std::iota(values.begin(), values.end(), 0);
+  for (const std::size_t axis : {0, 1, 2}) {
+    std::array<Dims, 2> shapes{Dims{20, 20, 20}, Dims{5, 7, 40}};
+    shapes[0][axis] = shapes[1][axis] = 3;
+    const std::array<ConstView, 2> items{view(values.data(), shapes[0]),
+                                         view(values.data(), shapes[1])};
+    Stacking how{.align = {Align::center}, .borders = Spec({{}, {}, {}}, Mode::constant)};
+    how.borders->fill = {axis, {117, 250, 87}};
+    const Array expected = stack(items, how);
+    const Array actual = stack(items);
+    on_mirrors(items, actual.view(),
+               [&](Views on, const View& to) { cuda::stack(on, how, to, {}); });
+    EXPECT_TRUE(std::ranges::equal(actual.values<std::uint8_t>(), expected.values<std::uint8_t>()));
+  }
+}
 
 // The random cases are seldom dense batches of small planes.
 TEST_F(Cuda, CopiesBatches) {

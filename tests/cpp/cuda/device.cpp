@@ -97,6 +97,35 @@ TEST_F(Streams, AGraphCapturesEveryKindOfMode) {
   }
 }
 
+TEST_F(Streams, AGraphCapturesAStackAsOneNode) {
+  const std::vector<int> values{1, 2, 3};
+  std::vector<int> result(2000);
+  const Mirror input(view(values.data(), {3}));
+  const Mirror output(view(result.data(), {1000, 2}));
+  const auto* first = reinterpret_cast<const int*>(input.data());
+  std::vector<ConstView> items(1000, view(first, {2}));
+  items.back() = view(first + 2, {1});
+  const OwnStream stream;
+  cudaGraph_t graph = nullptr;
+  check(cudaDeviceSynchronize());
+  check(cudaStreamBeginCapture(stream.handle, cudaStreamCaptureModeGlobal));
+  cuda::stack(items, {}, view(reinterpret_cast<int*>(output.data()), {1000, 2}),
+              {0, stream.handle});
+  check(cudaStreamEndCapture(stream.handle, &graph));
+  std::size_t nodes = 0;
+  check(cudaGraphGetNodes(graph, nullptr, &nodes));
+  EXPECT_EQ(nodes, 1);
+
+  cudaGraphExec_t ready = nullptr;
+  check(cudaGraphInstantiate(&ready, graph, 0));
+  check(cudaGraphLaunch(ready, stream.handle));
+  check(cudaStreamSynchronize(stream.handle));
+  output.copy_to(view(result.data(), {1000, 2}));
+  EXPECT_EQ(std::vector(result.end() - 4, result.end()), (std::vector{1, 2, 3, 0}));
+  check(cudaGraphExecDestroy(ready));
+  check(cudaGraphDestroy(graph));
+}
+
 TEST_F(Streams, ThreadsWorkOnStreamsOfTheirOwn) {
   std::vector<std::jthread> threads;
   for (const Mode mode : {Mode::wrap, Mode::median, Mode::linear_ramp, Mode::median}) {

@@ -3,3 +3,4 @@
 
 #include "cuda/kernels/copy.cu"
 #include "cuda/kernels/fold.cu"
+#include "cuda/kernels/pieces.cu"

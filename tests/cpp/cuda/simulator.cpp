@@ -133,6 +133,21 @@ TEST(Runtime, CopyingIsOneLaunchOnTheGivenStreamAndDevice) {
   EXPECT_EQ(state.device, 0);
 }
 
+TEST(Runtime, AStackIsOneLaunchUntilItsParametersAreFull) {
+  std::vector<std::int64_t> input(3);
+  std::vector<std::int64_t> output(3 * 1400);
+  const cuda::Stream stream{1, &input};
+  for (const int count : {2, 1300, 1400}) {
+    std::vector<ConstView> items(count, view(input.data(), {3}));
+    items[0].layout.shape[0] = 1;
+    state.launches = 0;
+    cuda::stack(items, {}, view(output.data(), {count, 3}), stream);
+    EXPECT_EQ(state.launches, count <= 1300 ? 1 : 2);
+    EXPECT_EQ(state.last_stream.handle, stream.handle);
+    EXPECT_EQ(state.device, 0);
+  }
+}
+
 TEST(Runtime, AFailedLaunchGivesBackTheScratchAndTheDevice) {
   std::vector<float> input(9);
   std::vector<float> output(11);
