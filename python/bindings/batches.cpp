@@ -83,11 +83,9 @@ std::optional<BoundItems> numpy_items(const nb::tuple& arrays) {
 }
 
 // The first tensor is known to be plain, and to have this type.
-std::optional<BoundItems> tensor_items(const nb::tuple& tensors, NamedType type,
-                                       nb::handle exchange, const nb::tuple& classes) {
-  const ExchangeApi* api = read_exchange(exchange);
+std::optional<BoundItems> read_tensors(const nb::tuple& tensors, DType dtype,
+                                       const ExchangeApi* api, const nb::tuple& classes) {
   if (api == nullptr) return std::nullopt;
-  const DType dtype = find_dtype(type);
   // PyTorch gives no other types a gradient, or a sign or conjugation that waits to be applied.
   const bool is_inexact = dtype.kind >= Kind::floating;
   static PyObject* const requires_grad = PyUnicode_InternFromString("requires_grad");
@@ -126,6 +124,11 @@ std::optional<BoundItems> tensor_items(const nb::tuple& tensors, NamedType type,
     read.items->add(pointer(address_of(view)), layout);
   }
   return read;
+}
+
+std::optional<BoundItems> tensor_items(const nb::tuple& tensors, NamedType type,
+                                       nb::handle exchange, const nb::tuple& classes) {
+  return read_tensors(tensors, find_dtype(type), read_exchange(exchange), classes);
 }
 
 BoundItems described_items(
@@ -182,6 +185,70 @@ nb::object kept_sizes(const BoundSlots& self) {
     }
   }
   return result;
+}
+
+// All of a usual call of pad_sequence, whose steps through Python take longer than a small batch.
+struct Sequences {
+  const ExchangeApi* api;
+  nb::tuple classes;
+  std::uintptr_t openmp;
+  std::int64_t most_bytes;
+  Stacking stacking;
+
+  // None for a call that needs more: a gradient, a cast, a broadcast or recycled memory.
+  [[nodiscard]] nb::object run(const nb::tuple& tensors, int threads) const {
+    const DType dtype = stacking.value.dtype();
+    const std::optional<BoundItems> read = read_tensors(tensors, dtype, api, classes);
+    if (!read || read->requires_grad || read->items->rank() == 0) return nb::none();
+    const Items& items = *read->items;
+    for (std::size_t item = 1; item < items.count(); ++item) {
+      if (!std::ranges::equal(items.shape(item).subspan(1), items.shape(0).subspan(1))) {
+        return nb::none();
+      }
+    }
+    const Slots slots(items, stacking);
+    const BoundJoin bound{{}, {items, slots, stacking_borders(stacking, items.rank())}};
+    const Dims& shape = bound.join.layout().shape;
+    if (dense_bytes(shape, dtype.size) >= most_bytes) return nb::none();
+
+    static PyObject* const allocate = PyUnicode_InternFromString("new_empty");
+    const nb::object sizes = nb::cast(Numbers(shape.begin(), shape.end()));
+    nb::object result = owned(PyObject_CallMethodOneArg(tensors[0].ptr(), allocate, sizes.ptr()));
+    dltensor output;
+    if (api->view(result.ptr(), &output) != 0) nb::raise_python_error();
+    const auto [device_type, device] = output.device;
+    if (device_type == nb::device::cpu::value) {
+      bound.run(address_of(output), {}, threads, openmp);
+      return result;
+    }
+    void* stream = nullptr;
+    if (api->current_stream(device_type, device, &stream) != 0) nb::raise_python_error();
+    bound.launch(address_of(output), {}, device, reinterpret_cast<std::uintptr_t>(stream));
+    return result;
+  }
+};
+
+void define_sequences(nb::module_& module) {
+  using namespace nb::literals;
+  nb::class_<Sequences>(module, "Sequences")
+      .def(
+          "__init__",
+          [](Sequences* self, nb::handle exchange, nb::handle classes, std::uintptr_t openmp,
+             std::int64_t most_bytes, NamedType type, const nb::bytes& cell, std::size_t axis,
+             std::string_view align) {
+            const DType dtype = find_dtype(type);
+            if (std::ssize(cell) != dtype.size) throw nb::value_error("the cell has another size");
+            new (self) Sequences{
+                read_exchange(exchange),
+                nb::tuple(classes),
+                openmp,
+                most_bytes,
+                {.align = {parse_align(align)}, .axis = axis, .value = {dtype, cell.data()}}};
+          },
+          "exchange"_a.none(), "classes"_a, "openmp"_a, "most_bytes"_a, "dtype"_a, "cell"_a,
+          "axis"_a, "align"_a)
+      .def("run", &Sequences::run,
+           nb::sig("def run(self, tensors: object, threads: int, /) -> typing.Any"));
 }
 
 void define_slots(nb::module_& module) {
@@ -276,6 +343,7 @@ void define_batches(nb::module_& module) {
       .def("run", &BoundJoin::run, "address"_a, "out"_a.none(), "threads"_a = 0, "openmp"_a = 0)
       .def("launch", &BoundJoin::launch, "address"_a, "out"_a.none(), "device"_a, "stream"_a);
   define_slots(module);
+  define_sequences(module);
 }
 
 }  // namespace ndpad::python

@@ -5,7 +5,6 @@
 
 #include "ndpad/batch.hpp"
 #include "rules/fail.hpp"
-#include "rules/goal.hpp"
 
 namespace ndpad {
 

@@ -398,8 +398,10 @@ def test_pad_sequence_checks_its_options_and_keeps_large_fills():
 
 @pytest.mark.parametrize("batch_first", [False, True])
 def test_batches_that_threads_share(batch_first):
-    for tail in [(), (5,)]:
-        items = ragged(*((size, *tail) for size in (30000, 17, 0, 41000, 9999)))
+    few, many = (30000, 17, 0, 41001, 9999), range(0, 1500, 11)
+    # The last is large enough for streaming stores.
+    for sizes, tail in [(few, ()), (many, ()), (many, (2,)), (few, (5,)), (few, (45,))]:
+        items = ragged(*((size, *tail) for size in sizes))
         expected = pad_sequence(items, batch_first, 2.0)
         assert torch.equal(ndpad.torch.pad_sequence(items, batch_first, 2.0), expected)
 

@@ -27,7 +27,7 @@ from ndpad.torch._lowered import TorchHost
 from ndpad.torch._plain import _CLASSES, is_plain
 from ndpad.torch._storages import SMALLEST_KEPT, new_result
 
-_EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
+EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 
 
 class Joined(torch.autograd.Function):
@@ -72,10 +72,13 @@ class TorchJoiner(Joiner):
             return _dynamo_joins.apply(operation, arrays, out, arguments)
         return super().apply(operation, arrays, out, arguments)
 
+    def is_plain(self, tensor: Tensor) -> bool:
+        return forward_ad._current_level < 0 and is_plain(tensor)
+
     def read(self, arrays: Arrays) -> _core.Items | None:
-        if forward_ad._current_level >= 0 or not is_plain(arrays[0]):
+        if not self.is_plain(arrays[0]):
             return None
-        return _core.tensor_items(arrays, DTYPES[arrays[0].dtype], _EXCHANGE, _CLASSES)
+        return _core.tensor_items(arrays, DTYPES[arrays[0].dtype], EXCHANGE, _CLASSES)
 
     def checked(self, arrays: Arrays) -> Arrays:
         for index, each in enumerate(arrays):

@@ -5,21 +5,22 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, get_num_threads
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function
 
 from ndpad import _core
-from ndpad._joiner import CoreCall
-from ndpad._padding import Padding
 from ndpad._recall import Recall
 from ndpad._stacking import Stacking
-from ndpad.torch._elements import cell_bytes, cell_value
+from ndpad.torch._elements import DTYPES, cell_bytes, cell_value
 from ndpad.torch._functional import _read_value
-from ndpad.torch._joiner import TORCH
+from ndpad.torch._joiner import EXCHANGE, TORCH
+from ndpad.torch._kernels import _OPENMP
+from ndpad.torch._plain import _CLASSES
+from ndpad.torch._storages import SMALLEST_KEPT
 
-_ALIGNS = {"right": ("start",), "left": ("end",)}
-_cells: Recall[bytes] = Recall()
+_ALIGNS = {"right": "start", "left": "end"}
+_known: Recall[_core.Sequences] = Recall()
 
 
 def pad_sequence(
@@ -39,41 +40,44 @@ def pad_sequence(
     if is_dynamo_compiling():
         from ndpad.torch import _dynamo_joins
 
-        traced: Tensor = _dynamo_joins.apply("pad_sequence", sequences, None, arguments)
-        return traced
+        return _dynamo_joins.apply("pad_sequence", sequences, None, arguments)
     if type(sequences) is not list and not isinstance(sequences, Iterable):
         problem = f"Expected iterable for input sequences, but got arg of type: {type(sequences)}"
         raise RuntimeError(f"pad_sequence: {problem}")
     tensors = tuple(sequences)
-    items = TORCH.read(tensors) if tensors else None
-    if items is None:
-        for index, each in enumerate(tensors):
-            if isinstance(each, Tensor):
-                continue
-            if hasattr(each, "__torch_function__"):  # A stand-in, such as torch.fx's.
-                handled: Tensor = handle_torch_function(_itself, tensors, tensors, *arguments)
-                return handled
-            given = type(each).__name__
-            raise TypeError(f"expected Tensor as element {index} in argument 0, but got {given}")
-    cell = _checked_cell(tensors, *arguments)
-    first, axis, align = tensors[0], int(not batch_first), _ALIGNS[padding_side]
-    slots = None if items is None else _core.Slots(items, axis, (), (), align, False)
-    if items is None or slots is None or any(map(any, slots.padded_sides()[1:])):
-        options = {"constant_values": cell_value(cell, first.dtype)}
-        how = Stacking(axis, None, None, *align, False, "constant", options, False, False, None)
-        batch: Tensor = TORCH.apply("stack", tuple(_as_first(x, first) for x in tensors), None, how)
-        return batch
-    padding = Padding((), " ".join([f"constant={cell.hex()}"] * 2 * first.ndim))
-    call = CoreCall(slots.join(padding.rules), tensors, items, padding, axis, None)
-    result: Tensor = TORCH.run_stack(call, slots)
-    return result
+    if tensors and TORCH.is_plain(tensors[0]):
+        key = _core.call_key((arguments, id(tensors[0].dtype)))
+        known = _known.get(key) or _known.keep(key, _prepare(tensors, *arguments))
+        if (result := known.run(tensors, get_num_threads())) is not None:
+            return result
+    for index, each in enumerate(tensors):
+        if isinstance(each, Tensor):
+            continue
+        if hasattr(each, "__torch_function__"):  # A stand-in, such as torch.fx's.
+            return handle_torch_function(_itself, tensors, tensors, *arguments)
+        given = type(each).__name__
+        raise TypeError(f"expected Tensor as element {index} in argument 0, but got {given}")
+    cell, axis, align = _read_arguments(tensors, *arguments)
+    first = tensors[0]
+    if first.ndim == 0:
+        raise RuntimeError("pad_sequence: a sequence must have an axis, but the first is 0-d")
+    options = {"constant_values": cell_value(cell, first.dtype)}
+    how = Stacking(axis, None, None, align, False, "constant", options, False, False, None)
+    return TORCH.apply("stack", tuple(_as_first(each, first) for each in tensors), None, how)
 
 
 _itself = pad_sequence
 
 
-def _checked_cell(tensors: tuple[Tensor, ...], batch_first: Any, value: Any, side: Any) -> bytes:
-    """Apply PyTorch's checks, in its order, and return the bytes of the fill."""
+def _prepare(tensors: tuple[Tensor, ...], *arguments: Any) -> _core.Sequences:
+    dtype, parsed = DTYPES[tensors[0].dtype], _read_arguments(tensors, *arguments)
+    return _core.Sequences(EXCHANGE, _CLASSES, _OPENMP, SMALLEST_KEPT, dtype, *parsed)
+
+
+def _read_arguments(
+    tensors: tuple[Tensor, ...], batch_first: Any, value: Any, side: Any
+) -> tuple[bytes, int, str]:
+    """Apply PyTorch's checks, in its order. Return the fill's bytes, the axis and the alignment."""
     if not isinstance(batch_first, bool | np.bool_):
         raise _wrong_type("batch_first", 2, "bool", batch_first)
     if type(value) not in (int, float) and (
@@ -88,11 +92,8 @@ def _checked_cell(tensors: tuple[Tensor, ...], batch_first: Any, value: Any, sid
         raise RuntimeError("received an empty list of sequences")
     if side not in _ALIGNS:
         raise RuntimeError(f"Expected padding_side to be one of left or right, but got {side}.")
-    if tensors[0].ndim == 0:
-        raise RuntimeError("pad_sequence: a sequence must have an axis, but the first is 0-d")
     dtype = tensors[0].dtype
-    key = _core.call_key((value, id(dtype)))
-    return _cells.get(key) or _cells.keep(key, cell_bytes(_read_value(value, dtype), dtype))
+    return cell_bytes(_read_value(value, dtype), dtype), int(not batch_first), _ALIGNS[side]
 
 
 def _wrong_type(name: str, position: int, wanted: str, value: object) -> TypeError:
