@@ -1,10 +1,12 @@
 """``ndpad.stack`` and ``ndpad.concatenate``."""
 
+import reprlib
 from collections.abc import Iterable
 from typing import Any
 
 from ndpad._fronts import front_for
-from ndpad._joiner import NUMPY, Joiner
+from ndpad._joiner import Joiner
+from ndpad._numpy_joiner import NUMPY
 from ndpad._stacking import Aligns, Axes, Sizes, Stacking
 from ndpad._types import Mode, Order, PadWidth
 
@@ -96,9 +98,10 @@ def concatenate(
 def _as_tuple(operation: str, arrays: Any) -> tuple[Any, ...]:
     if not isinstance(arrays, (list, tuple)) and (
         isinstance(arrays, (str, bytes, dict, set))
+        or getattr(arrays, "ndim", 1) == 0
         or not (hasattr(arrays, "__iter__") or hasattr(arrays, "__len__"))
     ):
-        raise TypeError(f"{operation}: got a {type(arrays).__name__}, but needs a list of arrays")
+        raise TypeError(f"{operation}: got {reprlib.repr(arrays)}, but needs a list of arrays")
     items = tuple(arrays)
     if not items:
         raise ValueError(f"{operation}: got no arrays; it needs at least one")

@@ -9,7 +9,7 @@ import numpy as np
 from ndpad import _core
 from ndpad._fills import as_cell
 from ndpad._fronts import Request, check_companions
-from ndpad._padding import read_padding
+from ndpad._padding import describe, read_padding
 
 _plan = lru_cache(256)(_core.Plan)
 
@@ -17,7 +17,7 @@ _plan = lru_cache(256)(_core.Plan)
 def apply(request: Request) -> Any:
     check_companions(request, cupy.ndarray, "CuPy array")
     array, primal, out = request.array, request.primal, request.out
-    dtype = _describe(array.dtype)
+    dtype = describe(array.dtype)
     padding = read_padding(
         request, dtype, to_bytes=lambda value: as_cell(value, array.dtype).tobytes()
     )
@@ -38,11 +38,6 @@ def apply(request: Request) -> Any:
             cupy.cuda.get_current_stream().ptr,
         )
     return out
-
-
-@lru_cache
-def _describe(dtype: np.dtype[Any]) -> tuple[str, int]:
-    return dtype.name if dtype.isnative else str(dtype), dtype.itemsize
 
 
 def _layout(array: Any) -> Any:

@@ -5,20 +5,14 @@ framework's own joining, and so takes whatever those take.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
 from ndpad import _core, _symbolic
-from ndpad._fronts import Request, front_for
-from ndpad._host import NumpyStyleHost
+from ndpad._fronts import Request
 from ndpad._pad import pad
-from ndpad._padding import DType, Padding, read_padding
-from ndpad._routes import as_array, is_masked
+from ndpad._padding import Padding
 from ndpad._stacking import Stacking, Target, read_axis, shapes_as_items, stacked_widths
 from ndpad._symbolic import Size, are_known, smaller
-from ndpad._types import Array
 
 Arrays: TypeAlias = tuple[Any, ...]
 
@@ -49,7 +43,8 @@ class Joiner:
             return self._concatenate(arrays, items, out, *arguments)
         except (TypeError, ValueError, MemoryError) as error:
             if len(error.args) == 1 and str(error).startswith("pad: "):
-                error.args = (operation + str(error).removeprefix("pad"),)
+                message = str(error).replace("are out, order,", "are those of its signature,")
+                error.args = (operation + message.removeprefix("pad"),)
             raise
 
     def read(self, arrays: Arrays) -> _core.Items | None:
@@ -198,71 +193,3 @@ def mixed_kinds(index: int, item: object, first: object) -> TypeError:
     given, wanted = (f"{type(x).__module__}.{type(x).__name__}" for x in (item, first))
     message = f"item {index} is a {given}, but item 0 is a {wanted}".replace("builtins.", "")
     return TypeError(f"pad: {message}; convert them to one kind of array")
-
-
-@lru_cache
-def describe(dtype: np.dtype[Any]) -> DType:
-    return dtype.name if dtype.isnative else str(dtype), dtype.itemsize
-
-
-class NumpyJoiner(Joiner):
-    _TRUE = np.ones(1, bool)
-    _TRUE_ADDRESS = _TRUE.ctypes.data
-
-    def read(self, arrays: Arrays) -> _core.Items | None:
-        return _core.numpy_items(arrays)
-
-    def checked(self, arrays: Arrays) -> Arrays:
-        """Lists have no dtype of their own, so they get the one that holds them all."""
-        converted, typed = [], set()
-        for index, each in enumerate(arrays):
-            if index > 0 and type(each) is not list and front_for(each) is not front_for(arrays[0]):
-                raise mixed_kinds(index, each, arrays[0])
-            converted.append(array := as_array(each))
-            if array.size > 0 or hasattr(each, "dtype"):
-                typed.add(array.dtype)
-        dtype = np.result_type(*typed) if len(typed) > 1 and _are_lists(arrays) else None
-        if len(typed) == 1:
-            dtype = typed.pop()
-        return super().checked(
-            tuple(
-                array
-                if hasattr(each, "dtype") or dtype is None
-                else array.astype(dtype, copy=False)
-                for each, array in zip(arrays, converted, strict=True)
-            )
-        )
-
-    def padding(self, request: Request) -> Padding:
-        return read_padding(request, describe(request.array.dtype))
-
-    def takes(self, join: _core.Join, items: _core.Items, like: Any, padding: Padding) -> bool:
-        return True
-
-    def can_write(self, out: Any, items: _core.Items, like: Any) -> bool:
-        is_plain = type(out) in (np.ndarray, np.memmap)
-        return is_plain and out.dtype == like.dtype and bool(out.flags.writeable)
-
-    def run(self, join: _core.Join, like: Any, out: Any) -> Any:
-        if out is None:
-            return join.into_numpy(like.dtype)
-        join.run(out.ctypes.data, (out.shape, out.strides))
-        return out
-
-    def counts(self, values: Any) -> Array:
-        return np.asarray(values, np.int64)
-
-    def mask(self, slots: _core.Slots, axes: list[int], like: Any) -> Any:
-        return slots.join_mask(axes, self._TRUE_ADDRESS).into_numpy(self._TRUE.dtype)
-
-    def joined(self, operation: str, arrays: Sequence[Any], axis: int) -> Any:
-        if any(map(is_masked, arrays)):
-            return getattr(np.ma, operation)(arrays, axis)
-        return getattr(np, operation)(arrays, axis, dtype=arrays[0].dtype)
-
-
-def _are_lists(arrays: Arrays) -> bool:
-    return not any(hasattr(each, "dtype") for each in arrays)
-
-
-NUMPY = NumpyJoiner(np, np.ndarray, NumpyStyleHost(np))

@@ -12,8 +12,9 @@ from ndpad import _core
 from ndpad._fills import as_cell
 from ndpad._fronts import Request
 from ndpad._host import NumpyStyleHost
-from ndpad._joiner import NUMPY, Arrays, Joiner, describe
-from ndpad._padding import Padding, read_padding
+from ndpad._joiner import Arrays, Joiner
+from ndpad._numpy_joiner import NUMPY
+from ndpad._padding import Padding, describe, read_padding
 from ndpad._stacking import Stacking
 from ndpad._symbolic import Size
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
@@ -10,6 +11,12 @@ from ndpad._recall import Recall
 
 # NumPy's name for the element type, and its size. The core only copies types that it doesn't know.
 DType: TypeAlias = tuple[str, int]
+
+
+@lru_cache
+def describe(dtype: Any) -> DType:
+    """For a dtype of NumPy's."""
+    return dtype.name if dtype.isnative else str(dtype), dtype.itemsize
 
 
 class Padding(NamedTuple):

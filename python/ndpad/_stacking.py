@@ -66,7 +66,8 @@ class Stacking(NamedTuple):
 def read_axis(name: str, value: Any, rank: int) -> int:
     axis = _integer(name, value)
     if not -rank <= axis < rank:
-        raise ValueError(f"pad: {name} names axis {axis}, but there are {rank} axes")
+        given = "got" if name == "axis" else f"{name} names"
+        raise ValueError(f"pad: {given} axis {axis}, but there are {rank} axes")
     return axis % rank
 
 

@@ -164,6 +164,7 @@ def test_forms_of_the_arguments():
 def test_lists_empty_items_and_other_dtypes():
     assert_same(ndpad.stack([[], [1, 2], (3,)]), np.array([[0, 0], [1, 2], [3, 0]]))
     assert_same(ndpad.stack([[1], [0.5, 2]]), np.array([[1, 0], [0.5, 2]]))
+    assert ndpad.stack([[], [[1, 2]]]).tolist() == [[[0, 0]], [[1, 2]]]
     assert ndpad.stack([[], []], shape=2).tolist() == [[0, 0], [0, 0]]
     assert ndpad.stack([np.zeros((0, 3))] * 2, mode="reflect").shape == (2, 0, 3)
     assert ndpad.stack([np.float32(1), np.float32(2)]).tolist() == [1, 2]
@@ -205,7 +206,7 @@ ONE, TWO = np.ones(1, "i4"), np.ones(2, "i4")
     ("arrays", "keywords", "error", "message"),
     [
         ([], {}, ValueError, "got no arrays"),
-        (3, {}, TypeError, "got a int, but needs a list"),
+        (3, {}, TypeError, "got 3, but needs a list"),
         ([ONE, np.ones(1)], {}, TypeError, "item 1 has dtype float64, but item 0 has int32"),
         ([torch.ones(1), torch.ones(1).half()], {}, TypeError, "item 1 has dtype torch.float16"),
         ([ONE, TWO[None]], {}, ValueError, r"item 1 has shape \(1, 2\), but item 0 has \(1,\)"),
@@ -221,7 +222,7 @@ ONE, TWO = np.ones(1, "i4"), np.ones(2, "i4")
         ([ONE], {"shape": 3, "multiple": 2}, ValueError, "not a multiple of 2"),
         ([ONE], {"multiple": 0}, ValueError, "must be at least 1"),
         ([ONE], {"align": "left"}, ValueError, "must be 'start', 'center' or 'end'"),
-        ([ONE], {"axis": 2}, ValueError, "names axis 2"),
+        ([ONE], {"axis": 2}, ValueError, "got axis 2"),
         ([ONE], {"along": 0}, ValueError, "along applies only with"),
         ([ONE], {"constant_values": 0.5}, ValueError, "cannot hold the fill value"),
         ([ONE, ONE[:0]], {"mode": "wrap"}, ValueError, "item 1: cannot extend axis 0"),
@@ -237,7 +238,7 @@ def test_bad_concatenations(device):
     items = [torch.ones(2, 3, device=device), torch.ones(2, 4, device=device)]
     for arguments, message in [
         ((0,), "may differ only on axis 0"),
-        ((2,), "names axis 2"),
+        ((2,), "got axis 2"),
         ((1, -4), "below zero"),
     ]:
         with pytest.raises(ValueError, match=f"^concatenate: .*{message}"):
