@@ -41,7 +41,7 @@ struct BoundJoin {
   // `out` is the layout of memory that is not new.
   [[nodiscard]] View checked(std::uintptr_t address, const std::optional<Strided>& out) const {
     if (!out) return {pointer(address), join.layout()};
-    const View view{pointer(address), {join.layout().dtype, Dims(out->first), Dims(out->second)}};
+    View view{pointer(address), {join.layout().dtype, Dims(out->first), Dims(out->second)}};
     join.check(view);
     return view;
   }
