@@ -19,7 +19,8 @@ def temperature() -> NDArray[np.float64]:
     x, y, z = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
     storm = np.exp(-25 * ((x - 0.15) ** 2 + (y - 0.25) ** 2 + (z - 0.95) ** 2))
     field: NDArray[np.float64] = 27 - 40 * z**2 + 6 * np.cos(lat) * np.sin(5 * lon) + 45 * storm
-    return field + 12 * x
+    field += 12 * x
+    return field
 
 
 def main() -> None:

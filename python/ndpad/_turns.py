@@ -9,7 +9,8 @@ def axis_turns(padding: Padding) -> list[tuple[int, Padding]]:
 
     Interior cells are left out.
     """
-    poles, crops, grows = [], [], []
+    poles: list[tuple[int, Padding]] = []
+    crops, grows = poles.copy(), poles.copy()
     for axis in range(len(padding.widths) // 2):
         widths, words = padding.of_axis(axis)
         shown = [
