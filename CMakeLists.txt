@@ -32,6 +32,7 @@ add_library(ndpad STATIC
   src/api/pad.cpp
   src/api/plan.cpp
   src/cpu/compute/lines.cpp
+  src/cpu/compute/long_median.cpp
   src/cpu/compute/median.cpp
   src/cpu/compute/odd_reflection.cpp
   src/cpu/compute/ramp.cpp
@@ -56,6 +57,7 @@ add_library(ndpad STATIC
   src/cpu/threads.cpp
   src/plan/box.cpp
   src/plan/boxes.cpp
+  src/plan/chunked_axis.cpp
   src/plan/copy_plan.cpp
   src/plan/gradient_plan.cpp
   src/plan/interior.cpp
@@ -66,6 +68,7 @@ add_library(ndpad STATIC
   src/plan/request.cpp
   src/plan/runs.cpp
   src/plan/slabs.cpp
+  src/plan/staging.cpp
   src/plan/steps.cpp
   src/plan/terms.cpp
   src/rules/batch.cpp

@@ -8,6 +8,7 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/arrays.cpp
   bindings/axes.cpp
   bindings/batches.cpp
+  bindings/blocks.cpp
   bindings/explain.cpp
   bindings/fills.cpp
   bindings/gradients.cpp

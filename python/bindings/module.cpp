@@ -6,6 +6,7 @@
 
 #include "axes.hpp"
 #include "batches.hpp"
+#include "blocks.hpp"
 #include "explain.hpp"
 #include "gradients.hpp"
 #include "ndpad/ndpad.hpp"
@@ -53,8 +54,7 @@ NB_MODULE(_core, module) {
   "(array: object, pad_width: object, mode: object, options: dict[str, typing.Any], " \
   "out: object, order: object, as_numpy: bool) -> "
   def_pad_call("pad", ndpad::python::pad, "def pad" PARAMETERS "typing.Any");
-  def_pad_call("list_sides", ndpad::python::list_sides,
-               "def list_sides" PARAMETERS "list[tuple[typing.Any, typing.Any]]");
+  def_pad_call("parse", ndpad::python::parse, "def parse" PARAMETERS "tuple[typing.Any, ...]");
 
   module.def("gradient", ndpad::python::gradient, nb::arg("primal").none(), nb::arg("grad").none(),
              nb::arg("pad_width").none(), nb::arg("mode").none(), nb::arg("options"),
@@ -65,6 +65,7 @@ NB_MODULE(_core, module) {
   ndpad::python::define_shortcuts(module);
   ndpad::python::define_axes(module);
   ndpad::python::define_batches(module);
+  ndpad::python::define_blocks(module);
   ndpad::python::define_torch_pad(module);
   ndpad::python::define_explain(module);
   ndpad::python::define_xla(module);

@@ -1,8 +1,9 @@
 #include "pad.hpp"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
-#include <map>
 #include <optional>
 
 #include "arguments.hpp"
@@ -10,13 +11,29 @@
 #include "fills.hpp"
 #include "ndpad/pad.hpp"
 #include "plan/layout.hpp"
+#include "plan/staging.hpp"
 #include "recent_calls.hpp"
 #include "rules/modes.hpp"
+#include "rules/numbers.hpp"
 #include "rules/numpy_dialect.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad::python {
 namespace {
+
+// Unless NumPy allocated the memory, it may be a mapping that is larger than the machine's.
+bool may_be_file(nb::handle array) {
+  PyObject* owner = array.ptr();
+  while (owner != nullptr && PyArray_Check(owner)) {
+    if (PyArray_CHKFLAGS(as_array(owner), NPY_ARRAY_OWNDATA)) return false;
+    owner = PyArray_BASE(as_array(owner));
+  }
+  return true;
+}
+
+bool stages_too_much(const Layout& layout, const Spec& spec) {
+  return staged_cells(layout.shape, spec) * static_cast<double>(layout.dtype.size) > 32 << 20;
+}
 
 bool kernels_take(PyArray_Descr* descr, DType dtype, const Spec& spec, bool has_out) {
   if (dtype.kind != Kind::opaque) return true;
@@ -101,7 +118,11 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   const Order result_order = read_order(order, layout);
   if (has_out) {
     check_out(as_array(out), input);
-    run(Plan(layout, spec, read_layout(as_array(out))), input, as_array(out));
+    const Plan plan(layout, spec, read_layout(as_array(out)));
+    if (PyArray_SIZE(as_array(out)) != 0 && stages_too_much(layout, spec) &&
+        (may_be_file(array) || may_be_file(out)))
+      return declined();
+    run(plan, input, as_array(out));
     return nb::borrow(out);
   }
   const Plan plan(layout, spec, result_order);
@@ -109,21 +130,25 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   return pad_into_new(plan, input, descr);
 }
 
-nb::list list_sides(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
-                    nb::handle out, nb::handle order, bool as_numpy) {
+nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
+                nb::handle out, nb::handle order, bool as_numpy) {
   if (!PyArray_Check(array.ptr()) || !(out.is_none() || PyArray_Check(out.ptr()))) {
     throw nb::type_error("pad: out must be a NumPy array");
   }
   PyArrayObject* input = as_array(array);
   const Layout layout = read_layout(input);
-  std::map<const Side*, nb::object> values;
+  // Each value is left as Python has it, and its side gets its place in this list.
+  nb::list values;
+  values.append(0);
   const Spec spec =
-      read_spec(layout.shape.size(), pad_width, mode, options,
-                [&](Side& side, nb::handle value) { values[&side] = nb::borrow(value); });
+      read_spec(layout.shape.size(), pad_width, mode, options, [&](Side& side, nb::handle value) {
+        side.value = static_cast<std::int64_t>(values.size());
+        values.append(value);
+      });
   if (as_numpy) numpy::check(layout.shape, spec);
   const Dims shape = output_shape(layout.shape, spec);
   dense_bytes(shape, layout.dtype.size);
-  read_order(order, layout);
+  const Order result_order = read_order(order, layout);
   if (!out.is_none()) {
     check_out(as_array(out), input);
     const Layout output = read_layout(as_array(out));
@@ -131,16 +156,27 @@ nb::list list_sides(nb::handle array, nb::handle pad_width, nb::handle mode, nb:
     check_memory(PyArray_DATA(input), layout, PyArray_DATA(as_array(out)), output);
   }
 
-  const auto describe = [&](const Side& side) {
-    const nb::object value = values.contains(&side) ? values[&side] : nb::int_(0);
-    return nb::make_tuple(side.width, to_string(side.mode), is_odd(side.mode), value,
-                          side.stat_length);
+  const auto given = [&](const Scalar& place) {
+    return values[load<std::int64_t>(place.to(dtype_of<std::int64_t>()).bytes())];
   };
-  nb::list axes;
-  for (const AxisSpec& axis : spec.axes) {
-    axes.append(nb::make_tuple(describe(axis.before), describe(axis.after)));
+  const auto describe = [&](const Side& side) {
+    return nb::make_tuple(side.width, to_string(side.mode), is_odd(side.mode), given(side.value),
+                          side.stat_length, is_computing(side.mode));
+  };
+  nb::list sides;
+  nb::list interior;
+  for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
+    sides.append(nb::make_tuple(describe(spec.axes[axis].before), describe(spec.axes[axis].after)));
+    interior.append(interior_of(spec, axis));
   }
-  return axes;
+  nb::list fill;
+  if (spec.fill) {
+    for (const Scalar& value : spec.fill->values) fill.append(given(value));
+  }
+  const char* letter = result_order == Order::keep ? "K" : result_order == Order::c ? "C" : "F";
+  return nb::make_tuple(sides, std::vector(shape.begin(), shape.end()), letter, interior, fill,
+                        spec.fill ? nb::cast(spec.fill->axis) : nb::none(), spec.lon_axis,
+                        !out.is_none() && (may_be_file(array) || may_be_file(out)));
 }
 
 }  // namespace ndpad::python

@@ -9,8 +9,9 @@ namespace ndpad::python {
 nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
                nb::handle out, nb::handle order, bool as_numpy);
 
-// Checks the same call, and lists its sides for the Python code that pads such arrays.
-nb::list list_sides(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
-                    nb::handle out, nb::handle order, bool as_numpy);
+// Checks the same call, for the Python code that pads such arrays. Returns the fields of Parsed in
+// ndpad/_types.py.
+nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
+                nb::handle out, nb::handle order, bool as_numpy);
 
 }  // namespace ndpad::python

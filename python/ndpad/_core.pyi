@@ -7,7 +7,7 @@ class FillError(ValueError):
 
 def pad(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool) -> Any: ...
 
-def list_sides(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool) -> list[tuple[Any, Any]]: ...
+def parse(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool) -> tuple[Any, ...]: ...
 
 def gradient(primal: object, grad: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object) -> Any: ...
 
@@ -101,6 +101,18 @@ class Sequences:
     def __init__(self, exchange: object | None, classes: object, openmp: int, most_bytes: int, dtype: tuple[str, int], cell: bytes, axis: int, align: str) -> None: ...
 
     def run(self, tensors: object, threads: int, /) -> Any: ...
+
+def chunk_reads(sizes: Sequence[int], begin: int, end: int) -> tuple[tuple[int, int, int], ...]: ...
+
+def cut_axis(sizes: Sequence[int], sides: object, interior: int, longest: int) -> list[tuple[Any, ...]]:
+    """
+    Return, for each chunk, the fields of each ChunkPiece of src/plan/chunked_axis.hpp.
+    """
+
+def find_middle(read: object, found: object) -> int:
+    """
+    As in src/cpu/compute/long_median.hpp, for the arrays that ``read()`` yields.
+    """
 
 def read_torch_pad(shape: Sequence[int], pad: Sequence[int], mode: str, has_value: bool) -> tuple[list[tuple[int, int]], list[int], str]: ...
 

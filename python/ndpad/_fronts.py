@@ -41,6 +41,10 @@ def front_for(array: object) -> Front | None:
         import ndpad._mlx as mlx_front
 
         return mlx_front
+    if "dask.array" in sys.modules and isinstance(array, sys.modules["dask.array"].Array):
+        import ndpad._dask as dask_front
+
+        return dask_front
     return None
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ndpad import _core
 from ndpad._fronts import Request, front_for
-from ndpad._routes import as_array, pad_by_route
+from ndpad._routes import as_array, pad_by_route, pad_declined
 from ndpad._types import Array, Call, Mode, Order, PadWidth, TensorT
 
 _ArrayT = TypeVar("_ArrayT", bound=Array)
@@ -46,7 +46,7 @@ def pad(
     Parameters
     ----------
     array
-        An array of NumPy, PyTorch, CuPy, JAX or MLX, a masked array, or anything that
+        An array of NumPy, PyTorch, CuPy, JAX, MLX or Dask, a masked array, or anything that
         ``numpy.asarray`` converts.
     pad_width
         One width, a ``(before, after)`` pair, a pair for each axis, or a dict by axis.
@@ -83,6 +83,9 @@ def pad(
     if type(array) is not np.ndarray and (front := front_for(array)):
         return front.apply(Request("pad", array, None, pad_width, mode, options, out, order))
     result = _core.pad(array, pad_width, mode, options, out, order, False)
-    if result is NotImplemented:
-        return pad_by_route(as_array(array), Call(pad_width, mode, options, out, order, False))
-    return result
+    if result is not NotImplemented:
+        return result
+    call = Call(pad_width, mode, options, out, order, False)
+    if type(array) is np.ndarray and (out is None or type(out) is np.ndarray):
+        return pad_declined(array, call)
+    return pad_by_route(as_array(array), call)

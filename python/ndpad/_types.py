@@ -34,13 +34,24 @@ class Call(NamedTuple):
 
 
 class Side(NamedTuple):
-    """One side of one axis, as ``_core.list_sides`` gives it."""
+    """One side of one axis, as ``_core.parse`` gives it."""
 
     width: int
     mode: str
     odd: bool
     value: Any
     stat_length: int
+    computes: bool
 
 
-Sides: TypeAlias = list[tuple[Side, Side]]
+class Parsed(NamedTuple):
+    """A call whose sizes and axes have been checked. Its values are still as they were given."""
+
+    sides: list[tuple[Side, Side]]
+    shape: list[int]  # Of the result.
+    order: Order
+    interior: list[int]
+    fill: list[Any]
+    channel_axis: int | None
+    lon_axis: int | None
+    may_be_files: bool  # Whether there is an out, and it or the input may be a file.

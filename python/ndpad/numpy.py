@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ndpad import _core
 from ndpad._elementwise import pad_elementwise
 from ndpad._fills import numpy_items, ramp_dtype
-from ndpad._routes import list_sides, overrides_numpy, pad_by_route
+from ndpad._routes import overrides_numpy, pad_by_route, parse
 from ndpad._types import Array, Call, PadFunction, PadWidth
 
 __all__ = ["pad"]
@@ -66,7 +66,7 @@ def _pad_step_by_step(array: Array, pad_width: Any, mode: Any, kwargs: dict[str,
         if mode != "linear_ramp":
             raise
     # NumPy ramps from an end that the dtype cannot hold, and casts the values on the way.
-    return pad_elementwise(array, list_sides(array, call), call)
+    return pad_elementwise(array, parse(array, call), call)
 
 
 def _pad_by_override(array: Any, arguments: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -155,7 +155,7 @@ Buffer make_buffer(std::int64_t bytes, const char* purpose) {
 
 void fail_to_allocate(std::int64_t bytes, const char* purpose) {
   throw OutOfMemory(join("pad: cannot allocate ", bytes, " bytes for ", purpose,
-                         "; it must fit in the machine's memory"));
+                         "; it must fit in the machine's memory and the cgroup's limit"));
 }
 
 }  // namespace ndpad::cpu

@@ -3,19 +3,42 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <cstdint>
+#include <atomic>
+#include <fstream>
 #include <thread>
+#include <vector>
 
 #ifdef __linux__
 #include <sched.h>
 #include <sys/sysinfo.h>
-
-#include <fstream>
-#include <string>
 #endif
 
 namespace ndpad::cpu {
 namespace {
+
+// The folders of our cgroup and of those above it, each of which can set a limit. Version 1 has a
+// tree for each controller, and version 2 has one whose controller is "".
+std::vector<std::string> cgroup_folders(const std::string& root, const std::string& controller) {
+  const std::string mark = ":" + controller + ":";
+  const std::string tree = root + "/sys/fs/cgroup/" + controller;
+  std::vector<std::string> folders;
+  std::ifstream groups(root + "/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const std::size_t found = line.find(mark + "/");
+    if (found == std::string::npos) continue;
+    const std::string group = line.substr(found + mark.size()) + "/";
+    for (auto slash = group.find('/'); slash != std::string::npos;
+         slash = group.find('/', slash + 1)) {
+      folders.push_back(tree + group.substr(0, slash + 1));
+    }
+  }
+  return folders;
+}
+
+std::uint64_t within_limit(std::uint64_t bytes, const std::string& path) {
+  std::uint64_t limit = 0;
+  return std::ifstream(path) >> limit ? std::min(bytes, limit) : bytes;
+}
 
 #ifdef __linux__
 
@@ -35,24 +58,21 @@ int within_limits(int cores) {
   std::ifstream period_v1("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
   cores = within_quota(cores, quota_v1, period_v1);
 
-  // In cgroup v2, every group from the root down to ours can set a quota.
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::")) continue;
-    const std::string group = line.substr(3) + "/";
-    for (auto slash = group.find('/'); slash != std::string::npos;
-         slash = group.find('/', slash + 1)) {
-      std::ifstream limit("/sys/fs/cgroup" + group.substr(0, slash) + "/cpu.max");
-      cores = within_quota(cores, limit, limit);
-    }
+  for (const std::string& folder : cgroup_folders("", "")) {
+    std::ifstream limit(folder + "cpu.max");
+    cores = within_quota(cores, limit, limit);
   }
   return cores;
 }
 
 // With overcommit on, mmap grants any size and the process is killed while it writes.
 bool fits_in_memory(std::size_t bytes) {
+  // A limit can be raised while we run, so it is read again before a refusal.
+  static constinit std::atomic<std::uint64_t> limit = 0;
   struct sysinfo info {};
-  return sysinfo(&info) != 0 || bytes / info.mem_unit <= info.totalram + info.totalswap;
+  if (bytes <= limit || sysinfo(&info) != 0) return true;
+  limit = usable_memory(info.totalram * info.mem_unit, info.totalswap * info.mem_unit, "");
+  return bytes <= limit;
 }
 
 void advise_huge(void* address, std::size_t bytes) { madvise(address, bytes, MADV_HUGEPAGE); }
@@ -75,6 +95,19 @@ void prefer_huge_pages(void* address, std::size_t bytes) {
 
 int usable_cores() {
   return std::max(1, within_limits(static_cast<int>(std::thread::hardware_concurrency())));
+}
+
+std::uint64_t usable_memory(std::uint64_t ram, std::uint64_t swap, const std::string& root) {
+  std::uint64_t both = ram + swap;
+  for (const std::string& folder : cgroup_folders(root, "")) {
+    ram = within_limit(ram, folder + "memory.max");
+    swap = within_limit(swap, folder + "memory.swap.max");
+  }
+  for (const std::string& folder : cgroup_folders(root, "memory")) {
+    ram = within_limit(ram, folder + "memory.limit_in_bytes");
+    both = within_limit(both, folder + "memory.memsw.limit_in_bytes");
+  }
+  return std::min(ram + swap, both);
 }
 
 void* map_pages(std::size_t bytes) {

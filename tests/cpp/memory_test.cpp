@@ -1,6 +1,12 @@
-// The cache of freed results.
+// The cache of freed results, and the limit on new memory.
 #include "cpu/memory.hpp"
 
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "cpu/platform.hpp"
 #include "support.hpp"
 
 namespace ndpad::test {
@@ -46,6 +52,25 @@ TEST_F(Cache, ReallocationKeepsTheContents) {
   bytes = static_cast<char*>(cpu::reallocate(bytes, 3 << 20));
   EXPECT_EQ(std::count(bytes, bytes + 1000, 'x'), 1000);
   cpu::release(bytes);
+}
+
+TEST(UsableMemory, IsTheLeastThatAnyCgroupAboveAllows) {
+  const std::filesystem::path root = testing::TempDir() + "ndpad" + std::to_string(getpid());
+  const auto after_writing = [&](const std::string& file, const char* text) {
+    std::filesystem::create_directories((root / file).parent_path());
+    std::ofstream(root / file) << text;
+    return cpu::usable_memory(1000, 500, root);
+  };
+  const std::string tree = "sys/fs/cgroup/";
+  EXPECT_EQ(after_writing("proc/self/cgroup", "4:memory:/job\n1:cpu:/other\n0::/a/b\n"), 1500);
+  EXPECT_EQ(after_writing(tree + "a/b/memory.max", "max\n"), 1500);
+  EXPECT_EQ(after_writing(tree + "other/memory.max", "1\n"), 1500);
+  EXPECT_EQ(after_writing(tree + "a/memory.max", "800\n"), 1300);
+  EXPECT_EQ(after_writing(tree + "a/b/memory.swap.max", "100\n"), 900);
+  EXPECT_EQ(after_writing(tree + "memory/memory.limit_in_bytes", "9223372036854771712\n"), 900);
+  EXPECT_EQ(after_writing(tree + "memory/job/memory.limit_in_bytes", "300\n"), 400);
+  EXPECT_EQ(after_writing(tree + "memory/memory.memsw.limit_in_bytes", "350\n"), 350);
+  std::filesystem::remove_all(root);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "cpu/compute/long_median.hpp"
 #include "cpu/compute/vectorized.hpp"
 #include "rules/statistics.hpp"
 
@@ -196,7 +197,23 @@ struct Selector {
     }
   }
 
+  static T of_long_line(const std::byte* line, std::int64_t step, std::int64_t cells,
+                        std::byte* scratch) {
+    std::array<T, 3> found{};
+    find_middle(
+        dtype_of<T>(), [&](const StretchVisitor& visit) { visit(line, step, cells); },
+        {scratch, most_median_bytes}, reinterpret_cast<std::byte*>(found.data()));
+    return is_nan(found[0]) ? found[0] : median_of(found[1], found[2], cells % 2 == 0);
+  }
+
   static void medians(Lines lines, std::int64_t cells, std::byte* results, std::byte* scratch) {
+    if (cells * size > most_median_bytes) {
+      for (std::int64_t i = 0; i < lines.count; ++i) {
+        store(results + i * size,
+              of_long_line(lines.first + i * lines.stride, lines.step, cells, scratch));
+      }
+      return;
+    }
     const std::int64_t fitting = median_scratch_bytes(cells, size) / (cells * size);
     const std::int64_t group = std::min(lanes, fitting);
     for (std::int64_t done = 0; done < lines.count; done += group) {

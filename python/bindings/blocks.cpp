@@ -1,0 +1,107 @@
+#include "blocks.hpp"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.hpp"
+#include "cpu/compute/long_median.hpp"
+#include "cpu/compute/median.hpp"
+#include "cpu/memory.hpp"
+#include "plan/chunked_axis.hpp"
+#include "rules/fail.hpp"
+#include "rules/modes.hpp"
+#include "rules/numbers.hpp"
+
+namespace ndpad::python {
+namespace {
+
+using std::int64_t;
+using NamedSide = std::tuple<int64_t, std::string_view, bool>;  // The width, the mode, and if odd.
+
+Side to_side(const NamedSide& named) {
+  const auto& [width, name, odd] = named;
+  return {width, odd ? with_reflect_type(parse_mode(name), "odd") : parse_mode(name)};
+}
+
+nb::tuple describe(const std::vector<ChunkRead>& reads) {
+  nb::list items;
+  for (const auto& [chunk, begin, end] : reads) items.append(nb::make_tuple(chunk, begin, end));
+  return nb::tuple(items);
+}
+
+int64_t checked_size(const std::vector<int64_t>& sizes) {
+  int64_t total = 0;
+  for (const int64_t size : sizes) {
+    if (size < 0 || __builtin_add_overflow(total, size, &total)) {
+      fail(Fault::value, "a chunk cannot have size ", size);
+    }
+  }
+  return total;
+}
+
+nb::tuple chunk_reads(const std::vector<int64_t>& sizes, int64_t begin, int64_t end) {
+  if (begin < 0 || end > checked_size(sizes)) fail(Fault::value, "no chunk holds these cells");
+  return describe(ChunkedAxis(sizes).reads(begin, end));
+}
+
+nb::list cut_axis(const std::vector<int64_t>& sizes, const std::array<NamedSide, 2>& sides,
+                  int64_t interior, int64_t longest) {
+  const AxisSpec spec{to_side(sides[0]), to_side(sides[1])};
+  if (longest < 1 || interior < 0 || (checked_size(sizes) == 0 && any_side(spec, reads_input))) {
+    fail(Fault::value, "cannot cut this axis into chunks of ", longest);
+  }
+  nb::list chunks;
+  for (const std::vector<ChunkPiece>& chunk : ChunkedAxis(sizes).cut(spec, interior, longest)) {
+    nb::list pieces;
+    for (const auto& [side, count, mode, widths, turned, reads] : chunk) {
+      pieces.append(nb::make_tuple(side, count, to_string(mode), is_odd(mode),
+                                   nb::make_tuple(widths.before, widths.after), turned,
+                                   describe(reads)));
+    }
+    chunks.append(nb::tuple(pieces));
+  }
+  return chunks;
+}
+
+int64_t find_middle(nb::handle read, nb::handle found) {
+  const auto layout_of = [](nb::handle array) {
+    Layout layout = PyArray_Check(array.ptr()) ? read_layout(as_array(array)) : Layout{};
+    if (layout.shape.size() != 1 || !is_number(layout.dtype)) {
+      fail(Fault::type, "a median needs lines of numbers, but got ", shown(array));
+    }
+    return layout;
+  };
+  const Layout three = layout_of(found);
+  if (three != Layout::contiguous(three.dtype, {3})) fail(Fault::value, "found must have 3 cells");
+  const auto read_line = [&](const cpu::StretchVisitor& visit) {
+    for (const nb::handle stretch : read()) {
+      const Layout layout = layout_of(stretch);
+      check_out(as_array(found), as_array(stretch));
+      visit(static_cast<const std::byte*>(PyArray_DATA(as_array(stretch))), layout.strides[0],
+            layout.shape[0]);
+    }
+  };
+  const cpu::Buffer scratch = cpu::make_buffer(cpu::most_median_bytes, "the medians");
+  return cpu::find_middle(three.dtype, read_line,
+                          {static_cast<std::byte*>(scratch.get()), cpu::most_median_bytes},
+                          static_cast<std::byte*>(PyArray_DATA(as_array(found))));
+}
+
+}  // namespace
+
+void define_blocks(nb::module_& module) {
+  using namespace nb::literals;
+  module.def("chunk_reads", chunk_reads, "sizes"_a, "begin"_a, "end"_a,
+             nb::sig("def chunk_reads(sizes: collections.abc.Sequence[int], begin: int, end: int) "
+                     "-> tuple[tuple[int, int, int], ...]"));
+  module.def("cut_axis", cut_axis, "sizes"_a, "sides"_a, "interior"_a, "longest"_a,
+             nb::sig("def cut_axis(sizes: collections.abc.Sequence[int], sides: object, "
+                     "interior: int, longest: int) -> list[tuple[typing.Any, ...]]"),
+             "Return, for each chunk, the fields of each ChunkPiece of src/plan/chunked_axis.hpp.");
+  module.def("find_middle", find_middle, "read"_a, "found"_a,
+             "As in src/cpu/compute/long_median.hpp, for the arrays that ``read()`` yields.");
+}
+
+}  // namespace ndpad::python
