@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import dask
 import dask.array as da
@@ -73,7 +74,10 @@ def _graph(pad: Callable[..., Any], *arguments: Any) -> Any:
     return dict(padded.dask.layers[padded.name])
 
 
-def _persisted(pad: Callable[..., Any], *arguments: Any) -> None:
-    padded = pad(*arguments).persist()
-    if dask.config.get("scheduler") != "threads":
-        wait(padded)
+def _persisted(pad: Callable[..., Any], array: Any, *arguments: Any) -> None:
+    if dask.config.get("scheduler") == "threads":
+        pad(array, *arguments).persist()
+    else:
+        # A cluster may still hold the last result, so each run needs keys of its own.
+        renamed = array.map_blocks(np.asarray, name=f"input-{uuid4().hex}", meta=array._meta)
+        wait(pad(renamed, *arguments).persist())

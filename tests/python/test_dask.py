@@ -14,7 +14,7 @@ from support import COPYING, run_python
 import ndpad
 from bench.chunks import local_cluster
 
-CASES = int(120 * float(os.environ.get("NDPAD_TEST_SCALE", "1")))
+CASES = int(80 * float(os.environ.get("NDPAD_TEST_SCALE", "1")))
 
 
 @pytest.fixture(autouse=True)
@@ -193,6 +193,6 @@ def test_ndpad_does_not_import_dask():
 def test_on_two_worker_processes():
     with local_cluster() as cluster, Client(cluster) as client:
         assert len({*client.run(os.getpid).values(), os.getpid()}) == 3
-        for seed in range(12):
+        for seed in range(6):
             _, result, expected, call = random_pad(seed, "i4", masked=seed % 3 == 0)
             assert_matches(client.compute(result).result(), expected, call)

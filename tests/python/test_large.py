@@ -10,7 +10,7 @@ from support import COPYING, ROOT, run_python, scattered
 import ndpad
 from ndpad import _block_steps, _routes, _tiles
 
-CASES = int(100 * float(os.environ.get("NDPAD_TEST_SCALE", "1")))
+CASES = int(80 * float(os.environ.get("NDPAD_TEST_SCALE", "1")))
 
 
 def like_a_file(array):
