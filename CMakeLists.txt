@@ -29,8 +29,10 @@ add_library(ndpad STATIC
   ${calculator_sources}
   src/api/array.cpp
   src/api/batch.cpp
+  src/api/halo.cpp
   src/api/pad.cpp
   src/api/plan.cpp
+  src/api/targets.cpp
   src/cpu/compute/lines.cpp
   src/cpu/compute/median.cpp
   src/cpu/compute/odd_reflection.cpp
@@ -48,6 +50,7 @@ add_library(ndpad STATIC
   src/cpu/gradient/kernels.cpp
   src/cpu/gradient/shares.cpp
   src/cpu/gradient/taps.cpp
+  src/cpu/halo.cpp
   src/cpu/memory.cpp
   src/cpu/pieces.cpp
   src/cpu/platform.cpp
@@ -58,6 +61,7 @@ add_library(ndpad STATIC
   src/plan/boxes.cpp
   src/plan/copy_plan.cpp
   src/plan/gradient_plan.cpp
+  src/plan/halo_plan.cpp
   src/plan/interior.cpp
   src/plan/layout.cpp
   src/plan/pad_plan.cpp
@@ -67,8 +71,10 @@ add_library(ndpad STATIC
   src/plan/runs.cpp
   src/plan/slabs.cpp
   src/plan/steps.cpp
+  src/plan/sweep.cpp
   src/plan/terms.cpp
   src/rules/batch.cpp
+  src/rules/body.cpp
   src/rules/extras.cpp
   src/rules/gradient.cpp
   src/rules/modes.cpp

@@ -6,6 +6,7 @@
 
 #include "cpu/executable.hpp"
 #include "cpu/gradient/executable.hpp"
+#include "cpu/halo.hpp"
 #include "cpu/slabbed.hpp"
 #include "cuda/executable.hpp"
 #include "plan/layout.hpp"
@@ -15,8 +16,8 @@
 namespace ndpad {
 namespace {
 
-using AnyExecutable =
-    std::variant<cpu::Executable, cpu::Slabbed, cpu::GradientExecutable, cuda::Executable>;
+using AnyExecutable = std::variant<cpu::Executable, cpu::Slabbed, cpu::GradientExecutable,
+                                   cpu::HaloExecutable, cuda::Executable>;
 
 AnyExecutable compile(const Request& request, const Layout& output, cpu::Isa isa) {
   const bool on_cpu = request.device == Device::cpu;
@@ -28,6 +29,11 @@ AnyExecutable compile(const Request& request, const Layout& output, cpu::Isa isa
     }
     if (on_cpu) return cpu::Executable(std::move(plan), isa);
     return cuda::Executable(plan);
+  }
+  if (request.operation == Operation::halo) {
+    HaloPlan plan = plan_halo(output, request.spec, request.device);
+    if (on_cpu) return cpu::HaloExecutable(std::move(plan), isa);
+    return cuda::Executable(std::get<PadPlan>(plan.front()));
   }
   GradientPlan plan =
       plan_gradient(request.input, request.primal, request.spec, output, request.device);
@@ -139,7 +145,11 @@ std::int64_t Plan::scratch_bytes() const noexcept {
 void Plan::run(const Buffers& buffers, cuda::Stream stream) const {
   const Compiled& plan = *compiled_;
   as_operation(plan.operation, [&] {
-    check_memory(buffers.input, plan.input, buffers.output, plan.output);
+    if (plan.operation == Operation::halo) {
+      check_pointer(buffers.output, plan.output);
+    } else {
+      check_memory(buffers.input, plan.input, buffers.output, plan.output);
+    }
     if (plan.primal) check_memory(buffers.primal, *plan.primal, buffers.output, plan.output);
     if (const auto* pad = std::get_if<cpu::Executable>(&plan.executable)) {
       pad->run(static_cast<const std::byte*>(buffers.input),
@@ -149,6 +159,8 @@ void Plan::run(const Buffers& buffers, cuda::Stream stream) const {
                  static_cast<std::byte*>(buffers.output));
     } else if (const auto* gradient = std::get_if<cpu::GradientExecutable>(&plan.executable)) {
       gradient->run(buffers);
+    } else if (const auto* halo = std::get_if<cpu::HaloExecutable>(&plan.executable)) {
+      halo->run(static_cast<std::byte*>(buffers.output));
     } else {
       std::get<cuda::Executable>(plan.executable).run(buffers, stream);
     }

@@ -141,16 +141,27 @@ void check_output(const Layout& output, DType dtype, const Dims& shape) {
   if (output.shape != shape) {
     fail(Fault::value, "out has shape ", output.shape, ", but the result has shape ", shape);
   }
-  if (extent_of(output).end == 0) return;
-  const Dims axes = axes_by_stride(output);
-  std::int64_t span = dtype.size;
+  check_separate_elements("out", output);
+}
+
+void check_separate_elements(const char* name, const Layout& layout) {
+  if (extent_of(layout).end == 0) return;
+  const Dims& shape = layout.shape;
+  const Dims axes = axes_by_stride(layout);
+  std::int64_t span = layout.dtype.size;
   for (std::size_t i = axes.size(); i-- > 0;) {
-    const std::int64_t stride = std::abs(output.strides[axes[i]]);
+    const std::int64_t stride = std::abs(layout.strides[axes[i]]);
     if (shape[axes[i]] > 1 && stride < span) {
-      fail(Fault::value, "out may overlap itself, with shape ", shape, " and strides ",
-           output.strides, "; each element needs its own memory");
+      fail(Fault::value, name, " may overlap itself, with shape ", shape, " and strides ",
+           layout.strides, "; each element needs its own memory");
     }
     span += stride * (shape[axes[i]] - 1);
+  }
+}
+
+void check_pointer(const void* data, const Layout& layout) {
+  if (data == nullptr && extent_of(layout).end != 0) {
+    fail(Fault::value, "got a null pointer for an array that is not empty");
   }
 }
 
@@ -160,9 +171,8 @@ void check_memory(const void* input, const Layout& input_layout, const void* out
   const Extent written = extent_of(output_layout);
   const auto distance = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(output) -
                                                   reinterpret_cast<std::uintptr_t>(input));
-  if ((input == nullptr && read.end != 0) || (output == nullptr && written.end != 0)) {
-    fail(Fault::value, "got a null pointer for an array that is not empty");
-  }
+  check_pointer(input, input_layout);
+  check_pointer(output, output_layout);
   if (read.end == 0 || written.end == 0) return;
   if (distance + written.begin >= read.end || distance + written.end <= read.begin) return;
   const auto separates = [&](std::int64_t period) {

@@ -34,6 +34,12 @@ Layout result_layout(const Layout& input, const Dims& shape, Order order);
 // Throws unless `output` has this type and shape, and its elements are all at different addresses.
 void check_output(const Layout& output, DType dtype, const Dims& shape);
 
+// The last part of that, for the array that messages call `name`.
+void check_separate_elements(const char* name, const Layout& layout);
+
+// Throws if the array has elements but no memory.
+void check_pointer(const void* data, const Layout& layout);
+
 // Throws if an array has no memory, or the two may share a byte. Disjoint slices of one array
 // pass, if some stride separates them.
 void check_memory(const void* input, const Layout& input_layout, const void* output,

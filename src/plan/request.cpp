@@ -1,6 +1,7 @@
 #include "plan/request.hpp"
 
 #include "plan/layout.hpp"
+#include "rules/body.hpp"
 #include "rules/fail.hpp"
 #include "rules/shape.hpp"
 
@@ -36,6 +37,12 @@ Dims checked_shape(const Request& request) {
 
 Layout checked_output(const Request& request) {
   extent_of(request.input);
+  if (request.operation == Operation::halo) {
+    check_halo(request.input.shape, request.spec);
+    check_dtype(request.input.dtype, request.spec);
+    check_separate_elements("the array", request.input);
+    return request.input;
+  }
   const Dims shape = checked_shape(request);
   const auto [order, given] = request.output;
   if (given == nullptr) {

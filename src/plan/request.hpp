@@ -8,7 +8,7 @@ namespace ndpad {
 
 struct Request {
   Operation operation;
-  const Layout& input;  // For a gradient, that of the padded array.
+  const Layout& input;  // For a gradient or a halo, that of the padded array.
   const Spec& spec;
   Destination output;
   Device device = Device::cpu;

@@ -9,6 +9,7 @@ add_executable(ndpad_tests
   compute_test.cpp
   copy_test.cpp
   gradient_test.cpp
+  halo_test.cpp
   memory_test.cpp
   numbers_test.cpp
   threads_test.cpp

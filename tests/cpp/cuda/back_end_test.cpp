@@ -9,7 +9,9 @@
 #include "copy_cases.hpp"
 #include "cuda/pieces.hpp"
 #include "gradient_reference.hpp"
+#include "halo_cases.hpp"
 #include "harness.hpp"
+#include "plan/halo_plan.hpp"
 
 namespace ndpad::test {
 namespace {
@@ -34,6 +36,13 @@ class Cuda : public OnDevice {
     return [this](const View& input, const Spec& spec, const View& output) {
       const PadPlan plan = plan_pad(input.layout, spec, output.layout, Device::cuda);
       run(cuda::Executable(plan, tunings_.next()), input, output);
+    };
+  }
+
+  auto by_halo() {
+    return [this](const View& array, const Spec& spec) {
+      const HaloPlan plan = plan_halo(array.layout, spec, Device::cuda);
+      run(cuda::Executable(std::get<PadPlan>(plan.at(0)), tunings_.next()), {}, array);
     };
   }
 
@@ -188,6 +197,11 @@ TEST_F(Cuda, CopiesFromFarOutsideAHugeBroadcastAxis) {
   const DType dtype = dtype_of<std::uint8_t>();
   expect_copy_as_on_cpu({dtype, {huge}, {0}}, Spec({{3 - huge, 4}}, Mode::reflect));
   expect_copy_as_on_cpu({dtype, {7}, {1}}, Spec({{huge, 40 - huge}}, Mode::symmetric));
+}
+
+TEST_F(Cuda, FillsHalos) {
+  check_halos(500, false, 0, 16 << 10, by_halo(), by_pad());
+  check_halos(150, true, 0, 2 << 10, by_halo(), by_pad());
 }
 
 TEST_F(Cuda, CopiesMoreThan65535Rows) {
