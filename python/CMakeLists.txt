@@ -11,12 +11,14 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/explain.cpp
   bindings/fills.cpp
   bindings/gradients.cpp
+  bindings/halo.cpp
   bindings/module.cpp
   bindings/pad.cpp
   bindings/plans.cpp
   bindings/recent_calls.cpp
   bindings/rules_text.cpp
   bindings/shortcuts.cpp
+  bindings/targets.cpp
   bindings/torch_pad.cpp
   bindings/xla.cpp)
 ndpad_internal(_core)

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "python.hpp"
 
@@ -64,5 +66,12 @@ class CallKey {
   std::array<char, 2048> bytes_;
   Py_ssize_t size_ = 0;
 };
+
+struct KeyHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
+template <class Value>
+using ByCallKey = std::unordered_map<std::string, Value, KeyHash, std::equal_to<>>;
 
 }  // namespace ndpad::python

@@ -8,10 +8,12 @@
 #include "batches.hpp"
 #include "explain.hpp"
 #include "gradients.hpp"
+#include "halo.hpp"
 #include "ndpad/ndpad.hpp"
 #include "pad.hpp"
 #include "plans.hpp"
 #include "shortcuts.hpp"
+#include "targets.hpp"
 #include "torch_pad.hpp"
 #include "xla.hpp"
 
@@ -65,6 +67,8 @@ NB_MODULE(_core, module) {
   ndpad::python::define_shortcuts(module);
   ndpad::python::define_axes(module);
   ndpad::python::define_batches(module);
+  ndpad::python::define_halo(module);
+  ndpad::python::define_targets(module);
   ndpad::python::define_torch_pad(module);
   ndpad::python::define_explain(module);
   ndpad::python::define_xla(module);

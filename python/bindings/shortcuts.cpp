@@ -1,7 +1,6 @@
 #include "shortcuts.hpp"
 
 #include <string>
-#include <unordered_map>
 
 #include "bound_plan.hpp"
 #include "call_key.hpp"
@@ -9,10 +8,6 @@
 
 namespace ndpad::python {
 namespace {
-
-struct Hash : std::hash<std::string_view> {
-  using is_transparent = void;
-};
 
 // Each of a tensor's properties takes longer to read through Python than a small pad does.
 class Shortcuts {
@@ -43,13 +38,16 @@ class Shortcuts {
 
     const std::array<PyObject*, 3> call{tensor.ptr(), entry.shape.ptr(), entry.strides.ptr()};
     nb::object result =
-        owned(PyObject_VectorcallMethod(allocate_.ptr(), call.data(), call.size(), nullptr));
+        entry.shape.is_none()
+            ? nb::borrow(tensor)
+            : owned(PyObject_VectorcallMethod(allocate_.ptr(), call.data(), call.size(), nullptr));
     dltensor output;
     if (api_->view(result.ptr(), &output) != 0) nb::raise_python_error();
     const BoundPlan& plan = *nb::inst_ptr<BoundPlan>(entry.plan);
     const auto [device_type, device] = input.device;
     if (device_type == nb::device::cpu::value) {
-      plan.run(address_of(input), address_of(output), 0, nb::cast<int>(threads_()), openmp_, true);
+      plan.run(address_of(input), address_of(output), 0, nb::cast<int>(threads_()), openmp_,
+               !result.is(tensor));
       return result;
     }
     void* stream = nullptr;
@@ -62,7 +60,7 @@ class Shortcuts {
  private:
   struct Entry {
     nb::object plan;
-    nb::object shape;
+    nb::object shape;  // None for a plan that works in place.
     nb::object strides;
   };
 
@@ -83,7 +81,7 @@ class Shortcuts {
   nb::object threads_;
   std::uintptr_t openmp_;
   nb::object allocate_ = owned(PyUnicode_InternFromString("new_empty_strided"));
-  std::unordered_map<std::string, Entry, Hash, std::equal_to<>> entries_;
+  ByCallKey<Entry> entries_;
 };
 
 }  // namespace
@@ -102,7 +100,8 @@ void define_shortcuts(nb::module_& module) {
   nb::class_<Shortcuts>(module, "Shortcuts")
       .def(nb::init<nb::handle, nb::object, std::uintptr_t>(), "exchange"_a.none(), "threads"_a,
            "openmp"_a)
-      .def("keep", &Shortcuts::keep)
+      .def("keep", &Shortcuts::keep, "tensor"_a, "arguments"_a, "plan"_a, "shape"_a = nb::none(),
+           "strides"_a = nb::none())
       .def("run", &Shortcuts::run,
            nb::sig("def run(self, tensor: object, arguments: object, /) -> typing.Any"));
 }

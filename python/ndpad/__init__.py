@@ -7,8 +7,10 @@ from ndpad._caches import empty_cache, set_cache_limit
 from ndpad._core import set_num_threads, set_simd
 from ndpad._explain import Explanation, explain, solve
 from ndpad._gradients import pad_adjoint, pad_vjp
+from ndpad._halo import fill_halo
 from ndpad._info import Info, info
 from ndpad._pad import pad
+from ndpad._targets import pad_to, unpad, widths_for
 
 __version__: str = _core.version()
 
@@ -18,13 +20,17 @@ __all__ = [
     "concatenate",
     "empty_cache",
     "explain",
+    "fill_halo",
     "info",
     "pad",
     "pad_adjoint",
+    "pad_to",
     "pad_vjp",
     "set_cache_limit",
     "set_num_threads",
     "set_simd",
     "solve",
     "stack",
+    "unpad",
+    "widths_for",
 ]

@@ -38,7 +38,7 @@ def call_key(parts: object) -> bytes | None: ...
 class Shortcuts:
     def __init__(self, exchange: object | None, threads: object, openmp: int) -> None: ...
 
-    def keep(self, arg0: object, arg1: object, arg2: object, arg3: object, arg4: object, /) -> None: ...
+    def keep(self, tensor: object, arguments: object, plan: object, shape: object | None = None, strides: object | None = None) -> None: ...
 
     def run(self, tensor: object, arguments: object, /) -> Any: ...
 
@@ -101,6 +101,23 @@ class Sequences:
     def __init__(self, exchange: object | None, classes: object, openmp: int, most_bytes: int, dtype: tuple[str, int], cell: bytes, axis: int, align: str) -> None: ...
 
     def run(self, tensors: object, threads: int, /) -> Any: ...
+
+def fill_halo(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> bool:
+    """
+    Return False, with nothing written, if the kernels cannot take the call.
+    """
+
+def halo_sides(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> list[tuple[int, str, bool]]:
+    """
+    Check the same call, and return each side's width, mode and whether that computes.
+    """
+
+def solve_widths(shape: list[int], kind: str, values: list[int], stride: list[int], dilation: list[int], aligns: list[str], crop: bool, /) -> tuple[tuple[int, int], ...]: ...
+
+def read_cuts(sizes: list[int], pad_width: object, options: dict[str, Any], is_symbol: object, /) -> list[tuple[Any, Any, int]]:
+    """
+    Return the two widths and the interior cells of each axis, after unpad's checks.
+    """
 
 def read_torch_pad(shape: Sequence[int], pad: Sequence[int], mode: str, has_value: bool) -> tuple[list[tuple[int, int]], list[int], str]: ...
 

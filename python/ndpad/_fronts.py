@@ -3,14 +3,14 @@
 import sys
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
-Operation: TypeAlias = Literal["pad", "pad_adjoint", "pad_vjp"]
+Operation: TypeAlias = Literal["pad", "pad_adjoint", "pad_vjp", "fill_halo"]
 
 
 class Request(NamedTuple):
     """A call of one of the public functions, as the user wrote it."""
 
     operation: Operation
-    array: Any  # The gradient, unless the operation is "pad".
+    array: Any  # The gradient, for "pad_adjoint" and "pad_vjp".
     primal: Any  # For "pad_vjp", the array that was padded.
     pad_width: Any
     mode: Any
@@ -42,6 +42,42 @@ def front_for(array: object) -> Front | None:
 
         return mlx_front
     return None
+
+
+def is_tensor(array: object) -> bool:
+    """PyTorch's, or a stand-in for one."""
+    return "torch" in sys.modules and hasattr(array, "__torch_function__")
+
+
+def is_proxy(array: object) -> bool:
+    """Whether it is a stand-in, such as torch.fx's, which records the public call."""
+    return is_tensor(array) and not isinstance(array, sys.modules["torch"].Tensor)
+
+
+def hand_over(public: Any, proxy: Any, *arguments: Any, **keywords: Any) -> Any:
+    handle = sys.modules["torch"].overrides.handle_torch_function
+    return handle(public, (proxy,), proxy, *arguments, **keywords)
+
+
+def is_compiling() -> bool:
+    """Whether torch.compile is following the Python code. Its symbols then pass for ints."""
+    return "torch" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling()
+
+
+def is_symbol(size: object) -> bool:
+    """Whether a size is one that PyTorch or JAX is tracing."""
+    if (torch := sys.modules.get("torch")) and (
+        isinstance(size, torch.SymInt)
+        or (isinstance(size, torch.Tensor) and torch._C._is_tracing())
+    ):
+        return True
+    return "jax" in sys.modules and sys.modules["jax"].export.is_symbolic_dim(size)
+
+
+def rename(error: Exception, operation: str) -> None:
+    """Put the name of the function that was called on an error of ``pad``."""
+    if str(error).startswith("pad: "):
+        error.args = (operation + str(error).removeprefix("pad"),)
 
 
 def check_companions(request: Request, kind: type[Any], name: str) -> None:

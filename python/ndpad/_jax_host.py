@@ -29,6 +29,9 @@ class JaxHost(NumpyStyleHost):
     def smaller(self, first: Size, second: Size) -> Size:
         return jax.core.min_dim(first, second)
 
+    def exceeds(self, size: Size, limit: Size) -> bool:
+        return not size <= limit
+
     def dtype(self, array: Any) -> DType:
         return describe(array.dtype)
 

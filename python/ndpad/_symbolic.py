@@ -137,6 +137,37 @@ def split_axis(sizes: Sizes, size: Size, before: Size, after: Size) -> tuple[Spa
     )
 
 
+def change_to_multiple(size: Size, multiple: Size) -> Size:
+    """Written so that a compiler can tell that the new size divides."""
+    return (size + multiple - 1) // multiple * multiple - size
+
+
+def change_for_same(sizes: Sizes, size: Size, kernel: Size, stride: Size, dilation: Size) -> Size:
+    if is_zero(size):
+        return 0
+    following = size - 1 - (size - 1) // stride * stride
+    return larger(sizes, (kernel - 1) * dilation - following, 0)
+
+
+def aligned(sizes: Sizes, change: Size, align: str, may_crop: bool) -> tuple[Size, Size]:
+    """Share a change in size between the two sides."""
+    if align != "center":
+        return (0, change) if align == "start" else (change, 0)
+    before = (change + smaller(sizes, larger(sizes, -change, 0), 1) if may_crop else change) // 2
+    return before, change - before
+
+
+def spread_length(size: Size, before: Size, after: Size) -> Size:
+    """Return the cells between the borders of a padded axis."""
+    return size - before - after
+
+
+def body_slice(size: Size, before: Size, after: Size, gap: int = 0) -> slice:
+    """Return the cells of a padded axis that hold the input."""
+    end = (-after or None) if are_known(after) else size - after
+    return slice(None if is_zero(before) else before, end, gap + 1 if gap else None)
+
+
 def lap_length(sizes: Sizes, mode: str, size: Size) -> Size:
     """Return the length of one image of the input. Reflection shares a cell between images."""
     return larger(sizes, size - 1, 1) if mode == "reflect" else size

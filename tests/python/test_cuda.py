@@ -124,3 +124,12 @@ def test_stack_and_concatenate(move, mode):
         np.testing.assert_array_equal(back(found), expected)
     found, expected = (ndpad.concatenate(x, 1, (2, 1), mode) for x in (moved, arrays))
     np.testing.assert_array_equal(back(found), expected)
+
+
+@pytest.mark.parametrize("mode", [*MODES, "antisymmetric", {0: "empty", 1: "wrap"}])
+def test_fill_halo(move, mode):
+    there, back = move
+    array = np.random.default_rng(0).integers(0, 9, (40, 70)).astype("f")
+    for _ in range(2):  # The second call is remembered.
+        result = back(ndpad.fill_halo(there(array), (2, 3), mode))
+        np.testing.assert_allclose(result, ndpad.fill_halo(array.copy(), (2, 3), mode), rtol=1e-6)

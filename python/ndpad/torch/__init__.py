@@ -1,5 +1,6 @@
 """Padding for PyTorch: a drop-in for ``torch.nn.functional.pad``, layers, and model conversion."""
 
+from ndpad.torch import _halo as _halo  # It defines an operator that saved programs may need.
 from ndpad.torch._convert import convert, reroute
 from ndpad.torch._functional import pad
 from ndpad.torch._layers import (

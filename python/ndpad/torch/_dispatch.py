@@ -31,12 +31,12 @@ def dispatch(
         return _kernels.run(operation, tensor, padding, order, primal)
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
         raise TypeError(f"{operation}: the tensor must be dense, not sparse, nested or quantized")
-    if _is_out_of_reach(tensor):
+    if is_out_of_reach(tensor):
         return run_lowered(operation, tensor, padding, order, primal)
     return _operators.call(operation, tensor, padding, order, primal)
 
 
-def _is_out_of_reach(tensor: Tensor) -> bool:
+def is_out_of_reach(tensor: Tensor) -> bool:
     """Other devices, and ONNX, TorchScript and subclasses, which know only PyTorch's operators."""
     is_foreign = type(tensor).__torch_dispatch__ is not Tensor.__torch_dispatch__
     return (

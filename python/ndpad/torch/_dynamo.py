@@ -10,12 +10,16 @@ import numpy as np
 from torch import Tensor
 from torch.compiler import allow_in_graph, disable
 from torch.fx.experimental.symbolic_shapes import guard_scalar
+from torch.fx.node import has_side_effect
 
+from ndpad import _targets
 from ndpad._fronts import Request
-from ndpad.torch import _front, _functional
+from ndpad.torch import _front, _functional, _halo
 
 _eager_apply = disable(lambda *request: _front.apply(Request(*request)))
 _eager_pad = disable(_functional.pad)
+_eager_fill_halo = disable(_halo.fill_halo)
+_eager_unpad = disable(_targets.unpad)
 
 
 def apply(request: Request) -> Any:
@@ -30,6 +34,30 @@ def pad(input: Tensor, pad: Any, mode: str, value: Any) -> Tensor:
     if _holds_array((pad, value)):
         return _eager_pad(input, pad, mode, value)
     return _recorded_pad(input, pad, mode, _fixed(value))
+
+
+def fill_halo(tensor: Tensor, pad_width: Any, mode: Any, options: dict[str, Any]) -> None:
+    if _holds_array((pad_width, options)):
+        _eager_fill_halo(tensor, pad_width, mode, options)
+    else:
+        _recorded_fill_halo(tensor, pad_width, mode, _fixed(options))
+
+
+def unpad(tensor: Tensor, pad_width: Any, interior: Any) -> Any:
+    if _holds_array((pad_width, interior)):
+        return _eager_unpad(tensor, pad_width, interior=interior)
+    return _recorded_unpad(tensor, pad_width, _fixed(interior))
+
+
+@has_side_effect
+@allow_in_graph
+def _recorded_fill_halo(*arguments: Any) -> None:
+    _eager_fill_halo(*arguments)
+
+
+@allow_in_graph
+def _recorded_unpad(tensor: Tensor, pad_width: Any, interior: Any) -> Any:
+    return _eager_unpad(tensor, pad_width, interior=interior)
 
 
 @allow_in_graph

@@ -34,7 +34,7 @@ def apply(request: Request) -> Any:
     if not isinstance(tensor, Tensor):
         return _hand_over(request)
     check_companions(request, Tensor, "tensor")
-    to_bytes = partial(_checked_bytes, tensor.dtype)
+    to_bytes = partial(checked_bytes, tensor.dtype)
     padding = read_padding(request, DTYPES[tensor.dtype], is_symbol=is_symbol, to_bytes=to_bytes)
     if order != "K":
         _core.result_axes(((), ()), 1, order)  # Refuses all but the public orders.
@@ -70,7 +70,7 @@ def _copy_into(request: Request, result: Tensor) -> Any:
     return request.out.copy_(result)
 
 
-def _checked_bytes(dtype: torch.dtype, value: Any) -> bytes:
+def checked_bytes(dtype: torch.dtype, value: Any) -> bytes:
     """For the small floats that the core only copies."""
     number = value.item() if hasattr(value, "item") else value
     limit = torch.finfo(dtype).max if dtype.is_floating_point or dtype.is_complex else math.inf

@@ -21,7 +21,7 @@ from ndpad._symbolic import Size
 from ndpad.torch._autograd import has_derivative
 from ndpad.torch._dispatch import dispatch
 from ndpad.torch._elements import DTYPES
-from ndpad.torch._front import _checked_bytes
+from ndpad.torch._front import checked_bytes
 from ndpad.torch._kernels import _OPENMP, _in_bytes
 from ndpad.torch._lowered import TorchHost
 from ndpad.torch._plain import _CLASSES, is_plain
@@ -93,7 +93,7 @@ class TorchJoiner(Joiner):
 
     def padding(self, request: Request) -> Padding:
         dtype = request.array.dtype
-        return read_padding(request, DTYPES[dtype], to_bytes=partial(_checked_bytes, dtype))
+        return read_padding(request, DTYPES[dtype], to_bytes=partial(checked_bytes, dtype))
 
     def takes(self, join: _core.Join, items: _core.Items, like: Any, padding: Padding) -> bool:
         return (like.is_cpu or join.is_one_pass) and (not _is_recorded(items) or padding.is_linear)

@@ -97,14 +97,25 @@ def run(
     is_simple = primal is None and out is None
     if is_simple and arguments is None and (result := shortcuts.run(tensor, parsed)) is not None:
         return result
-    layouts = [_in_bytes(each) for each in (tensor, primal, out)]
-    key = call_key((parsed, layouts, DTYPES[tensor.dtype], tensor.is_cpu))
-    kernel = _kernels.get(key) or _kernels.keep(
-        key, Kernel(operation, tensor, padding, order, primal, out)
-    )
+    kernel = kernel_for(operation, tensor, padding, order, primal, out)
     if is_simple and not kernel.is_recycled:
         shortcuts.keep(tensor, arguments or parsed, kernel.plan, kernel.shape, kernel.strides)
     return kernel.run(tensor, 0 if primal is None else primal.data_ptr(), out)
+
+
+def kernel_for(
+    operation: Operation,
+    tensor: Tensor,
+    padding: Padding,
+    order: str,
+    primal: Tensor | None,
+    out: Tensor | None,
+) -> Kernel:
+    layouts = [_in_bytes(each) for each in (tensor, primal, out)]
+    key = call_key((operation, padding, order, layouts, DTYPES[tensor.dtype], tensor.is_cpu))
+    return _kernels.get(key) or _kernels.keep(
+        key, Kernel(operation, tensor, padding, order, primal, out)
+    )
 
 
 def resolve_order(order: str, tensor: Tensor) -> Any:

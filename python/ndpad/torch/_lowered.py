@@ -32,6 +32,17 @@ class TorchHost(NumpyStyleHost):
             return (first + second - abs(first - second)) // 2
         return torch.sym_min(first, second)
 
+    def exceeds(self, size: Size, limit: Size) -> bool:
+        """Where that depends on data, the compiled program checks that it does not."""
+        from torch.fx.experimental.symbolic_shapes import guard_or_false  # Slow to import.
+
+        if isinstance(size, Tensor) or isinstance(limit, Tensor):
+            return bool(size > limit)
+        if guard_or_false(size > limit):
+            return True
+        torch._check(size <= limit)
+        return False
+
     def dtype(self, array: Any) -> DType:
         return DTYPES[array.dtype]
 

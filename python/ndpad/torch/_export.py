@@ -1,0 +1,35 @@
+"""``ndpad.unpad`` under ``torch.export``."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.fx.experimental.proxy_tensor import get_proxy_mode
+
+from ndpad._symbolic import Size, are_known, body_slice, spread_length
+
+
+def body_view(tensor: Tensor, cuts: Sequence[tuple[Size, Size, int]]) -> Tensor:
+    """A plain slice would tie the program to whether the example's widths happen to be 0."""
+    for axis, (before, after, gap) in enumerate(cuts):
+        if not are_known(before, after):
+            length = spread_length(tensor.shape[axis], before, after)
+            _hidden(after)
+            tensor = tensor.narrow(axis, _hidden(before), _hidden(length))
+            before = after = 0
+        tensor = tensor[(*[slice(None)] * axis, body_slice(tensor.shape[axis], before, after, gap))]
+    return tensor
+
+
+def _hidden(size: Size) -> Any:
+    """The same number, of which the compiler knows only what it checks: that it is at least 0."""
+    if are_known(size):
+        return size
+    # A strict export first runs all of unpad as one step, only to learn its result.
+    is_recorded = get_proxy_mode() is not None
+    with nullcontext() if is_recorded else size.node.shape_env.ignore_fresh_unbacked_symbols():
+        unknown = torch.scalar_tensor(size, dtype=torch.int64, device="cpu").item()
+    torch._check(unknown >= 0)
+    return unknown
