@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import ndpad
-from bench import batches, corners, extras, gradients, jax_and_mlx, pytorch, report, tcl
+from bench import batches, corners, extras, gradients, halo, jax_and_mlx, pytorch, report, tcl
 from bench.cases import COMPUTING, COPYING, sweep, workloads
 from bench.cases import corners as corner_cases
 from bench.comparison import Comparison
@@ -13,7 +13,17 @@ from bench.measure import Floor, load_floor, measure
 from bench.peers import PEERS, VERSIONS
 from bench.result import Result
 
-SUITES = ("numpy", "gradients", "pytorch", "jax-and-mlx", "tcl", "extras", "corners", "batches")
+SUITES = (
+    "numpy",
+    "gradients",
+    "pytorch",
+    "jax-and-mlx",
+    "tcl",
+    "extras",
+    "corners",
+    "batches",
+    "halo",
+)
 
 
 def main() -> None:
@@ -58,6 +68,8 @@ def _in_pairs(suite: str, arguments: argparse.Namespace, floor: Floor) -> list[s
         return report.comparisons(extras.groups(floor), over_floor=False)
     if suite == "batches":
         return report.comparisons(batches.groups(arguments.seed, arguments.only), over_floor=False)
+    if suite == "halo":
+        return report.comparisons(halo.groups(arguments.only), over_floor=False)
     groups: dict[str, list[Comparison]] = {}
     count = arguments.sweep if suite in ("gradients", "pytorch") else arguments.sweep // 4
     for source, cases in (
