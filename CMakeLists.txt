@@ -29,8 +29,10 @@ add_library(ndpad STATIC
   ${calculator_sources}
   src/api/array.cpp
   src/api/batch.cpp
+  src/api/halo.cpp
   src/api/pad.cpp
   src/api/plan.cpp
+  src/api/targets.cpp
   src/cpu/compute/lines.cpp
   src/cpu/compute/long_median.cpp
   src/cpu/compute/median.cpp
@@ -49,6 +51,7 @@ add_library(ndpad STATIC
   src/cpu/gradient/kernels.cpp
   src/cpu/gradient/shares.cpp
   src/cpu/gradient/taps.cpp
+  src/cpu/halo.cpp
   src/cpu/memory.cpp
   src/cpu/pieces.cpp
   src/cpu/platform.cpp
@@ -60,6 +63,7 @@ add_library(ndpad STATIC
   src/plan/chunked_axis.cpp
   src/plan/copy_plan.cpp
   src/plan/gradient_plan.cpp
+  src/plan/halo_plan.cpp
   src/plan/interior.cpp
   src/plan/layout.cpp
   src/plan/pad_plan.cpp
@@ -70,8 +74,10 @@ add_library(ndpad STATIC
   src/plan/slabs.cpp
   src/plan/staging.cpp
   src/plan/steps.cpp
+  src/plan/sweep.cpp
   src/plan/terms.cpp
   src/rules/batch.cpp
+  src/rules/body.cpp
   src/rules/extras.cpp
   src/rules/gradient.cpp
   src/rules/modes.cpp

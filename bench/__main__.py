@@ -1,99 +1,59 @@
 """Times ndpad beside its peers and a plain copy, and writes a report and a chart."""
 
 import argparse
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
 import ndpad
-from bench import batches, chunks, corners, extras, gradients, jax_and_mlx, pytorch, report, tcl
-from bench.cases import COMPUTING, COPYING, sweep, workloads
-from bench.cases import corners as corner_cases
+from bench import (
+    batches,
+    cases,
+    chunks,
+    corners,
+    extras,
+    gradients,
+    growth,
+    halo,
+    jax_and_mlx,
+    pytorch,
+    report,
+    tcl,
+)
+from bench.cases import COMPUTING, COPYING, Case
 from bench.comparison import Comparison
 from bench.measure import Floor, load_floor, measure
 from bench.peers import PEERS, VERSIONS
 from bench.result import Result
 
-SUITES = (
-    "numpy",
-    "gradients",
-    "pytorch",
-    "jax-and-mlx",
-    "tcl",
-    "extras",
-    "corners",
-    "batches",
-    "chunks",
-)
+Groups = dict[str, list[Comparison]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("--floor", required=True, help="the built copy_floor library")
-    parser.add_argument("--output", type=Path, default=Path("build/bench"))
-    parser.add_argument("--seed", type=int, default=0, help="of the random sweep")
-    parser.add_argument("--sweep", type=int, default=80, help="random cases in the copying modes")
-    parser.add_argument("--corners", type=int, default=500, help="random cases of every kind")
-    parser.add_argument("--only", default="", help="run the cases whose name has this text")
-    parser.add_argument("--simd", choices=ndpad.info()["available_simd"])
-    parser.add_argument("--suite", choices=SUITES, action="append", help="the default is all")
-    arguments = parser.parse_args()
-    if arguments.simd:
-        ndpad.set_simd(arguments.simd)
+class Run(argparse.Namespace):
+    def copy_floor(self) -> Floor:
+        return load_floor(self.floor)
 
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    info = ndpad.info()
-    peers = ", ".join(f"{name} {version}" for name, version in VERSIONS.items())
-    heading = (
-        f"ndpad {info['version']} ({info['simd']}, {info['threads']} threads), {peers}. "
-        f"Seed {arguments.seed}."
-    )
-    print(heading)
-    for suite in arguments.suite or SUITES:
-        run = _against_all_peers if suite == "numpy" else partial(_in_pairs, suite)
-        sections = run(arguments, load_floor(arguments.floor))
-        print("", sections[0], "", sep="\n", flush=True)
-        (arguments.output / f"{suite}.md").write_text("\n\n".join([heading, *sections]) + "\n")
-    print(f"The tables and the chart are in {arguments.output}")
+    def chosen(self, all_cases: list[Case]) -> list[Case]:
+        return [case for case in all_cases if self.only in case.name]
+
+    def by_source(self, compare: Callable[[list[Case]], Groups], share: int = 1) -> Groups:
+        """Compare on the workloads, and on a share of the sweep."""
+        sweep = cases.sweep(self.seed, self.sweep // share, COPYING)
+        return {
+            f"{title}, {source}": rows
+            for source, each in (("workloads", cases.workloads()), ("sweep", sweep))
+            for title, rows in compare(self.chosen(each)).items()
+        }
 
 
-def _in_pairs(suite: str, arguments: argparse.Namespace, floor: Floor) -> list[str]:
-    if suite == "tcl":
-        return [tcl.table(Path(arguments.floor))]
-    if suite == "corners":
-        cases = corner_cases(arguments.seed, arguments.corners)
-        cases = [case for case in cases if arguments.only in case.name]
-        log = arguments.output / "corners.jsonl"
-        return corners.sections(cases, floor, Path(arguments.floor), log)
-    if suite == "extras":
-        return report.comparisons(extras.groups(floor), over_floor=False)
-    if suite == "batches":
-        return report.comparisons(batches.groups(arguments.seed, arguments.only), over_floor=False)
-    if suite == "chunks":
-        return report.comparisons(chunks.groups(), over_floor=False)
-    groups: dict[str, list[Comparison]] = {}
-    count = arguments.sweep if suite in ("gradients", "pytorch") else arguments.sweep // 4
-    for source, cases in (
-        ("workloads", workloads()),
-        ("sweep", sweep(arguments.seed, count, COPYING)),
-    ):
-        cases = [case for case in cases if arguments.only in case.name]
-        if suite == "gradients":
-            found = {"`pad_adjoint`: time over the floor": gradients.over_floor(cases, floor)}
-        else:
-            found = (pytorch if suite == "pytorch" else jax_and_mlx).groups(cases)
-        groups |= {f"{title}, {source}": rows for title, rows in found.items()}
-    return report.comparisons(groups, over_floor=suite == "gradients")
-
-
-def _against_all_peers(arguments: argparse.Namespace, floor: Floor) -> list[str]:
+def _against_all_peers(run: Run) -> list[str]:
     groups: dict[str, list[Result]] = {}
-    for group, cases in {
-        "Workloads": workloads(),
-        "Copying sweep": sweep(arguments.seed, arguments.sweep, COPYING),
-        "Computing sweep": sweep(arguments.seed, arguments.sweep // 2, COMPUTING),
+    for group, each in {
+        "Workloads": cases.workloads(),
+        "Copying sweep": cases.sweep(run.seed, run.sweep, COPYING),
+        "Computing sweep": cases.sweep(run.seed, run.sweep // 2, COMPUTING),
     }.items():
-        for case in (case for case in cases if arguments.only in case.name):
-            result = measure(case, floor, in_detail=group == "Workloads")
+        for case in run.chosen(each):
+            result = measure(case, run.copy_floor(), in_detail=group == "Workloads")
             groups.setdefault(group, []).append(result)
             print(
                 f"{case.name:20}{result.speedup:7.1f}x the fastest peer,"
@@ -106,8 +66,64 @@ def _against_all_peers(arguments: argparse.Namespace, floor: Floor) -> list[str]
         table = report.times(results, PEERS, describe=group != "Workloads")
         sections += [f"## {group}, in microseconds", table]
     if "Workloads" in groups:
-        report.chart(groups["Workloads"], arguments.output / "speedup.png")
+        report.chart(groups["Workloads"], run.output / "speedup.png")
     return sections
 
 
-main()
+def _gradients(run: Run) -> list[str]:
+    title = "`pad_adjoint`: time over the floor"
+    groups = run.by_source(lambda each: {title: gradients.over_floor(each, run.copy_floor())})
+    return report.comparisons(groups, over_floor=True)
+
+
+def _corners(run: Run) -> list[str]:
+    chosen = run.chosen(cases.corners(run.seed, run.corners))
+    return corners.sections(chosen, run.copy_floor(), Path(run.floor), run.output / "corners.jsonl")
+
+
+SUITES: dict[str, Callable[[Run], list[str]]] = {
+    "numpy": _against_all_peers,
+    "gradients": _gradients,
+    "pytorch": lambda run: report.comparisons(run.by_source(pytorch.groups)),
+    "jax-and-mlx": lambda run: report.comparisons(run.by_source(jax_and_mlx.groups, 4)),
+    "tcl": lambda run: [tcl.table(Path(run.floor))],
+    "halo": lambda run: report.comparisons(halo.groups(run.only)),
+    "batches": lambda run: report.comparisons(batches.groups(run.seed, run.only)),
+    "extras": lambda run: report.comparisons(extras.groups(run.copy_floor())),
+    "chunks": lambda _: report.comparisons(chunks.groups()),
+    "corners": _corners,
+    "growth": lambda _: [growth.table()],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("--floor", required=True, help="the built copy_floor library")
+    parser.add_argument("--output", type=Path, default=Path("build/bench"))
+    parser.add_argument("--seed", type=int, default=0, help="of the random cases")
+    parser.add_argument("--sweep", type=int, default=80, help="random cases in the copying modes")
+    parser.add_argument("--corners", type=int, default=500, help="random cases of every kind")
+    parser.add_argument("--only", default="", help="run the cases whose name has this text")
+    parser.add_argument("--simd", choices=ndpad.info()["available_simd"], help="for Python's calls")
+    parser.add_argument("--suite", choices=SUITES, action="append", help="the default is all")
+    run = parser.parse_args(namespace=Run())
+    if run.simd:
+        ndpad.set_simd(run.simd)
+
+    run.output.mkdir(parents=True, exist_ok=True)
+    info = ndpad.info()
+    peers = ", ".join(f"{name} {version}" for name, version in VERSIONS.items())
+    heading = (
+        f"ndpad {info['version']} ({info['simd']}, {info['threads']} threads), {peers}. "
+        f"Seed {run.seed}."
+    )
+    print(heading)
+    for suite in run.suite or SUITES:
+        sections = SUITES[suite](run)
+        print("", sections[0], "", sep="\n", flush=True)
+        (run.output / f"{suite}.md").write_text("\n\n".join([heading, *sections]) + "\n")
+    print(f"The tables and the chart are in {run.output}")
+
+
+if __name__ == "__main__":
+    main()

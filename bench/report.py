@@ -25,7 +25,7 @@ def ratio_table(ratios: Iterable[Ratio]) -> str:
     )
 
 
-def comparisons(groups: dict[str, list[Comparison]], *, over_floor: bool) -> list[str]:
+def comparisons(groups: dict[str, list[Comparison]], *, over_floor: bool = False) -> list[str]:
     """A summary, and then each group's times. With ``over_floor``, the peer is a plain copy."""
 
     def ratio(row: Comparison) -> float:

@@ -10,6 +10,7 @@ add_executable(ndpad_tests
   copy_test.cpp
   gradient_test.cpp
   long_median_test.cpp
+  halo_test.cpp
   memory_test.cpp
   numbers_test.cpp
   threads_test.cpp
