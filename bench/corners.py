@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -63,6 +64,7 @@ def _best(first: Corner, second: Corner) -> Corner:
 
 def _measure(case: Case, floor: Floor, library: Path) -> Corner:
     array = case.make_input()
+    time.sleep(0.02)
     timings = [*_forward(case, array, library), *_backward(case, array), *_in_torch(case, array)]
     half = (min(case.input_bytes, case.output_bytes) + case.output_bytes) // 2
     is_large = case.output_bytes >= _LARGE
@@ -71,10 +73,11 @@ def _measure(case: Case, floor: Floor, library: Path) -> Corner:
 
 def _forward(case: Case, array: Array, library: Path) -> Iterator[Timing]:
     widths, mode, options = case.arguments
-    peers = {name: call for name, peer in PEERS.items() if (call := peer(case, array))}
     ours = partial(ndpad.pad, array, widths, mode, **options)
+    # Before any peer has run, whose threads would go on spinning.
+    time_in_cpp, time_in_numpy = native.in_cpp(library, case, array), _seconds(ours)
+    peers = {name: call for name, peer in PEERS.items() if (call := peer(case, array))}
     check(case, "ndpad", ours(), peers["NumPy"]())
-    time_in_numpy, time_in_cpp = _seconds(ours), native.in_cpp(library, case, array)
     times = {name: _seconds(call) for name, call in peers.items()}
     name = min(times, key=times.__getitem__)
     yield Timing("C++", time_in_cpp, times[name], name)
@@ -106,7 +109,8 @@ def _in_torch(case: Case, array: Array) -> Iterator[Timing]:
     calls = [partial(pad, tensor, call.keywords["pad"], call.keywords["mode"]) for pad in pads]
     yield Timing("ndpad.torch.pad", _seconds(calls[0]), _seconds(calls[1]), "PyTorch")
     if array.dtype.kind == "f":
-        results = [each() for each in calls if tensor.requires_grad_() is tensor]
+        tensor.requires_grad_()
+        results = [each() for each in calls]
         grad = torch.ones_like(results[0])
         ours, peer = (
             _seconds(partial(torch.autograd.grad, result, tensor, grad, retain_graph=True))
