@@ -25,7 +25,7 @@ class BoundPlan {
 
   void run(std::uintptr_t input, std::uintptr_t output, std::uintptr_t primal, int threads,
            std::uintptr_t openmp, bool is_new) const {
-    std::optional<nb::gil_scoped_release> released;
+    std::optional<ReleasedGil> released;
     if (bytes_ >= bytes_worth_releasing_gil) released.emplace();
     // Another allocator's fresh pages cost more than the padding.
     if (is_new) cpu::prefer_huge_pages(pointer(output), static_cast<std::size_t>(output_bytes_));
@@ -36,7 +36,7 @@ class BoundPlan {
   void launch(std::uintptr_t input, std::uintptr_t output, std::uintptr_t primal,
               std::uintptr_t scratch, int device, std::uintptr_t stream) const {
     // A launch waits if the stream's queue is full, perhaps for a callback that needs the GIL.
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     plan.run({pointer(input), pointer(output), pointer(primal), pointer(scratch)},
              {device, pointer(stream)});
   }

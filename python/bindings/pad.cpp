@@ -53,7 +53,7 @@ bool kernels_take(PyArray_Descr* descr, DType dtype, const Spec& spec, bool has_
 void run(const Plan& plan, PyArrayObject* input, PyArrayObject* output) {
   const bool has_objects = PyDataType_REFCHK(PyArray_DESCR(input));
   {
-    std::optional<nb::gil_scoped_release> released;
+    std::optional<ReleasedGil> released;
     const npy_intp cells = std::max(PyArray_SIZE(input), PyArray_SIZE(output));
     if (!has_objects && cells * PyArray_ITEMSIZE(input) >= bytes_worth_releasing_gil) {
       released.emplace();

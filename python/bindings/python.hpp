@@ -10,6 +10,7 @@
 #define NO_IMPORT_ARRAY
 #endif
 #include <numpy/arrayobject.h>
+#include <unistd.h>
 
 #include <string>
 
@@ -19,6 +20,25 @@ namespace nb = nanobind;
 
 // Below this, taking the GIL back could cost more than the call.
 inline constexpr npy_intp bytes_worth_releasing_gil = 128 << 10;
+
+// Python before 3.14 ends a daemon thread that asks for the GIL during shutdown by unwinding its
+// stack, which aborts the process in nanobind's guard. This one parks the thread, as 3.14 does.
+class ReleasedGil {
+ public:
+  ReleasedGil() : state_(PyEval_SaveThread()) {}
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_;
+};
 
 // Takes over a new reference from the C API, or raises the error that its absence stands for.
 inline nb::object owned(void* object) {
