@@ -122,6 +122,108 @@ def test_forked_workers():
     assert pads_correctly(1)
 
 
+def test_fork_while_other_threads_pad():
+    code = """
+import os, signal, threading, warnings
+from test_runtime import pads_correctly
+warnings.simplefilter("ignore")
+stop, results = threading.Event(), []
+def keep_padding():
+    while not stop.is_set():
+        results.append(pads_correctly(3))
+threads = [threading.Thread(target=keep_padding) for _ in range(2)]
+for thread in threads:
+    thread.start()
+for width in range(10):
+    if (child := os.fork()) == 0:
+        signal.alarm(120)
+        os._exit(0 if pads_correctly(width) else 1)
+    results.append(os.waitpid(child, 0)[1] == 0)
+stop.set()
+print(all(results))
+"""
+    assert run_python("-c", code, NDPAD_NUM_THREADS="3") == "True\n"
+
+
+@pytest.mark.parametrize("call", ["pad(array, 1, 'edge')", "pad_adjoint(array, 1, 'edge')"])
+def test_exit_while_daemon_threads_pad(call):
+    code = f"""
+import threading, time, numpy as np, ndpad
+array, started = np.ones((300, 300)), threading.Semaphore(0)
+def keep_padding():
+    while True:
+        ndpad.{call}
+        started.release()
+class SlowToGo:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)
+threading.slow = SlowToGo()
+for _ in range(3):
+    threading.Thread(target=keep_padding, daemon=True).start()
+for _ in range(30):
+    started.acquire()
+"""
+    assert run_python("-c", code) == ""
+
+
 def test_exit_with_live_results():
     code = "import ndpad, numpy as np; kept = ndpad.pad(np.ones((999, 999)), 1); print(kept.sum())"
     assert run_python("-c", code) == "998001.0\n"
+
+
+CAPPED = """
+import resource, numpy as np, ndpad, pytest
+from support import MODES
+def allow(extra):
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + extra, resource.RLIM_INFINITY))
+def peak():
+    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) << 10
+"""
+
+
+def test_absurd_sizes_are_refused_before_any_memory_is_used():
+    code = """
+small, endless = np.ones((3, 3)), np.broadcast_to(1.0, (2**25, 2**25))
+allow(1 << 30)
+before = peak()
+for mode in MODES:
+    for pad in ndpad.pad, ndpad.numpy.pad:
+        for array, width in (small, 2**15), (small, 2**28), (endless, 1):
+            with pytest.raises(MemoryError, match="allocate"):
+                pad(array, width, mode)
+        for width in 2**31, 2**62, 2**63 - 1:
+            with pytest.raises(ValueError, match="overflow|too big"):
+                pad(small, width, mode)
+    with pytest.raises(MemoryError, match="allocate"):
+        ndpad.pad_vjp(endless, endless[:-2, :-2], -1, mode)
+print(peak() - before)
+"""
+    assert int(run_python("-c", CAPPED + code)) < 32 << 20
+
+
+def test_each_memory_cap_gives_the_result_or_a_memory_error():
+    # On the way up, the result, the scratch memory and the threads' stacks each fail in turn.
+    code = """
+array = np.random.default_rng(0).normal(size=(2, 200_000))
+calls = [
+    lambda: ndpad.pad(array, 1, "reflect"),
+    lambda: ndpad.pad(array, (-1, 2), "median"),
+    lambda: ndpad.pad_vjp(array, np.broadcast_to(1.0, (4, 200_002)), 1, "median"),
+]
+ndpad.set_cache_limit(0)
+ndpad.set_num_threads(1)
+expected = [call().sum() for call in calls]
+ndpad.set_num_threads(4)
+outcomes = set()
+for megabytes in range(0, 40, 2):
+    for call, total in zip(calls, expected):
+        allow(megabytes << 20)
+        try:
+            outcomes.add(str(call().sum() == total))
+        except MemoryError:
+            outcomes.add("MemoryError")
+        allow(1 << 40)
+print(*sorted(outcomes))
+"""
+    assert run_python("-c", CAPPED + code) == "MemoryError True\n"
