@@ -1,51 +1,137 @@
-"""The packages work outside the checkout."""
+"""The packages work outside the checkout, in an environment that knows nothing of it."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+from email import message_from_string
+from pathlib import Path
 
 import pytest
 from support import ROOT
 
+import ndpad
 
-def run(*command, cwd):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+EXAMPLE = ROOT / "examples/cpp"
+# What every Linux system has.
+SYSTEM_LIBRARY = r"(libc|libm|libdl|librt|libpthread|libgcc_s|libstdc\+\+|ld-linux.*)\.so\.\d+"
+
+
+@pytest.fixture(autouse=True)
+def _outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "PYTHONPATH", "LD_LIBRARY_PATH", "MAKEFLAGS":
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def _without_nvcc(tmp_path, monkeypatch):
+    programs = tmp_path / "programs"
+    programs.mkdir()
+    found = {p.name: p for folder in os.get_exec_path()[::-1] for p in Path(folder).glob("*")}
+    for name in found.keys() - {"nvcc"}:
+        (programs / name).symlink_to(found[name])
+    monkeypatch.setenv("PATH", str(programs))
+    for name in [name for name in os.environ if name.startswith("CUDA")]:
+        monkeypatch.delenv(name)
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
-def check_install(requirement, folder):
-    run(sys.executable, "-m", "venv", "venv", cwd=folder)
-    python = folder / "venv/bin/python"
-    run(python, "-m", "pip", "install", "-q", requirement, cwd=folder)
-    code = "import ndpad; print(ndpad.pad([1, 2, 3], 2, 'reflect'))"
-    assert run(python, "-c", code, cwd=folder) == "[3 2 1 2 3 2 1]\n"
-    (extension,) = folder.glob("venv/lib/*/site-packages/ndpad/_core*.so")
-    assert "hwy" not in run("ldd", extension, cwd=folder)
-    assert {"py.typed", "_core.pyi"} <= set(os.listdir(extension.parent))
+def check_stands_alone(library):
+    dynamic = run("readelf", "--dynamic", library)
+    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+    assert needed
+    assert [name for name in needed if not re.fullmatch(SYSTEM_LIBRARY, name)] == []
+    assert not re.search(r"\(R(UN)?PATH\)", dynamic)
 
 
-def test_wheel_built_from_the_sdist(tmp_path):
+def check_install(requirement, with_cuda):
+    run(sys.executable, "-m", "venv", "venv")
+    run("venv/bin/python", "-m", "pip", "install", "-q", requirement)
+    code = "import ndpad; print(ndpad.pad([1, 2, 3], 2, 'reflect'), ndpad.info()['cuda_built'])"
+    assert run("venv/bin/python", "-c", code, env={}) == f"[3 2 1 2 3 2 1] {with_cuda}\n"
+    assert "(1, 3, 10)" in run("venv/bin/ndpad", "explain", "1,3,8", "--pad", "1,1", env={})
+
+    (extension,) = Path().glob("venv/lib/*/site-packages/ndpad/_core*.so")
+    check_stands_alone(extension)
+    (about,) = extension.parents[1].glob("ndpad-*.dist-info")
+    installed = set(re.findall(r"^[^,]+(?<!\.pyc)(?=,)", (about / "RECORD").read_text(), re.M))
+    sources = run("git", "ls-files", "ndpad", cwd=ROOT / "python").split()
+    assert {"ndpad/py.typed", "ndpad/_core.pyi"} <= installed
+    assert {name for name in installed if not name.startswith(about.name)} == {
+        *sources,
+        f"ndpad/{extension.name}",
+        "../../../bin/ndpad",
+    }
+    assert (about / "licenses/LICENSE").exists()
+    metadata = message_from_string((about / "METADATA").read_text())
+    assert metadata["Version"] == ndpad.__version__
+    assert [r for r in metadata.get_all("Requires-Dist") if "extra" not in r] == ["numpy>=2.0"]
+
+
+@pytest.mark.usefixtures("_without_nvcc")
+def test_wheel_built_from_the_sdist_without_nvcc():
     # The quickest build. The test of the git URL makes the one that users get.
-    quick = ["-Ccmake.define.NDPAD_CUDA=OFF", "-Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"]
-    run(sys.executable, "-m", "build", *quick, "--outdir", tmp_path, ROOT, cwd=tmp_path)
-    (wheel,) = tmp_path.glob("*.whl")
-    check_install(wheel, tmp_path)
+    quick = "-Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
+    run(sys.executable, "-m", "build", quick, "--outdir", ".", ROOT)
+    (sdist,) = Path().glob("*.tar.gz")
+    assert not re.search(r"^[^/]*/(build|\.venv)/|\.so$", run("tar", "-tf", sdist), re.M)
+    (wheel,) = Path().glob("*.whl")
+    check_install(wheel, with_cuda=False)
 
 
 @pytest.mark.slow
-def test_git_url(tmp_path):
-    check_install(f"git+{ROOT.as_uri()}", tmp_path)
+def test_git_url():
+    check_install(f"git+{ROOT.as_uri()}", with_cuda=ndpad.info()["cuda_built"])
 
 
-def test_cmake_package(tmp_path):
-    run("cmake", "--install", ROOT / "build/dev", "--prefix", "installed", cwd=tmp_path)
-    prefix = (tmp_path / "installed").rename(tmp_path / "moved")
-    example = ROOT / "examples/cpp"
-    run("cmake", "-S", example, "-B", ".", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
-    run("cmake", "--build", ".", cwd=tmp_path)
-    promised = re.findall(r"'\\n';  // (.*)", (example / "main.cpp").read_text())
-    printed = run("./ndpad_example", cwd=tmp_path)
-    assert [line.strip() for line in printed.splitlines()] == promised
+def check_example(project, *options):
+    run("cmake", "-S", project, "-B", "built", "-G", "Ninja", *options)
+    run("cmake", "--build", "built")
+    promised = re.findall(r"'\\n';  // (.*)", (EXAMPLE / "main.cpp").read_text())
+    (program,) = Path("built").rglob("ndpad_example")
+    assert [line.strip() for line in run(program, env={}).splitlines()] == promised
+    check_stands_alone(program)
+
+
+def install_and_move(*options):
+    run("cmake", "--install", ROOT / "build/dev", "--prefix", "installed", *options)
+    return Path("installed").rename("moved").resolve()
+
+
+def test_find_package():
+    prefix = install_and_move()
+    assert not any(str(ROOT) in file.read_text() for file in prefix.rglob("*.cmake"))
+    check_example(shutil.copytree(EXAMPLE, "project"), f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+@pytest.mark.slow
+def test_add_subdirectory():
+    run("git", "clone", "-q", ROOT, "project/ndpad")
+    shutil.copytree(EXAMPLE, "project/example")
+    Path("project/CMakeLists.txt").write_text("""
+cmake_minimum_required(VERSION 3.21)
+project(outer LANGUAGES CXX)
+add_subdirectory(ndpad)
+add_subdirectory(example)
+""")
+    check_example("project")
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("built/CMakeCache.txt").read_text()
+
+
+def test_tcl_package():
+    folder = install_and_move("--component", "tcl") / "lib/tcltk"
+    (library,) = folder.glob("*/libndpad_tcl.so")
+    check_stands_alone(library)
+    Path("use.tcl").write_text("""
+puts [package require ndpad]
+puts [torch::tensor_to_list [ndpad::pad [torch::arange 3 int] 1 -mode wrap]]
+""")
+    printed = run(shutil.which("tclsh"), "use.tcl", env={"TCLLIBPATH": str(folder)})
+    assert printed == f"{ndpad.__version__}\n2 0 1 2 0\n"
