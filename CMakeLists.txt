@@ -4,6 +4,7 @@ project(ndpad VERSION 0.1.0 LANGUAGES CXX)
 option(NDPAD_PYTHON "Build the Python extension" OFF)
 option(NDPAD_TCL "Build the Tcl package" OFF)
 option(NDPAD_TESTS "Build the C++ tests, the example and the benchmark's copy floor" OFF)
+option(NDPAD_SANITIZE "Build with AddressSanitizer, UBSan and libFuzzer's coverage" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -12,6 +13,9 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/Highway.cmake)
+if(NDPAD_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
 find_package(Threads REQUIRED)
 
 # The calculator mostly joins strings. Built for size, it also builds sooner.

@@ -4,25 +4,44 @@ PYTHON ?= $(shell scripts/find-python)
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
 CXX_FILES = $(shell find include src python tcl tests bench examples -name '*.[ch]pp' -o -name '*.cu*')
-TIDY = echo $(filter-out $(NEED_CUDA),$(filter %.cpp,$(CXX_FILES))) | \
-  xargs -n 1 -P $$(nproc) clang-tidy -p $(BUILD) --quiet
+TIDY_FILES = $(filter-out $(NEED_CUDA),$(filter %.cpp,$(CXX_FILES)))
 STUB := python/ndpad/_core.pyi
+PACKAGING := tests/python/test_packaging.py
+TOOLS := g++ cmake ninja-build git libhwy-dev
+CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DNDPAD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python \
+  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: demo test test-full bench wheel build build-tests lint analyze format pictures \
-        test-sanitizers test-clang test-aarch64 clean
-.NOTPARALLEL:
+.PHONY: demo test test-cpp test-python test-wheel test-packages test-full bench wheel build \
+        build-tests lint lint-core analyze format pictures clean
 
 demo: build
 	$(BIN)/python examples/demo.py build/demo.png
 
-test: build-tests lint
-	$(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
-	$(BIN)/pytest -q -n 2 --dist loadfile
+# Two steps at a time, the longest first, so that no core waits for a download or a serial step.
+test:
+	$(MAKE) --no-print-directory --jobs=2 --output-sync=target test-sanitizers test-python \
+	  lint test-wheel test-simulated test-cpp test-threads test-tcl
 
-test-full: test analyze test-sanitizers test-clang test-aarch64
+test-cpp: build-tests
+	$(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
+	$(BUILD)/tests/cpp/ndpad_allocation_tests --gtest_brief=1
+
+test-python: build-tests web chromium
+	$(BIN)/pytest -q -n 2 --dist loadfile --ignore $(PACKAGING)
+
+test-wheel: build-tests
+	$(BIN)/pytest -q $(PACKAGING)
+
+test-packages: build-tests
+	$(BIN)/pytest -q -m '' $(PACKAGING)
+
+test-full: test
+	$(MAKE) --jobs=1 analyze test-packages fuzz test-threads-full test-clang test-aarch64 \
+	  test-simulated-full peer-environments
 	NDPAD_TEST_SCALE=10 $(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
-	NDPAD_TEST_SCALE=10 $(BIN)/pytest -q -m ''
+	$(SANITIZED)/tests/cpp/ndpad_tests --gtest_brief=1
+	NDPAD_TEST_SCALE=10 $(BIN)/pytest -q -m '' --ignore $(PACKAGING)
 
 bench: build-tests
 	$(BIN)/python -m bench --floor $(BUILD)/bench/libcopy_floor.so $(ARGS)
@@ -31,16 +50,16 @@ wheel: .venv/dev
 	$(BIN)/python -m build
 
 build: .venv/demo
-	cmake -S . -B $(BUILD) -G Ninja -DNDPAD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python \
-	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
+	$(CONFIGURE)
 	cmake --build $(BUILD) --target _core
 
-build-tests: .venv/dev build
-	scripts/system-packages libgtest-dev libgmock-dev
-	cmake -S . -B $(BUILD) -DNDPAD_TESTS=ON --log-level=WARNING
+build-tests: .venv/dev
+	scripts/system-packages libgtest-dev libgmock-dev tcl-dev
+	$(CONFIGURE) -DNDPAD_TESTS=ON -DNDPAD_TCL=ON
 	cmake --build $(BUILD)
 
-lint: build-tests
+lint: lint-core lint-web
+lint-core: build-tests
 	scripts/system-packages clang-format clang-tidy
 	@clang-format --dry-run --Werror $(CXX_FILES)
 	$(BIN)/ruff format --check .
@@ -48,11 +67,11 @@ lint: build-tests
 	$(BIN)/python -m nanobind.stubgen -q -m ndpad._core -o $(BUILD)/_core.pyi
 	diff $(STUB) $(BUILD)/_core.pyi
 	$(BIN)/mypy
-	@$(TIDY) --checks='-clang-analyzer-*'
+	@$(BIN)/python scripts/tidy.py $(BUILD) $(TIDY_FILES)
 
-# The checks that follow every path take three times as long as all the others.
+# Adds the checks that follow every path, which take three times as long as all the others.
 analyze: build-tests
-	@$(TIDY) --checks='-*,clang-analyzer-*'
+	@echo $(TIDY_FILES) | xargs -n 1 -P $$(nproc) clang-tidy -p $(BUILD) --quiet
 
 format: .venv/dev build
 	@clang-format -i $(CXX_FILES)
@@ -64,34 +83,11 @@ pictures: build
 	$(BIN)/python examples/signals.py docs/images/signals.png
 	$(BIN)/python examples/globe.py docs/images/globe.png
 
-# Builds and runs the C++ tests in build/$(1), with the CMake options $(2) and the filter $(3).
-define cxx_tests
-	cmake -S . -B build/$(1) -G Ninja -DNDPAD_TESTS=ON -DNDPAD_CUDA=OFF --log-level=WARNING $(2)
-	cmake --build build/$(1) --target ndpad_tests
-	NDPAD_TEST_SCALE=0.3 GTEST_FILTER='$(or $(3),*)' ctest --test-dir build/$(1) --output-on-failure
-endef
-
-# Kernels form addresses beside an array, and check them before use.
-ADDRESS_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-sanitize=pointer-overflow
-DEBUG := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1'
-
-test-sanitizers: build-tests
-	$(call cxx_tests,address,$(DEBUG) -DCMAKE_CXX_FLAGS='$(ADDRESS_FLAGS)')
-	$(call cxx_tests,thread,$(DEBUG) -DCMAKE_CXX_FLAGS=-fsanitize=thread,Threads.*:Cache.*)
-
-test-clang: build-tests
-	scripts/system-packages clang
-	$(call cxx_tests,clang,-DCMAKE_CXX_COMPILER=clang++)
-
-test-aarch64: build-tests
-	scripts/system-packages g++-aarch64-linux-gnu qemu-user googletest
-	$(call cxx_tests,aarch64,--toolchain $(CURDIR)/cmake/aarch64-toolchain.cmake)
-
 clean:
 	rm -rf build dist python/ndpad/*.so
 
 .venv/demo: pyproject.toml
-	scripts/system-packages g++ cmake ninja-build git libhwy-dev python3-dev python3-venv
+	scripts/system-packages $(TOOLS) python3-dev python3-venv
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q 'pip>=25.1'
 	$(BIN)/python -m pip install -q --group demo
@@ -104,3 +100,4 @@ clean:
 include make/web.mk
 include make/gpu.mk
 include make/tcl.mk
+include make/hardening.mk

@@ -6,9 +6,6 @@ NEED_CUDA = $(if $(wildcard $(CUDA_TESTS)/*_device_tests),,src/cuda/runtime.cpp 
 
 .PHONY: test-simulated test-simulated-full test-gpu bench-gpu gpu-pack gpu-offline
 
-test: test-simulated
-test-full: test-simulated-full
-
 test-simulated: build-tests
 	$(CUDA_TESTS)/ndpad_cuda_simulated_tests --gtest_brief=1 --gtest_filter='-Large.*'
 	$(if $(NEED_CUDA),,$(CUDA_TESTS)/ndpad_cuda_device_tests --gtest_brief=1 --gtest_filter='-Large.*')

@@ -12,11 +12,8 @@ tcl: build
 install-tcl: tcl
 	cmake --install $(BUILD) --component tcl --prefix $(PREFIX)
 
-build-tests: tcl
-test: test-tcl
-
 # The installed package is tested, after a move, and under LeakSanitizer.
-test-tcl: tcl
+test-tcl: build-tests
 	scripts/system-packages tcl-thread
 	rm -rf build/tcl
 	cmake --install $(BUILD) --component tcl --prefix build/tcl/installed

@@ -40,15 +40,12 @@ lint-web:
 format-web:
 	clang-format -i web/*.[ch]pp
 
-lint: lint-web
 format: format-web
 
 # tests/python/test_page.py opens the page in Chromium.
-test: web chromium
 chromium:
 	scripts/system-packages chromium
 
-test-full: peer-environments
 peer-environments: $(PEERS)/torch-2.8.0 $(PEERS)/torch-2.14.1 $(PEERS)/tensorflow
 
 $(PEERS)/torch-%:

@@ -29,8 +29,17 @@ class Random {
  public:
   explicit Random(int seed) : engine_(seed) {}
 
+  // A fuzzer's bytes. They make the choices, for as long as they last.
+  static inline std::span<const std::uint8_t> guide;
+
   std::int64_t between(std::int64_t low, std::int64_t high) {
-    return low + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(high - low + 1));
+    const auto count = static_cast<std::uint64_t>(high - low + 1);
+    std::uint64_t bits = guide.empty() ? engine_() : 0;
+    for (std::uint64_t rest = count - 1; rest > 0 && !guide.empty(); rest >>= 8) {
+      bits = bits << 8 | guide.front();
+      guide = guide.subspan(1);
+    }
+    return low + static_cast<std::int64_t>(bits % count);
   }
   bool one_in(int count) { return between(1, count) == 1; }
 

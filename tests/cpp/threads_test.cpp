@@ -55,6 +55,24 @@ TEST(Threads, ManyCallersAtOnce) {
   EXPECT_EQ(right, 6 * 30);
 }
 
+// The plan compiles larger programs on one of these runs, while the other callers use it.
+TEST(Threads, CallersShareAPlan) {
+  const std::vector<int> input(std::size_t{90} * 7, 5);
+  for (int round = 0; round < 50; ++round) {
+    const Plan plan(view(input.data(), {90, 7}).layout, Spec({{1, 1}, {2, 2}}, Mode::wrap));
+    std::vector<std::thread> callers(4);
+    for (std::thread& caller : callers) {
+      caller = std::thread([&] {
+        for (int i = 0; i < 5; ++i) {
+          const Array result = plan.run(input.data());
+          EXPECT_EQ(std::ranges::count(result.values<int>(), 5), 92 * 11);
+        }
+      });
+    }
+    for (std::thread& caller : callers) caller.join();
+  }
+}
+
 TEST(Fork, ChildHasAWorkingPoolWhileTheParentPads) {
   std::atomic<bool> stop = false;
   std::thread busy([&] {

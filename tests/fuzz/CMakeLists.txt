@@ -1,0 +1,12 @@
+foreach(name plan text)
+  if(NDPAD_SANITIZE)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    # Tells clang-tidy how to read it.
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
+  endif()
+  ndpad_internal(fuzz_${name})
+  target_include_directories(fuzz_${name} PRIVATE ../cpp)
+  target_link_libraries(fuzz_${name} PRIVATE ndpad::ndpad GTest::gtest)
+endforeach()
