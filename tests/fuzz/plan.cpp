@@ -65,8 +65,8 @@ void check_one_case() {
   Random random(0);
   const std::vector<std::string_view> sets = available_simd();
   set_simd(sets[random.between(0, std::ssize(sets) - 1)]);
-  // Only large cases reach the threads, but they take a hundred times as long.
-  const std::int64_t cells = random.between(0, 63) == 63 ? 100000 : 3000;
+  // Only large cases reach the threads and the slabs, but they take far longer.
+  const std::int64_t cells = random.between(0, 15) == 15 ? 150000 : 3000;
   const auto vjp = [](const View& primal, const View& grad, const Spec& spec, const View& output) {
     pad_vjp(primal, grad, spec, output);
   };
