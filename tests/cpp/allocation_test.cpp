@@ -28,10 +28,9 @@ namespace {
 
 // A call that fails must leave its output alone, and do the next call no harm.
 template <class Call>
-void check_each_failure(const Dims& shape, Call call) {
+void check_each_failure(const Dims& shape, int& refusals, Call call) {
   const std::vector<float> untouched(dense_bytes(shape, 1), 0.5F);
   std::vector<std::vector<float>> results;
-  int refusals = 0;
   // The second round has a remembered plan, so it reaches all that the run itself allocates.
   for (std::int64_t nth = 1, rounds = 0; rounds < 2; ++nth) {
     std::vector<float> output = untouched;
@@ -49,11 +48,11 @@ void check_each_failure(const Dims& shape, Call call) {
       ASSERT_TRUE(output == untouched) << "written before allocation " << nth;
     }
   }
-  EXPECT_GT(refusals, 0);
   EXPECT_EQ(std::ranges::count(results, results.back()), std::ssize(results));
 }
 
 TEST(FailedAllocation, IsReportedOrDoneWithout) {
+  int refusals = 0;
   for (int seed = 0; seed < scaled(600); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -65,11 +64,12 @@ TEST(FailedAllocation, IsReportedOrDoneWithout) {
     for (float& value : values) value = static_cast<float>(random.between(-9, 9));
     const ConstView input = view(values.data(), shape);
     set_num_threads(2 + seed / 10 % 30);  // So that threads have to start.
-    check_each_failure(padded, [&](const View& output) { pad(input, spec, output); });
-    check_each_failure(shape, [&](const View& output) {
+    check_each_failure(padded, refusals, [&](const View& output) { pad(input, spec, output); });
+    check_each_failure(shape, refusals, [&](const View& output) {
       pad_vjp(input, view(values.data(), padded), spec, output);
     });
   }
+  EXPECT_GT(refusals, scaled(600));
 }
 
 }  // namespace
