@@ -45,8 +45,10 @@ void add_pool(Transpose& axis, const Stretch& border, std::int64_t begin, std::i
   end = std::min(end, border.position + border.length);
   if (begin >= end) return;
   const std::int64_t source = border.source + (begin - border.position);
-  const std::int64_t into_stair = ((begin + shift) % weight.span + weight.span) % weight.span;
-  weight.base = weight.slope * ((begin + shift - into_stair) / weight.span);
+  const __int128 first = __int128{begin} + shift;  // A position may be at either end of 64 bits.
+  const auto into_stair =
+      static_cast<std::int64_t>((first % weight.span + weight.span) % weight.span);
+  weight.base = weight.slope * static_cast<std::int64_t>((first - into_stair) / weight.span);
   weight.origin = source - into_stair;
   if (end - begin <= weight.span - into_stair) weight.slope = 0;
   axis.stretches.push_back({source, end - begin, target, Mode::edge, weight});

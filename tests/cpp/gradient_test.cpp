@@ -61,6 +61,19 @@ TEST_P(Gradient, ACropThatHidesTheInput) {
   EXPECT_TRUE(read_values<float>(output.view) == expected);
 }
 
+// Each lap of an odd reflection adds to the weights of the two end cells, and they cancel.
+TEST(Adjoint, OddReflectionAtTheEndsOfTheIndexRange) {
+  const std::vector<double> grad(7, 1);
+  for (std::int64_t far = INT64_MAX - 20; far < INT64_MAX - 7; ++far) {
+    for (const Widths widths : {Widths{far, -far}, Widths{-far, far}}) {
+      const Array result = pad_adjoint(view(grad.data(), {7}), Spec({widths}, Mode::reflect_odd));
+      const double expected = 7 * static_cast<double>(widths.before) / 6;
+      EXPECT_NEAR(result.at<double>({0}) / expected, 1, 1e-9);
+      EXPECT_NEAR(result.at<double>({6}) / expected, -1, 1e-9);
+    }
+  }
+}
+
 // <pad(x), g> = <x, adjoint(g)>, which does not rest on the reference.
 TEST(Adjoint, IsTheTransposeOfPad) {
   for (int seed = 0; seed < scaled(1500); ++seed) {
