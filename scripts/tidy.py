@@ -19,8 +19,8 @@ DEFINITION = re.compile(r"^(?!namespace|TEST|INST|#|//)\w[^=({;\n]*?(\w+)(?: =| 
 def can_join(first: Path, second: Path) -> bool:
     texts = [first.read_text(), second.read_text()]
     names = [set(DEFINITION.findall(text)) for text in texts]
-    # Highway's kernels include themselves.
-    is_plain = not any("HWY_TARGET_INCLUDE" in text for text in texts)
+    # A macro may change what a header means.
+    is_plain = not any("#define" in text for text in texts)
     return first.parent == second.parent and is_plain and not names[0] & names[1]
 
 
