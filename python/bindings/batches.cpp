@@ -50,7 +50,7 @@ struct BoundJoin {
            std::uintptr_t openmp) const {
     const View view = checked(address, out);
     const std::int64_t bytes = dense_bytes(view.layout.shape, view.layout.dtype.size);
-    std::optional<nb::gil_scoped_release> released;
+    std::optional<ReleasedGil> released;
     if (bytes >= bytes_worth_releasing_gil) released.emplace();
     if (!out && threads != 0) cpu::prefer_huge_pages(view.data, static_cast<std::size_t>(bytes));
     const cpu::HostScope host({threads, reinterpret_cast<cpu::OpenMpParallel>(pointer(openmp))});
@@ -60,7 +60,7 @@ struct BoundJoin {
   void launch(std::uintptr_t address, const std::optional<Strided>& out, int device,
               std::uintptr_t stream) const {
     const View view = checked(address, out);
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     join.run(view, cuda::Stream{device, pointer(stream)});
   }
 };

@@ -87,7 +87,7 @@ bool fill_halo(nb::handle object, nb::handle pad_width, nb::handle mode, nb::han
     void* const data = PyArray_DATA(array);
     const std::optional<Plan> plan = recent_or_read(array, pad_width, mode, options);
     if (!plan) return false;
-    std::optional<nb::gil_scoped_release> released;
+    std::optional<ReleasedGil> released;
     if (PyArray_NBYTES(array) >= smallest_without_gil) released.emplace();
     plan->run({.output = data});
     return true;
