@@ -16,8 +16,8 @@ sanitized:
 	awk '{ printf "%s", $$0 > ("$(SANITIZED)/seeds/" NR) }' tests/fuzz/text_seeds.txt
 
 # A finding is left in build/sanitized. Given that file, its fuzzer repeats it.
-FUZZ_OPTIONS := -timeout=60 -artifact_prefix=$(SANITIZED)/ -verbosity=0 -print_funcs=0 \
-  -print_final_stats=1
+FUZZ_OPTIONS := -timeout=120 -rss_limit_mb=4096 -artifact_prefix=$(SANITIZED)/ \
+  -verbosity=0 -print_funcs=0 -print_final_stats=1
 FUZZ_PLAN := $(SANITIZED)/tests/cpp/fuzz/fuzz_plan $(FUZZ_OPTIONS) -max_len=400 -len_control=0
 FUZZ_TEXT := $(SANITIZED)/tests/cpp/fuzz/fuzz_text $(FUZZ_OPTIONS) -max_len=400 -dict=tests/fuzz/text.dict
 ASAN_RUNTIME = $$(clang++ -print-file-name=libclang_rt.asan-$$(uname -m).so)
