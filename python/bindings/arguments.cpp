@@ -134,9 +134,9 @@ struct Extras {
 };
 
 bool has_length(nb::handle value) {
-  const bool is_sequence = PySequence_Check(value.ptr()) != 0 && PySequence_Size(value.ptr()) >= 0;
+  const bool is_sized = is_sequence(value.ptr()) && PyObject_Size(value.ptr()) >= 0;
   PyErr_Clear();
-  return is_sequence && !PyUnicode_Check(value.ptr());
+  return is_sized && !PyUnicode_Check(value.ptr());
 }
 
 void read_interior(nb::handle interior, Spec& spec) {

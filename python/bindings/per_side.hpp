@@ -23,6 +23,12 @@ inline std::size_t read_axis(const char* name, nb::handle value, std::size_t ran
   return static_cast<std::size_t>(index < 0 ? index + count : index);
 }
 
+// PyTorch's tensors have items, but only through the mapping protocol.
+inline bool is_sequence(PyObject* object) {
+  return PySequence_Check(object) != 0 ||
+         (PyMapping_Check(object) != 0 && nb::hasattr(object, "__torch_function__"));
+}
+
 // Takes a value, a (before, after) pair, a row of one or two values for each axis, or a dict from
 // axes to rows, with NumPy's broadcasting. Calls visit(axis, is_after, value).
 template <class Visitor>
@@ -67,11 +73,11 @@ class PerSide {
       return not_a_sequence;
     }
     if (PyTuple_CheckExact(raw) || PyList_CheckExact(raw)) return Py_SIZE(raw);
-    if (PySequence_Check(raw) == 0 || PyUnicode_Check(raw) || PyBytes_Check(raw) ||
-        PyArray_IsScalar(raw, Generic)) {
+    if (PyUnicode_Check(raw) || PyBytes_Check(raw) || PyArray_IsScalar(raw, Generic) ||
+        !is_sequence(raw)) {
       return not_a_sequence;
     }
-    const Py_ssize_t count = PySequence_Size(raw);
+    const Py_ssize_t count = PyObject_Size(raw);
     if (count < 0) PyErr_Clear();  // A 0-d array or tensor.
     return count;
   }
@@ -80,7 +86,7 @@ class PerSide {
     if (PyTuple_CheckExact(sequence.ptr())) {
       return nb::borrow(PyTuple_GET_ITEM(sequence.ptr(), index));
     }
-    return owned(PySequence_GetItem(sequence.ptr(), index));
+    return owned(PyObject_GetItem(sequence.ptr(), nb::int_(index).ptr()));
   }
 
   void read_row(nb::handle row, int depth, std::size_t first, std::size_t last) const {

@@ -250,3 +250,15 @@ def test_refusals(array, widths, mode, options, message):
 def test_a_gradient_must_have_a_spread_size():
     with pytest.raises(ValueError, match=r"^pad_adjoint: axis 0 has size 4.* interior 1"):
         ndpad.pad_adjoint(np.ones(4), 0, interior=1)
+
+
+def test_a_tensor_serves_as_a_list_of_fills_widths_or_counts():
+    image = torch.tensor([[1.0, 3.0], [5.0, 9.0]])
+    framed = ndpad.pad(image, 1, fill=image.mean(1), channel_axis=0)
+    assert framed.tolist() == [[2, 1, 3, 2], [7, 5, 9, 7]]
+    lists = {"pad_width": [[0, 1], [2, 0]], "interior": [0, 1]}
+    tensors = {name: torch.tensor(each) for name, each in lists.items()}
+    assert torch.equal(ndpad.pad(image, **tensors), ndpad.pad(image, **lists))
+    assert ndpad.pad(image[0], 1, constant_values=image[1]).tolist() == [5, 1, 3, 9]
+    with pytest.raises(ValueError, match="requires grad"):
+        ndpad.pad(image, 1, fill=torch.ones(2, requires_grad=True), channel_axis=0)
