@@ -176,7 +176,7 @@ void read_fill(const Extras& extras, nb::handle options, Spec& spec,
 }
 
 // With one name for all axes, the longitudes wrap.
-void read_lon_axis(nb::handle lon_axis, nb::handle mode, Spec& spec) {
+void read_lon_axis(nb::handle lon_axis, nb::handle pad_width, nb::handle mode, Spec& spec) {
   if (!any_side(spec, [](const Side& side) { return is_pole(side.mode); })) {
     fail(Fault::value, "lon_axis does not apply to mode ", shown(mode));
   }
@@ -185,8 +185,9 @@ void read_lon_axis(nb::handle lon_axis, nb::handle mode, Spec& spec) {
   AxisSpec& lon = spec.axes[*spec.lon_axis];
   const AxisSpec given = lon;
   lon.before.mode = lon.after.mode = Mode::wrap;
-  // Unless only they are padded, which is a mix-up of the axes.
-  if (!any_side(spec, crosses_pole)) lon = given;
+  // Unless only they have widths, which is a mix-up of the axes. Latitudes may need a width of 0.
+  const bool names_one = PyDict_Check(pad_width.ptr()) && PyDict_Size(pad_width.ptr()) == 1;
+  if ((names_one || spec.axes.size() == 1) && !any_side(spec, crosses_pole)) lon = given;
 }
 
 }  // namespace
@@ -240,7 +241,7 @@ Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::hand
     fail(Fault::value, "fill does not apply to mode ", shown(mode));
   }
   if (extras.interior) read_interior(extras.interior, spec);
-  if (extras.lon_axis) read_lon_axis(extras.lon_axis, mode, spec);
+  if (extras.lon_axis) read_lon_axis(extras.lon_axis, pad_width, mode, spec);
 
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {
     if (extras.take(keyword, argument)) continue;

@@ -262,3 +262,12 @@ def test_a_tensor_serves_as_a_list_of_fills_widths_or_counts():
     assert ndpad.pad(image[0], 1, constant_values=image[1]).tolist() == [5, 1, 3, 9]
     with pytest.raises(ValueError, match="requires grad"):
         ndpad.pad(image, 1, fill=torch.ones(2, requires_grad=True), channel_axis=0)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, torch.tensor, np.ma.array])
+def test_longitudes_wrap_where_the_latitudes_already_fit(convert):
+    grid, poles = convert(GRID), {"mode": "pole", "lon_axis": 1}
+    wrapped = [[0, 1, 2, 3, 0, 1], [4, 5, 6, 7, 4, 5]]
+    assert ndpad.pad_to(grid, multiple=(2, 6), **poles).tolist() == wrapped
+    assert ndpad.stack([grid, grid[:1]], shape=6, **poles)[0].tolist() == wrapped
+    assert ndpad.stack([grid], shape=6, **poles)[0].tolist() == wrapped
