@@ -10,7 +10,7 @@ from ndpad._fronts import Request, front_for
 from ndpad._host import NumpyStyleHost
 from ndpad._joiner import Arrays, Joiner, mixed_kinds
 from ndpad._padding import Padding, describe, read_padding
-from ndpad._routes import as_array, is_masked
+from ndpad._routes import as_array, is_masked, with_settings_of
 from ndpad._types import Array
 
 
@@ -61,8 +61,10 @@ class NumpyJoiner(Joiner):
         return slots.join_mask(axes, self._TRUE_ADDRESS).into_numpy(self._TRUE.dtype)
 
     def joined(self, operation: str, arrays: Sequence[Any], axis: int) -> Any:
-        if any(map(is_masked, arrays)):
-            return getattr(np.ma, operation)(arrays, axis)
+        if masked := list(filter(is_masked, arrays)):
+            # numpy.ma drops the byte order and the fill value.
+            joined = getattr(np.ma, operation)(arrays, axis).astype(arrays[0].dtype, copy=False)
+            return with_settings_of(masked[0], joined)
         return getattr(np, operation)(arrays, axis, dtype=arrays[0].dtype)
 
 

@@ -409,3 +409,11 @@ def test_batches_that_threads_share(batch_first):
 
 def test_the_collate_example():
     assert run_python(ROOT / "examples/collate.py").count("images (4, 3,") == 3
+
+
+def test_masked_items_keep_their_byte_order_and_fill_value():
+    item = np.ma.array([1, 2], ">f4", mask=[0, 1], fill_value=-9)
+    batch, joined = ndpad.stack([item, item[:1]]), ndpad.concatenate([item, item], 0, (1, 0))
+    assert batch.dtype == joined.dtype == item.dtype
+    assert batch.filled().tolist() == [[1, -9], [1, 0]]
+    assert joined.filled().tolist() == [0, 1, -9, 1, -9]
