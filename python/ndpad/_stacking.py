@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ndpad import _core, _symbolic
 from ndpad._symbolic import Size, are_known, larger
 
-Sizes: TypeAlias = int | Sequence[int] | dict[int, int] | None
+Sizes: TypeAlias = int | Sequence[Any] | dict[int, int] | None
 Aligns: TypeAlias = str | Sequence[str] | dict[int, str]
 Axes: TypeAlias = int | Sequence[int] | None
 
@@ -99,6 +99,10 @@ def _by_axis(
 ) -> list[Any]:
     if not isinstance(given, dict):
         values = _listed(given)
+        for at, value in enumerate(values):
+            if value is ...:
+                values = [*values[:at], *[None] * (rank - len(values) + 1), *values[at + 1 :]]
+                break
         if len(values) > rank:
             message = f"has more values than the items have axes, which is {rank}"
             raise ValueError(f"pad: {name} {reprlib.repr(given)} {message}")
@@ -106,7 +110,8 @@ def _by_axis(
     named = {read_axis(name, axis, rank): value for axis, value in given.items()}
     if len(named) < len(given):
         raise ValueError(f"pad: {name} {reprlib.repr(given)} names an axis twice")
-    return [read(name, named[axis]) if axis in named else default for axis in range(rank)]
+    found = [default if named.get(i) is None else read(name, named[i]) for i in range(rank)]
+    return [default if value == -1 else value for value in found]
 
 
 def shapes_as_items(shapes: Sequence[Sequence[int]]) -> _core.Items:

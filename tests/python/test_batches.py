@@ -417,3 +417,10 @@ def test_masked_items_keep_their_byte_order_and_fill_value():
     assert batch.dtype == joined.dtype == item.dtype
     assert batch.filled().tolist() == [[1, -9], [1, 0]]
     assert joined.filled().tolist() == [0, 1, -9, 1, -9]
+
+
+@pytest.mark.parametrize("goal", ["shape", "multiple"])
+@pytest.mark.parametrize("sizes", [(8, 8, ...), (8, 8, None), (8, 8, -1), {0: 8, 1: 8, 2: None}])
+def test_stack_takes_the_forms_of_pad_to(goal, sizes):
+    image = np.ones((5, 6, 3))
+    assert_same(ndpad.stack([image], **{goal: sizes})[0], ndpad.pad_to(image, **{goal: sizes}))
