@@ -424,3 +424,12 @@ def test_masked_items_keep_their_byte_order_and_fill_value():
 def test_stack_takes_the_forms_of_pad_to(goal, sizes):
     image = np.ones((5, 6, 3))
     assert_same(ndpad.stack([image], **{goal: sizes})[0], ndpad.pad_to(image, **{goal: sizes}))
+
+
+def test_fx_records_both_joins():
+    def join(first, second):
+        batch, mask = ndpad.stack([first, second], constant_values=7, return_mask=True)
+        return batch, mask, ndpad.concatenate([first, second], 0, (2, 1), "reflect")
+
+    items = ragged(3, 2)
+    torch.testing.assert_close(torch.fx.symbolic_trace(join)(*items), join(*items))

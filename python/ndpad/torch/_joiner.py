@@ -11,10 +11,12 @@ import torch
 from torch import Tensor, get_num_threads
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
+from torch.overrides import handle_torch_function
 from torch.utils.data import get_worker_info
 
+import ndpad
 from ndpad import _core
-from ndpad._fronts import Request
+from ndpad._fronts import Request, is_proxy
 from ndpad._joiner import Arrays, CoreCall, Joiner
 from ndpad._padding import Padding, read_padding
 from ndpad._symbolic import Size
@@ -28,6 +30,7 @@ from ndpad.torch._plain import _CLASSES, is_plain
 from ndpad.torch._storages import SMALLEST_KEPT, new_result
 
 EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
+_CONCATENATION = ("axis", "pad_width", "mode", "options", "order")
 
 
 class Joined(torch.autograd.Function):
@@ -64,13 +67,26 @@ def _is_recorded(items: _core.Items) -> bool:
     return items.requires_grad and bool(torch.is_grad_enabled())
 
 
+def _hand_over(operation: str, arrays: Arrays, out: Any, arguments: Any) -> Any:
+    """To a stand-in for a tensor, such as torch.fx's, which records the public call."""
+    names = arguments._fields if operation == "stack" else _CONCATENATION
+    keywords = dict(zip(names, arguments, strict=True))
+    keywords |= keywords.pop("options")
+    return handle_torch_function(getattr(ndpad, operation), arrays, arrays, out=out, **keywords)
+
+
 class TorchJoiner(Joiner):
     def apply(self, operation: str, arrays: Arrays, out: Any, arguments: Any) -> Any:
         if is_dynamo_compiling():
             from ndpad.torch import _dynamo_joins
 
             return _dynamo_joins.apply(operation, arrays, out, arguments)
-        return super().apply(operation, arrays, out, arguments)
+        try:
+            return super().apply(operation, arrays, out, arguments)
+        except TypeError:  # Looking for stand-ins beforehand would slow long lists.
+            if not any(map(is_proxy, arrays)):
+                raise
+        return _hand_over(operation, arrays, out, arguments)
 
     def is_plain(self, tensor: Tensor) -> bool:
         return forward_ad._current_level < 0 and is_plain(tensor)
