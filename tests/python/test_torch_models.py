@@ -191,3 +191,10 @@ def test_reroute():
     assert pads_in(function, tensor) == ["aten::reflection_pad1d"]
     assert torch.equal(result, function(tensor))
     assert torch.equal(result, compiled)
+
+
+def test_convert_refuses_a_pole_before_it_changes_the_model():
+    model = nn.Conv2d(1, 1, 3, padding=1)
+    with pytest.raises(ValueError, match=r"^convert: .* lon_axis"):
+        ndpad.torch.convert(model, {-2: "pole", -1: "wrap"})
+    assert model(torch.ones(1, 1, 4, 4)).shape == (1, 1, 4, 4)

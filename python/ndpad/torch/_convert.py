@@ -69,6 +69,9 @@ def _read_rules(name: str, module: Convolution, mode: Any) -> Any:
     words = rules.split()[4:]
     if any(word == "empty" and any(widths[i // 2]) for i, word in enumerate(words)):
         raise ValueError(f"convert: in {name}, mode 'empty' would convolve undefined values")
+    if any(word.startswith("pole") for word in words):
+        instead = "put ndpad.torch.Pad with lon_axis before a convolution that does not pad"
+        raise ValueError(f"convert: in {name}, a pole mode needs the longitudes' axis; {instead}")
     return words
 
 
