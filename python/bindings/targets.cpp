@@ -45,6 +45,7 @@ nb::list read_cuts(const Numbers& sizes, nb::handle pad_width, const nb::dict& o
       return true;
     };
     Spec spec = read_spec(shape.size(), pad_width, nb::str("constant"), options, {}, keep_symbol);
+    spec.fill.reset();  // It has no values, and only kept the widths off the channels.
     nb::list cuts;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       auto& [before, after] = spec.axes[axis];

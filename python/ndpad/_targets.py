@@ -132,11 +132,21 @@ def pad_to(
         raise
 
 
+# fmt: off
 @overload
-def unpad(array: Sequence[Any], pad_width: PadWidth, *, interior: Sizes | None = ...) -> Array: ...
+def unpad(array: Sequence[Any], pad_width: PadWidth, *, interior: Sizes | None = ...,
+          channel_axis: int | None = ...) -> Array: ...
 @overload
-def unpad(array: _ArrayT, pad_width: PadWidth, *, interior: Sizes | None = ...) -> _ArrayT: ...
-def unpad(array: Any, pad_width: PadWidth, *, interior: Sizes | None = None) -> Any:
+def unpad(array: _ArrayT, pad_width: PadWidth, *, interior: Sizes | None = ...,
+          channel_axis: int | None = ...) -> _ArrayT: ...
+# fmt: on
+def unpad(
+    array: Any,
+    pad_width: PadWidth,
+    *,
+    interior: Sizes | None = None,
+    channel_axis: int | None = None,
+) -> Any:
     """Undo ``pad``: return the slice of a padded array that holds the input.
 
     That is a view wherever the array's own slices are. The arguments are those that ``pad`` was
@@ -152,17 +162,18 @@ def unpad(array: Any, pad_width: PadWidth, *, interior: Sizes | None = None) -> 
         if is_compiling() and is_tensor(array):
             from ndpad.torch import _dynamo
 
-            return _dynamo.unpad(array, pad_width, interior)
+            return _dynamo.unpad(array, pad_width, interior, channel_axis)
         if not hasattr(array, "shape"):
             array = as_array(array, "unpad")
     shape = array.shape
-    key = _core.call_key((shape, pad_width, interior))
+    key = _core.call_key((shape, pad_width, interior, channel_axis))
     if index := _indices.get(key):
         return array[index]
     if is_proxy(array):
-        return hand_over(unpad, array, pad_width, interior=interior)
+        return hand_over(unpad, array, pad_width, interior=interior, channel_axis=channel_axis)
     sizes = [int(size) if isinstance(size, int | np.integer) else -1 for size in shape]
-    options = {} if interior is None else {"interior": interior}
+    fill = None if channel_axis is None else ()
+    options = {"interior": interior, "channel_axis": channel_axis, "fill": fill}
     cuts = _core.read_cuts(sizes, pad_width, options, is_symbol)
     if key is None and is_tensor(array) and sys.modules["torch"].compiler.is_exporting():
         from ndpad.torch._export import body_view

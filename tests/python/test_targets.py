@@ -229,3 +229,14 @@ def test_jax_symbolic_sizes():
     exported = jax.export.export(jax.jit(there_and_back))(spec)
     results = exported.call(jnp.arange(5, dtype=jnp.int32))
     assert [each.tolist() for each in results] == [[0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 4, 4, 4]]
+
+
+def test_unpad_leaves_the_channels_as_pad_did():
+    image = torch.arange(24.0).reshape(2, 4, 3)
+    framed = ndpad.pad(image, 1, interior=1, fill=(7, 8, 9), channel_axis=-1)
+
+    def undo(framed):
+        return ndpad.unpad(framed, 1, interior=1, channel_axis=-1)
+
+    assert_same(undo(framed.numpy()), image.numpy())
+    assert torch.equal(torch.compile(undo, backend="aot_eager", fullgraph=True)(framed), image)

@@ -43,10 +43,11 @@ def fill_halo(tensor: Tensor, pad_width: Any, mode: Any, options: dict[str, Any]
         _recorded_fill_halo(tensor, pad_width, mode, _fixed(options))
 
 
-def unpad(tensor: Tensor, pad_width: Any, interior: Any) -> Any:
-    if _holds_array((pad_width, interior)):
-        return _eager_unpad(tensor, pad_width, interior=interior)
-    return _recorded_unpad(tensor, pad_width, _fixed(interior))
+def unpad(tensor: Tensor, pad_width: Any, interior: Any, channel_axis: Any) -> Any:
+    options = {"interior": interior, "channel_axis": channel_axis}
+    if _holds_array((pad_width, options)):
+        return _eager_unpad(tensor, pad_width, **options)
+    return _recorded_unpad(tensor, pad_width, _fixed(options))
 
 
 @has_side_effect
@@ -56,8 +57,8 @@ def _recorded_fill_halo(*arguments: Any) -> None:
 
 
 @allow_in_graph
-def _recorded_unpad(tensor: Tensor, pad_width: Any, interior: Any) -> Any:
-    return _eager_unpad(tensor, pad_width, interior=interior)
+def _recorded_unpad(tensor: Tensor, pad_width: Any, options: dict[str, Any]) -> Any:
+    return _eager_unpad(tensor, pad_width, **options)
 
 
 @allow_in_graph
