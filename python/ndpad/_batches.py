@@ -119,4 +119,8 @@ def _joiner_for(array: object) -> Joiner:
         from ndpad._other_joiners import joiner_of
 
         return joiner_of(front)
+    if front == "ndpad._dask":
+        from ndpad._dask_joiner import DASK
+
+        return DASK
     return NUMPY

@@ -196,3 +196,19 @@ def test_on_two_worker_processes():
         for seed in range(6):
             _, result, expected, call = random_pad(seed, "i4", masked=seed % 3 == 0)
             assert_matches(client.compute(result).result(), expected, call)
+
+
+def test_targets_and_joins_stay_lazy():
+    items = [np.arange(12, dtype=">i4").reshape(3, 4), np.arange(4, dtype=">i4").reshape(1, 4)]
+    lazy = [da.from_array(each, 2) for each in items]
+    for call in (
+        lambda x: ndpad.pad_to(x[0], multiple=(4, 8), mode="pole", lon_axis=1),
+        lambda x: ndpad.concatenate(x, 0, (5, -1), "reflect"),
+        lambda x: ndpad.stack(x, multiple=3, align="center", mode="wrap"),
+        lambda x: ndpad.stack(x, return_mask=True)[1],
+    ):
+        assert call(lazy).dtype == call(items).dtype
+        assert call(lazy).compute().tolist() == call(items).tolist()
+    assert ndpad.stack(lazy, return_lengths=True, along=0)[1].tolist() == [3, 1]
+    with pytest.raises(ValueError, match=r"^stack: .*unknown size"):
+        ndpad.stack([lazy[0][lazy[0][:, 0] > 0], lazy[1]])
