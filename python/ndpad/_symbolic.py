@@ -92,6 +92,8 @@ def result_shape(
         size = 2 if axis in padding.marks("lon") else 1
         if digits := padding.marks("fill=").get(axis):
             size = len(digits) // (2 * dtype[1])
+            # The channels' widths can only be 0, which the kernels check of a symbol.
+            widths[sides] = [width if are_known(width) else 0 for width in padding.widths[sides]]
         sizes[axis] = (0 if is_empty else size) + (0 if operation == "pad" else sum(widths[sides]))
         if inputs is not None and axis < len(inputs):
             inputs[axis] = size

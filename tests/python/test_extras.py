@@ -271,3 +271,16 @@ def test_longitudes_wrap_where_the_latitudes_already_fit(convert):
     assert ndpad.pad_to(grid, multiple=(2, 6), **poles).tolist() == wrapped
     assert ndpad.stack([grid, grid[:1]], shape=6, **poles)[0].tolist() == wrapped
     assert ndpad.stack([grid], shape=6, **poles)[0].tolist() == wrapped
+
+
+def test_a_fill_compiles_with_a_symbol_as_the_width_of_the_channels():
+    def like(image, other):
+        return ndpad.pad_to(image, other.shape, fill=(7, 8), channel_axis=0)
+
+    arrays = torch.ones(2, 3), torch.ones(2, 5)
+    dynamic = dict.fromkeys((0, 1), torch.export.Dim.AUTO)
+    module = type("Like", (torch.nn.Module,), {"forward": lambda _, x, y: like(x, y)})()
+    exported = torch.export.export(module, arrays, dynamic_shapes=(dynamic, dynamic)).module()
+    assert torch.equal(exported(*arrays), like(*arrays))
+    with pytest.raises(ValueError, match="cannot be padded"):
+        exported(arrays[0], torch.ones(3, 5))
