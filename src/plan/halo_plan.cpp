@@ -127,11 +127,12 @@ class HaloPlanner {
     add_pole_borders(last_pad().copies, padded(box, lat, poles), device_);
   }
 
-  // A constant border of the longitudes is the same along them, so it needs no turn.
+  // A constant border of the longitudes is the same along them, so it needs no turn. Nor do the
+  // constants that later axes put in a computed one, which its pass leaves alone.
   void add_constant_corners(const Box& whole, std::size_t lat, const AxisSpec& poles) {
     const std::size_t lon = *spec_.lon_axis;
     const auto add = [&](const Side& side, std::int64_t first) {
-      if (side.mode != Mode::constant) return;
+      if (side.mode != Mode::constant && !computes_border(side)) return;
       const Box box = whole.run(lon, first, {Run::Kind::copy, 1, no_fill, side.width, first});
       const Side crop{-body_[lat]};
       padded(box, lat, {{poles.before.width, Mode::edge}, crop}).add_to(last_pad().copies, device_);

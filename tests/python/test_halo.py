@@ -262,3 +262,11 @@ def test_the_heat_example_matches_the_exact_solution():
     coarse, fine = map(float, errors)
     assert fine < 1e-4
     assert 3.8 < coarse / fine < 4.2  # A wrong ghost cell would spoil the second order.
+
+
+@pytest.mark.parametrize("along", ["antisymmetric", "mean", "linear_ramp"])
+def test_a_constant_between_computed_longitudes_and_a_pole_fills_its_corners(along):
+    array = np.arange(6.0 * 5 * 4).reshape(6, 5, 4)
+    call = {"mode": {0: along, 1: "constant", 2: "pole"}, "lon_axis": 0, "constant_values": -7}
+    expected = ndpad.pad(ndpad.unpad(array, 1), 1, **call)
+    assert_same(ndpad.fill_halo(array, 1, **call), expected)
