@@ -409,3 +409,27 @@ def test_batches_that_threads_share(batch_first):
 
 def test_the_collate_example():
     assert run_python(ROOT / "examples/collate.py").count("images (4, 3,") == 3
+
+
+def test_masked_items_keep_their_byte_order_and_fill_value():
+    item = np.ma.array([1, 2], ">f4", mask=[0, 1], fill_value=-9)
+    batch, joined = ndpad.stack([item, item[:1]]), ndpad.concatenate([item, item], 0, (1, 0))
+    assert batch.dtype == joined.dtype == item.dtype
+    assert batch.filled().tolist() == [[1, -9], [1, 0]]
+    assert joined.filled().tolist() == [0, 1, -9, 1, -9]
+
+
+@pytest.mark.parametrize("goal", ["shape", "multiple"])
+@pytest.mark.parametrize("sizes", [(8, 8, ...), (8, 8, None), (8, 8, -1), {0: 8, 1: 8, 2: None}])
+def test_stack_takes_the_forms_of_pad_to(goal, sizes):
+    image = np.ones((5, 6, 3))
+    assert_same(ndpad.stack([image], **{goal: sizes})[0], ndpad.pad_to(image, **{goal: sizes}))
+
+
+def test_fx_records_both_joins():
+    def join(first, second):
+        batch, mask = ndpad.stack([first, second], constant_values=7, return_mask=True)
+        return batch, mask, ndpad.concatenate([first, second], 0, (2, 1), "reflect")
+
+    items = ragged(3, 2)
+    torch.testing.assert_close(torch.fx.symbolic_trace(join)(*items), join(*items))

@@ -250,3 +250,37 @@ def test_refusals(array, widths, mode, options, message):
 def test_a_gradient_must_have_a_spread_size():
     with pytest.raises(ValueError, match=r"^pad_adjoint: axis 0 has size 4.* interior 1"):
         ndpad.pad_adjoint(np.ones(4), 0, interior=1)
+
+
+def test_a_tensor_serves_as_a_list_of_fills_widths_or_counts():
+    image = torch.tensor([[1.0, 3.0], [5.0, 9.0]])
+    framed = ndpad.pad(image, 1, fill=image.mean(1), channel_axis=0)
+    assert framed.tolist() == [[2, 1, 3, 2], [7, 5, 9, 7]]
+    lists = {"pad_width": [[0, 1], [2, 0]], "interior": [0, 1]}
+    tensors = {name: torch.tensor(each) for name, each in lists.items()}
+    assert torch.equal(ndpad.pad(image, **tensors), ndpad.pad(image, **lists))
+    assert ndpad.pad(image[0], 1, constant_values=image[1]).tolist() == [5, 1, 3, 9]
+    with pytest.raises(ValueError, match="requires grad"):
+        ndpad.pad(image, 1, fill=torch.ones(2, requires_grad=True), channel_axis=0)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, torch.tensor, np.ma.array])
+def test_longitudes_wrap_where_the_latitudes_already_fit(convert):
+    grid, poles = convert(GRID), {"mode": "pole", "lon_axis": 1}
+    wrapped = [[0, 1, 2, 3, 0, 1], [4, 5, 6, 7, 4, 5]]
+    assert ndpad.pad_to(grid, multiple=(2, 6), **poles).tolist() == wrapped
+    assert ndpad.stack([grid, grid[:1]], shape=6, **poles)[0].tolist() == wrapped
+    assert ndpad.stack([grid], shape=6, **poles)[0].tolist() == wrapped
+
+
+def test_a_fill_compiles_with_a_symbol_as_the_width_of_the_channels():
+    def like(image, other):
+        return ndpad.pad_to(image, other.shape, fill=(7, 8), channel_axis=0)
+
+    arrays = torch.ones(2, 3), torch.ones(2, 5)
+    dynamic = dict.fromkeys((0, 1), torch.export.Dim.AUTO)
+    module = type("Like", (torch.nn.Module,), {"forward": lambda _, x, y: like(x, y)})()
+    exported = torch.export.export(module, arrays, dynamic_shapes=(dynamic, dynamic)).module()
+    assert torch.equal(exported(*arrays), like(*arrays))
+    with pytest.raises(ValueError, match="cannot be padded"):
+        exported(arrays[0], torch.ones(3, 5))
