@@ -32,6 +32,7 @@ set_source_files_properties(${calculator_sources} PROPERTIES
 add_library(ndpad STATIC
   ${calculator_sources}
   src/api/array.cpp
+  src/api/back_end.cpp
   src/api/batch.cpp
   src/api/halo.cpp
   src/api/pad.cpp
@@ -80,6 +81,7 @@ add_library(ndpad STATIC
   src/plan/steps.cpp
   src/plan/sweep.cpp
   src/plan/terms.cpp
+  src/plan/transposer.cpp
   src/rules/batch.cpp
   src/rules/body.cpp
   src/rules/extras.cpp

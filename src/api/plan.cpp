@@ -2,44 +2,14 @@
 
 #include <array>
 #include <optional>
-#include <variant>
 
-#include "cpu/executable.hpp"
-#include "cpu/gradient/executable.hpp"
-#include "cpu/halo.hpp"
-#include "cpu/slabbed.hpp"
-#include "cuda/executable.hpp"
+#include "api/back_end.hpp"
 #include "plan/layout.hpp"
 #include "plan/request.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad {
 namespace {
-
-using AnyExecutable = std::variant<cpu::Executable, cpu::Slabbed, cpu::GradientExecutable,
-                                   cpu::HaloExecutable, cuda::Executable>;
-
-AnyExecutable compile(const Request& request, const Layout& output, cpu::Isa isa) {
-  const bool on_cpu = request.device == Device::cpu;
-  if (request.operation == Operation::pad) {
-    PadPlan plan = plan_pad(request.input, request.spec, output, request.device);
-    if (on_cpu && cpu::Slabbed::suits(plan)) {
-      const std::optional<Slabs> slabs = find_slabs(request.input, request.spec, output);
-      if (slabs) return cpu::Slabbed(*slabs, request.spec, isa);
-    }
-    if (on_cpu) return cpu::Executable(std::move(plan), isa);
-    return cuda::Executable(plan);
-  }
-  if (request.operation == Operation::halo) {
-    HaloPlan plan = plan_halo(output, request.spec, request.device);
-    if (on_cpu) return cpu::HaloExecutable(std::move(plan), isa);
-    return cuda::Executable(std::get<PadPlan>(plan.front()));
-  }
-  GradientPlan plan =
-      plan_gradient(request.input, request.primal, request.spec, output, request.device);
-  if (on_cpu) return cpu::GradientExecutable(std::move(plan), isa);
-  return cuda::Executable(plan);
-}
 
 // Only a filter in front of the full comparison, so it skips what rarely differs alone.
 std::uint64_t fingerprint(const Request& request) {
@@ -65,7 +35,7 @@ struct Plan::Compiled {
         input(request.input),
         output(checked_output(request)),
         spec(request.spec),
-        executable(compile(request, output, isa)) {
+        back_end(request, output, isa) {
     if (request.output.layout == nullptr) order = request.output.order;
     if (request.primal != nullptr) primal = *request.primal;
   }
@@ -116,7 +86,7 @@ struct Plan::Compiled {
   Spec spec;
   std::optional<Order> order;
   std::optional<Layout> primal;
-  AnyExecutable executable;
+  BackEnd back_end;
 };
 
 Plan::Plan(const Request& request) : compiled_(Compiled::recent_or_new(request)) {}
@@ -137,10 +107,7 @@ const Layout& Plan::input_layout() const noexcept { return compiled_->input; }
 
 const Layout& Plan::output_layout() const noexcept { return compiled_->output; }
 
-std::int64_t Plan::scratch_bytes() const noexcept {
-  const auto* on_gpu = std::get_if<cuda::Executable>(&compiled_->executable);
-  return on_gpu == nullptr ? 0 : on_gpu->scratch_bytes();
-}
+std::int64_t Plan::scratch_bytes() const noexcept { return compiled_->back_end.scratch_bytes(); }
 
 void Plan::run(const Buffers& buffers, cuda::Stream stream) const {
   const Compiled& plan = *compiled_;
@@ -151,19 +118,7 @@ void Plan::run(const Buffers& buffers, cuda::Stream stream) const {
       check_memory(buffers.input, plan.input, buffers.output, plan.output);
     }
     if (plan.primal) check_memory(buffers.primal, *plan.primal, buffers.output, plan.output);
-    if (const auto* pad = std::get_if<cpu::Executable>(&plan.executable)) {
-      pad->run(static_cast<const std::byte*>(buffers.input),
-               static_cast<std::byte*>(buffers.output));
-    } else if (const auto* slabs = std::get_if<cpu::Slabbed>(&plan.executable)) {
-      slabs->run(static_cast<const std::byte*>(buffers.input),
-                 static_cast<std::byte*>(buffers.output));
-    } else if (const auto* gradient = std::get_if<cpu::GradientExecutable>(&plan.executable)) {
-      gradient->run(buffers);
-    } else if (const auto* halo = std::get_if<cpu::HaloExecutable>(&plan.executable)) {
-      halo->run(static_cast<std::byte*>(buffers.output));
-    } else {
-      std::get<cuda::Executable>(plan.executable).run(buffers, stream);
-    }
+    plan.back_end.run(buffers, stream);
   });
 }
 

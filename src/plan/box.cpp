@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "rules/modes.hpp"
+#include "plan/axis_map.hpp"
 
 namespace ndpad {
 namespace {
@@ -50,11 +50,9 @@ Box Box::run(std::size_t axis, std::int64_t index, const Run& run) const {
 }
 
 AxisMap Box::map(std::size_t axis) const {
-  const auto border = [](const Side& side) {
-    return Border{side.mode, is_index_map(side.mode) || is_pole(side.mode) ? no_fill : 0};
-  };
-  const auto& [before, after] = spec.axes[axis];
-  return {input.shape[axis], output.shape[axis], before.width, border(before), border(after)};
+  AxisMap map = map_of(input.shape[axis], spec.axes[axis]);
+  map.out_size = output.shape[axis];
+  return map;
 }
 
 void Box::add_to(std::vector<BoxCopy>& copies, Device device) const {

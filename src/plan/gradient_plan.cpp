@@ -5,20 +5,12 @@
 
 #include "plan/interior.hpp"
 #include "plan/steps.hpp"
-#include "rules/gradient.hpp"
-#include "rules/index_map.hpp"
+#include "plan/transposer.hpp"
 #include "rules/modes.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad {
 namespace {
-
-// There one thread sums them, and waits for memory each time.
-constexpr std::int64_t most_repeats_on_gpu = 128;
-
-double ratio(std::int64_t a, std::int64_t b) {
-  return static_cast<double>(a) / static_cast<double>(b);
-}
 
 bool shares(const Side& side) {
   return side.width > 0 && is_statistic(side.mode) && side.stat_length > 0;
@@ -39,6 +31,7 @@ std::vector<std::size_t> axes_in_turn(const Spec& spec) {
   return axes;
 }
 
+// Decides the order of the axes, and gives those with statistics their turns.
 class Planner {
  public:
   Planner(const Layout& grad, const Layout* primal, const Spec& spec, const Layout& output,
@@ -46,8 +39,8 @@ class Planner {
       : primal_(primal),
         spec_(spec),
         output_(output),
-        most_repeats_(device == Device::cpu ? Fold::most_repeats : most_repeats_on_gpu),
-        steps_(grad, output, device) {}
+        steps_(grad, output, device),
+        transposer_(steps_, spec, output, device) {}
 
   GradientPlan plan(Operand grad) {
     std::vector<std::size_t> in_turn = axes_in_turn(spec_);
@@ -55,7 +48,8 @@ class Planner {
     // Axes that shrink go first where they may, so that no array on the way is larger than both
     // ends.
     const auto growth = [&](std::size_t axis) {
-      return ratio(output_.shape[axis], grad.layout.shape[axis]);
+      return static_cast<double>(output_.shape[axis]) /
+             static_cast<double>(grad.layout.shape[axis]);
     };
     if (all_commute) std::ranges::stable_sort(in_turn, {}, growth);
 
@@ -73,106 +67,19 @@ class Planner {
       (waits ? last : first).push_back({i, transpose_axis(output_.shape[i], sides)});
     }
     if (!first.empty())
-      grad = transpose_all(grad, first, in_turn.empty() ? Goal::result : Goal::temporary);
+      grad = transposer_.transpose_with_poles(grad, first,
+                                              in_turn.empty() ? Target::result : Target::temporary);
     for (const std::size_t axis : in_turn) {
       waiting.axes[axis] = {};
       grad = take_turn(grad, axis, waiting, axis == in_turn.back() && last.empty());
     }
-    if (!last.empty()) grad = transpose_all(grad, last, Goal::result);
+    if (!last.empty()) grad = transposer_.transpose_with_poles(grad, last, Target::result);
     return steps_.finish(grad);
   }
 
  private:
-  struct Axis {
-    std::size_t index;
-    Transpose transpose;
-  };
-
-  // Only the result is rounded to 16 bits. Shares are still to be added to an unrounded one.
-  enum class Goal : std::uint8_t { temporary, unrounded_result, result };
-
-  Operand fold(const Operand& source, const std::vector<AxisTerms>& axes, Goal goal) {
-    Dims shape = source.layout.shape;
-    for (const AxisTerms& axis : axes) shape[axis.axis] = axis.size;
-    const DType dtype = goal == Goal::result ? output_.dtype : sum_dtype(output_.dtype);
-    Operand target = goal == Goal::temporary ? steps_.temporary(dtype, shape)
-                                             : steps_.output_or_temporary(dtype);
-    steps_.fold(source, axes, target);
-    return target;
-  }
-
-  Operand narrow(const Operand& grad, Axis& axis) {
-    Narrowing narrowing = narrow_borders(axis.transpose);
-    axis.transpose = std::move(narrowing.rest);
-    return fold(grad, {{axis.index, axis.transpose.source_size, std::move(narrowing.terms)}},
-                Goal::temporary);
-  }
-
-  // Narrowing takes a pass of its own, so it must be needed or leave little.
-  Operand narrow_wide_borders(Operand grad, Axis& axis) {
-    const Transpose& wide = axis.transpose;
-    while (wide.repeats() > most_repeats_ ||
-           (wide.repeats() > 4 && narrow_borders(wide).rest.source_size <= wide.source_size / 4)) {
-      grad = narrow(grad, axis);
-    }
-    return grad;
-  }
-
-  Operand transpose(Operand grad, std::vector<Axis> axes, Goal goal) {
-    const auto growth = [](const Axis& axis) {
-      return ratio(axis.transpose.size, axis.transpose.source_size);
-    };
-    std::ranges::stable_sort(axes, {}, growth);
-    for (Axis& axis : axes) grad = narrow_wide_borders(grad, axis);
-    std::ranges::stable_sort(axes, {}, growth);
-
-    std::vector<AxisTerms> together;
-    std::int64_t repeats = 1;
-    for (const auto& [index, axis] : axes) {
-      if (together.size() == Fold::most_folded_axes ||
-          repeats * axis.repeats() > Fold::most_repeats) {
-        grad = fold(grad, std::exchange(together, {}), Goal::temporary);
-        repeats = 1;
-      }
-      together.push_back({index, axis.size, axis.terms()});
-      repeats *= axis.repeats();
-    }
-    return fold(grad, together, goal);
-  }
-
-  // A pole is crossed before the longitudes are padded, so it is transposed after them.
-  Operand transpose_all(Operand grad, std::vector<Axis> axes, Goal goal) {
-    const auto found = std::ranges::find_if(
-        axes, [&](const Axis& axis) { return any_side(spec_.axes[axis.index], crosses_pole); });
-    if (found == axes.end()) return transpose(grad, axes, goal);
-    Axis lat = *found;
-    axes.erase(found);
-    if (!axes.empty()) grad = transpose(grad, axes, Goal::temporary);
-    // Then there are only a few images.
-    while (lat.transpose.repeats() > most_narrowed_repeats) grad = narrow(grad, lat);
-    if (grad.place.buffer != Place::Buffer::scratch) grad = steps_.copy(grad);
-    for (const Stretch& border : lat.transpose.stretches) {
-      if (is_pole(border.mode)) turn_back(grad, lat, border);
-    }
-    return transpose(grad, {lat}, goal);
-  }
-
-  // Undoes the half turn of each mirror image in a border, in place.
-  void turn_back(const Operand& grad, const Axis& lat, const Stretch& border) {
-    const std::size_t lon = *spec_.lon_axis;
-    Spec turn(std::vector<Widths>(spec_.axes.size()), Mode::wrap);
-    turn.axes[lon].before.width = output_.shape[lon] / 2;
-    turn.axes[lon].after.width = -output_.shape[lon] / 2;
-    for (std::int64_t done = 0, count = 0; done < border.length; done += count) {
-      const Segment image = image_at(border.mode, lat.transpose.size, border.position + done);
-      count = std::min(image.length, border.length - done);
-      if (image.step > 0) continue;
-      Operand rows = grad;
-      rows.place.offset += (border.source + done) * grad.layout.strides[lat.index];
-      rows.layout.shape[lat.index] = count;
-      steps_.pad(steps_.copy(rows), turn, rows);
-    }
-  }
+  using Axis = Transposer::Axis;
+  using Target = Transposer::Target;
 
   // What the axis's statistics were taken of: the input, padded on the axes that are still waiting.
   Operand values_before(const Spec& waiting) {
@@ -199,13 +106,15 @@ class Planner {
       borders.stretches.push_back(border_sum(size, sides, is_before, borders.size - 1));
     }
     const std::vector<Axis> linear{{axis, transpose_axis(size, sides)}};
-    if (windows.empty()) return transpose(grad, linear, is_last ? Goal::result : Goal::temporary);
+    if (windows.empty())
+      return transposer_.transpose(grad, linear, is_last ? Target::result : Target::temporary);
 
     std::optional<Operand> values;
     if (any_side(sides, selects_by_value)) values = values_before(waiting);
-    const Operand sums = transpose(grad, {{axis, borders}}, Goal::temporary);
+    const Operand sums = transposer_.transpose(grad, {{axis, borders}}, Target::temporary);
     for (SharePass::Window& window : windows) window.sums_offset *= sums.layout.strides[axis];
-    Operand result = transpose(grad, linear, is_last ? Goal::unrounded_result : Goal::temporary);
+    Operand result =
+        transposer_.transpose(grad, linear, is_last ? Target::unrounded_result : Target::temporary);
     steps_.share(sums, values ? &*values : nullptr, axis, std::move(windows), result);
     return result;
   }
@@ -213,8 +122,8 @@ class Planner {
   const Layout* primal_;
   const Spec& spec_;
   const Layout& output_;
-  std::int64_t most_repeats_;  // On one axis.
   Steps steps_;
+  Transposer transposer_;
 };
 
 // Where no border was read from the input, the transpose takes the input's cells from among what

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "plan/axis_map.hpp"
 #include "rules/modes.hpp"
 #include "rules/shape.hpp"
 
@@ -28,12 +29,8 @@ void add_piece(Pieces& pieces, const Items& items, std::size_t item, std::int64_
 }
 
 Runs joined_runs(std::int64_t size, const AxisSpec& axis) {
-  const auto border = [](const Side& side) {
-    return Border{side.mode, is_filled(side.mode) ? 0 : no_fill};
-  };
-  const std::int64_t out_size = size + axis.before.width + axis.after.width;
-  return {
-      {size, out_size, axis.before.width, border(axis.before), border(axis.after)}, 0, out_size};
+  const AxisMap map = map_of(size, axis);
+  return {map, 0, map.out_size};
 }
 
 Border frame_border(const Side& side, const Pieces& pieces, std::vector<Scalar>& fills) {

@@ -3,6 +3,7 @@
 #include "plan/layout.hpp"
 #include "rules/body.hpp"
 #include "rules/fail.hpp"
+#include "rules/gradient.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ndpad/plan.hpp"
-#include "rules/gradient.hpp"
+#include "rules/operation.hpp"
 
 namespace ndpad {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/runs.hpp"
+#include "plan/axis_map.hpp"
 #include "rules/index_map.hpp"
 #include "rules/modes.hpp"
 
@@ -68,10 +68,6 @@ void add_ramp(Transpose& axis, const Stretch& border, bool is_before, std::int64
   const std::int64_t rim = is_before ? -width : axis.size + width - 1;
   add_pool(axis, border, is_before ? rim + 1 : axis.size, is_before ? 0 : rim,
            is_before ? 0 : axis.size - 1, -rim, {.slope = is_before ? 1 : -1, .divisor = width});
-}
-
-AxisMap map_of(std::int64_t size, const AxisSpec& spec) {
-  return {size, size + spec.before.width + spec.after.width, spec.before.width};
 }
 
 Stretch shown_border(std::int64_t size, const AxisSpec& spec, bool is_before) {

@@ -44,6 +44,23 @@ void check_target(const AxisTarget& target, std::size_t axis) {
   }
 }
 
+std::vector<AxisTarget> axis_targets(const Stacking& stacking, std::size_t rank) {
+  if (stacking.axis > rank) {
+    fail(Fault::value, "axis is ", stacking.axis, ", but the result has ", rank + 1, " axes");
+  }
+  std::vector<AxisTarget> targets(rank);
+  apply_list("shape", stacking.shape, targets, [](AxisTarget& to, auto size) { to.size = size; });
+  apply_list("multiple", stacking.multiple, targets,
+             [](AxisTarget& to, auto multiple) { to.multiple = multiple; });
+  if (stacking.align.size() == 1) {
+    for (AxisTarget& target : targets) target.align = stacking.align[0];
+  } else {
+    apply_list("align", stacking.align, targets, [](AxisTarget& to, auto at) { to.align = at; });
+  }
+  for (std::size_t axis = 0; axis < rank; ++axis) check_target(targets[axis], axis);
+  return targets;
+}
+
 }  // namespace
 
 Items::Items(std::span<const ConstView> views) {
@@ -70,23 +87,6 @@ void Items::add(const void* data, const Layout& layout) {
   data_.push_back(static_cast<const std::byte*>(data));
   for (const std::int64_t size : shape) numbers_.push_back(size);
   for (const std::int64_t stride : strides) numbers_.push_back(stride);
-}
-
-std::vector<AxisTarget> axis_targets(const Stacking& stacking, std::size_t rank) {
-  if (stacking.axis > rank) {
-    fail(Fault::value, "axis is ", stacking.axis, ", but the result has ", rank + 1, " axes");
-  }
-  std::vector<AxisTarget> targets(rank);
-  apply_list("shape", stacking.shape, targets, [](AxisTarget& to, auto size) { to.size = size; });
-  apply_list("multiple", stacking.multiple, targets,
-             [](AxisTarget& to, auto multiple) { to.multiple = multiple; });
-  if (stacking.align.size() == 1) {
-    for (AxisTarget& target : targets) target.align = stacking.align[0];
-  } else {
-    apply_list("align", stacking.align, targets, [](AxisTarget& to, auto at) { to.align = at; });
-  }
-  for (std::size_t axis = 0; axis < rank; ++axis) check_target(targets[axis], axis);
-  return targets;
 }
 
 Slots::Slots(const Items& items, const Stacking& stacking)

@@ -54,8 +54,6 @@ struct AxisTarget {
   Align align = Align::start;
 };
 
-std::vector<AxisTarget> axis_targets(const Stacking& stacking, std::size_t rank);
-
 // The places of the items in a batch.
 class Slots {
  public:
