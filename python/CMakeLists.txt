@@ -13,11 +13,13 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/fills.cpp
   bindings/gradients.cpp
   bindings/halo.cpp
+  bindings/items.cpp
   bindings/module.cpp
   bindings/pad.cpp
   bindings/plans.cpp
   bindings/recent_calls.cpp
   bindings/rules_text.cpp
+  bindings/sequences.cpp
   bindings/shortcuts.cpp
   bindings/targets.cpp
   bindings/torch_pad.cpp

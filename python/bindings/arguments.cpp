@@ -3,6 +3,7 @@
 #include <array>
 #include <bitset>
 
+#include "extras.hpp"
 #include "per_side.hpp"
 #include "plan/layout.hpp"
 #include "rules/fail.hpp"
@@ -11,38 +12,18 @@
 namespace ndpad::python {
 namespace {
 
-template <class Visitor>
-bool for_each_side(const char* name, nb::handle argument, Spec& spec, Visitor visit) {
-  return PerSide(name, argument, spec.axes.size(),
-                 [&](std::size_t axis, bool is_after, nb::handle value) {
-                   visit(axis, is_after ? spec.axes[axis].after : spec.axes[axis].before, value);
-                 })
-      .read();
-}
-
-std::int64_t read_integer(nb::handle value, const char* argument) {
-  int overflow = 0;
-  const bool is_bool = PyBool_Check(value.ptr());
-  const std::int64_t result = is_bool ? -1 : PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
-  if (overflow != 0) fail(Fault::value, argument, " ", shown(value), " overflows a 64-bit size");
-  if (result == -1 && (is_bool || PyErr_Occurred() != nullptr)) {
-    PyErr_Clear();
-    fail(Fault::type, argument, " must hold integers, but has ", shown(value));
-  }
-  return result;
-}
-
 // Returns whether they are given by axis.
-bool read_widths(nb::handle pad_width, Spec& spec, const SymbolKeeper& keep_symbol) {
+bool read_widths(nb::handle pad_width, Spec& spec, Symbols* symbols) {
   const bool by_axis =
       for_each_side("pad_width", pad_width, spec, [&](auto /*axis*/, Side& side, nb::handle value) {
-        side.width = keep_symbol && keep_symbol(side, value) ? 1 : read_integer(value, "pad_width");
+        side.width =
+            symbols != nullptr && symbols->keep(side, value) ? 1 : read_integer(value, "pad_width");
       });
   // Widths for every axis reach no side of a 0-d array, but must still be integers.
   if (spec.axes.empty() && PyObject_Length(pad_width.ptr()) != 0) {
     PyErr_Clear();
     Spec one_axis({{0, 0}}, Mode::constant);
-    read_widths(pad_width, one_axis, keep_symbol);
+    read_widths(pad_width, one_axis, symbols);
   }
   return by_axis;
 }
@@ -114,82 +95,6 @@ const Option& find_option(nb::handle keyword) {
        "interior, fill, channel_axis and lon_axis");
 }
 
-// The options that are not for a side. Null where one is missing or None.
-struct Extras {
-  nb::handle interior;
-  nb::handle fill;
-  nb::handle channel_axis;
-  nb::handle lon_axis;
-
-  bool take(nb::handle keyword, nb::handle argument) {
-    const std::string_view name = read_name(keyword, "a keyword");
-    nb::handle* slot = name == "interior"       ? &interior
-                       : name == "fill"         ? &fill
-                       : name == "channel_axis" ? &channel_axis
-                       : name == "lon_axis"     ? &lon_axis
-                                                : nullptr;
-    if (slot != nullptr && !argument.is_none()) *slot = argument;
-    return slot != nullptr;
-  }
-};
-
-bool has_length(nb::handle value) {
-  const bool is_sized = is_sequence(value.ptr()) && PyObject_Size(value.ptr()) >= 0;
-  PyErr_Clear();
-  return is_sized && !PyUnicode_Check(value.ptr());
-}
-
-void read_interior(nb::handle interior, Spec& spec) {
-  const std::size_t rank = spec.axes.size();
-  if (PyDict_Check(interior.ptr())) {
-    for (const auto [key, gap] : nb::borrow<nb::dict>(interior)) read_integer(gap, "interior");
-    spec.interior.resize(rank);
-    for_each_side("interior", interior, spec, [&](std::size_t axis, Side&, nb::handle gap) {
-      spec.interior[axis] = read_integer(gap, "interior");
-    });
-  } else if (has_length(interior)) {
-    for (const nb::handle gap : interior) spec.interior.push_back(read_integer(gap, "interior"));
-    if (spec.interior.size() == rank) return;
-    fail(Fault::value, "interior ", shown(interior), " does not fit an array of ", rank,
-         " axes; give one count, one for each axis, or a dict by axis");
-  } else {
-    spec.interior.assign(rank, read_integer(interior, "interior"));
-    if (spec.fill) spec.interior[spec.fill->axis] = 0;
-  }
-}
-
-void read_fill(const Extras& extras, nb::handle options, Spec& spec,
-               const ValueReader& read_value) {
-  if (!extras.fill || !extras.channel_axis || !has_length(extras.fill)) {
-    fail(Fault::value, "fill and channel_axis go together, as in fill=(r, g, b), channel_axis=0; ",
-         "for one value, use constant_values");
-  }
-  if (PyDict_GetItemString(options.ptr(), "constant_values") != nullptr) {
-    fail(Fault::value, "got both fill and constant_values; give one of them");
-  }
-  spec.fill = {read_axis("channel_axis", extras.channel_axis, spec.axes.size()), {}};
-  for (const nb::handle value : extras.fill) {
-    Side side;
-    read_value(side, value);
-    spec.fill->values.push_back(std::move(side.value));
-  }
-}
-
-// With one name for all axes, the longitudes wrap.
-void read_lon_axis(nb::handle lon_axis, nb::handle pad_width, nb::handle mode, Spec& spec) {
-  if (!any_side(spec, [](const Side& side) { return is_pole(side.mode); })) {
-    fail(Fault::value, "lon_axis does not apply to mode ", shown(mode));
-  }
-  spec.lon_axis = read_axis("lon_axis", lon_axis, spec.axes.size());
-  if (!PyUnicode_Check(mode.ptr())) return;
-  AxisSpec& lon = spec.axes[*spec.lon_axis];
-  const AxisSpec given = lon;
-  lon.before.mode = lon.after.mode = Mode::wrap;
-  // Unless only they have widths, which is a mix-up of the axes. Latitudes may need a width of 0.
-  const bool names_one = PyDict_Check(pad_width.ptr()) && PyDict_Size(pad_width.ptr()) == 1;
-  if ((names_one || spec.axes.size() == 1) && !any_side(spec, crosses_pole)) lon = given;
-}
-
 }  // namespace
 
 std::string_view read_name(nb::handle value, const char* argument) {
@@ -224,12 +129,12 @@ Operation read_operation(std::string_view name) {
 }
 
 Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::handle options,
-               const ValueReader& read_value, const SymbolKeeper& keep_symbol) {
+               const ValueReader& read_value, Symbols* symbols) {
   Spec spec;
   spec.axes.reserve(rank);
   // resize() would zero each axis first, with a string instruction that is slow to start.
   for (std::size_t axis = 0; axis < rank; ++axis) spec.axes.emplace_back(AxisSpec{});
-  const bool by_axis = read_widths(pad_width, spec, keep_symbol);
+  const bool by_axis = read_widths(pad_width, spec, symbols);
   Extras extras;
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options))
     extras.take(keyword, argument);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "ndpad/spec.hpp"
 #include "ndpad/view.hpp"
 #include "python.hpp"
-#include "rules/gradient.hpp"
+#include "rules/operation.hpp"
 
 namespace ndpad::python {
 
@@ -14,11 +15,36 @@ namespace ndpad::python {
 // `fill`, in order, with a side that only carries it.
 using ValueReader = std::function<void(Side& side, nb::handle value)>;
 
-// Returns true to keep a width that a compiler is tracing, which the Spec then has as 1.
-using SymbolKeeper = std::function<bool(const Side& side, nb::handle width)>;
+// Keeps the widths that a compiler is tracing, which the Spec has as 1.
+class Symbols {
+ public:
+  // `is_symbol` is a function, or None.
+  explicit Symbols(nb::handle is_symbol) : is_symbol_(is_symbol) {}
+
+  // False for a width that is not a symbol.
+  bool keep(const Side& side, nb::handle width) {
+    if (is_symbol_.is_none() || PyLong_CheckExact(width.ptr())) return false;
+    if (!nb::cast<bool>(is_symbol_(width))) return false;
+    kept_[&side] = nb::borrow(width);
+    return true;
+  }
+
+  // The channels' axis loses the widths that were given for all axes.
+  [[nodiscard]] bool has(const Side& side) const {
+    return side.width != 0 && kept_.contains(&side);
+  }
+
+  [[nodiscard]] nb::object width(const Side& side) const {
+    return has(side) ? kept_.at(&side) : nb::int_(side.width);
+  }
+
+ private:
+  nb::handle is_symbol_;
+  std::map<const Side*, nb::object> kept_;
+};
 
 Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::handle options,
-               const ValueReader& read_value, const SymbolKeeper& keep_symbol = {});
+               const ValueReader& read_value, Symbols* symbols = nullptr);
 
 // Adds NumPy's "A": Fortran order for an array that has only that order, and C order otherwise.
 Order read_order(nb::handle order, const Layout& layout);

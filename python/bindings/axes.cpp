@@ -1,10 +1,10 @@
-#include "axes.hpp"
-
+// The core's description of one axis, for the lowering to a framework's own operations.
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "module.hpp"
 #include "plan/runs.hpp"
 #include "plan/terms.hpp"
 #include "rules/fail.hpp"

@@ -1,145 +1,22 @@
-#include "batches.hpp"
-
+// The parts of ndpad.stack and ndpad.concatenate that take time for each item.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <memory>
 
-#include "api/batch.hpp"
 #include "arguments.hpp"
 #include "arrays.hpp"
-#include "bound_plan.hpp"
-#include "exchange.hpp"
-#include "plans.hpp"
+#include "bound_join.hpp"
+#include "described.hpp"
+#include "items.hpp"
+#include "module.hpp"
 #include "rules/modes.hpp"
 #include "rules_text.hpp"
 
 namespace ndpad::python {
 namespace {
-
-using Numbers = std::vector<std::int64_t>;
-using Strided = std::pair<Numbers, Numbers>;
-
-// These three hold addresses alone. The caller keeps the arrays alive.
-struct BoundItems {
-  std::shared_ptr<Items> items = std::make_shared<Items>();
-  bool requires_grad = false;
-};
-
-struct BoundSlots {
-  std::shared_ptr<const Items> items;
-  std::shared_ptr<const Slots> slots;
-};
-
-struct BoundJoin {
-  BoundSlots kept;
-  Join join;
-
-  // `out` is the layout of memory that is not new.
-  [[nodiscard]] View checked(std::uintptr_t address, const std::optional<Strided>& out) const {
-    if (!out) return {pointer(address), join.layout()};
-    View view{pointer(address), {join.layout().dtype, Dims(out->first), Dims(out->second)}};
-    join.check(view);
-    return view;
-  }
-
-  void run(std::uintptr_t address, const std::optional<Strided>& out, int threads,
-           std::uintptr_t openmp) const {
-    const View view = checked(address, out);
-    const std::int64_t bytes = dense_bytes(view.layout.shape, view.layout.dtype.size);
-    std::optional<ReleasedGil> released;
-    if (bytes >= bytes_worth_releasing_gil) released.emplace();
-    if (!out && threads != 0) cpu::prefer_huge_pages(view.data, static_cast<std::size_t>(bytes));
-    const cpu::HostScope host({threads, reinterpret_cast<cpu::OpenMpParallel>(pointer(openmp))});
-    join.run(view);
-  }
-
-  void launch(std::uintptr_t address, const std::optional<Strided>& out, int device,
-              std::uintptr_t stream) const {
-    const View view = checked(address, out);
-    const ReleasedGil released;
-    join.run(view, cuda::Stream{device, pointer(stream)});
-  }
-};
-
-// The readers return nothing unless all the arrays are plain memory of one dtype, rank and device.
-std::optional<BoundItems> numpy_items(const nb::tuple& arrays) {
-  BoundItems read;
-  for (const nb::handle each : arrays) {
-    if (!PyArray_CheckExact(each.ptr())) return std::nullopt;
-    const Layout layout = read_layout(as_array(each));
-    const Items& items = *read.items;
-    if (layout.dtype.kind == Kind::opaque ||
-        (items.count() > 0 &&
-         (layout.dtype != items.dtype() || layout.shape.size() != items.rank()))) {
-      return std::nullopt;
-    }
-    read.items->add(PyArray_DATA(as_array(each)), layout);
-  }
-  return read;
-}
-
-// The first tensor is known to be plain, and to have this type.
-std::optional<BoundItems> read_tensors(const nb::tuple& tensors, DType dtype,
-                                       const ExchangeApi* api, const nb::tuple& classes) {
-  if (api == nullptr) return std::nullopt;
-  // PyTorch gives no other types a gradient, or a sign or conjugation that waits to be applied.
-  const bool is_inexact = dtype.kind >= Kind::floating;
-  static PyObject* const requires_grad = PyUnicode_InternFromString("requires_grad");
-  static PyObject* const is_neg = PyUnicode_InternFromString("is_neg");
-  static PyObject* const is_conj = PyUnicode_InternFromString("is_conj");
-  const auto answers_yes = [](nb::handle tensor, PyObject* method) {
-    return owned(PyObject_CallMethodNoArgs(tensor.ptr(), method)).ptr() == Py_True;
-  };
-
-  BoundItems read;
-  dltensor first;
-  for (const nb::handle tensor : tensors) {
-    if (!tensor.type().is(classes[0]) && !tensor.type().is(classes[1])) return std::nullopt;
-    if (is_inexact) {
-      const bool may_be_conjugate = dtype.kind >= Kind::complex;
-      if (answers_yes(tensor, is_neg) || (may_be_conjugate && answers_yes(tensor, is_conj))) {
-        return std::nullopt;
-      }
-      read.requires_grad |= owned(PyObject_GetAttr(tensor.ptr(), requires_grad)).ptr() == Py_True;
-    }
-    dltensor view;
-    if (api->view(tensor.ptr(), &view) != 0) {
-      PyErr_Clear();  // It is not dense, or DLPack has no name for its dtype.
-      return std::nullopt;
-    }
-    if (read.items->count() == 0) first = view;
-    if (view.dtype != first.dtype || view.ndim != first.ndim || view.ndim > int{max_rank} ||
-        view.device.device_type != first.device.device_type ||
-        view.device.device_id != first.device.device_id) {
-      return std::nullopt;
-    }
-    const auto rank = static_cast<std::size_t>(view.ndim);
-    Layout layout{dtype, Dims(std::span(view.shape, rank)), Dims(std::span(view.strides, rank))};
-    for (std::int64_t& stride : layout.strides) stride *= dtype.size;
-    if (view.data == nullptr && dense_bytes(layout.shape, 1) != 0) return std::nullopt;
-    read.items->add(pointer(address_of(view)), layout);
-  }
-  return read;
-}
-
-std::optional<BoundItems> tensor_items(const nb::tuple& tensors, NamedType type,
-                                       nb::handle exchange, const nb::tuple& classes) {
-  return read_tensors(tensors, find_dtype(type), read_exchange(exchange), classes);
-}
-
-BoundItems described_items(
-    NamedType type, const std::vector<std::tuple<std::uintptr_t, Numbers, Numbers>>& arrays) {
-  BoundItems read;
-  const DType dtype = find_dtype(type);
-  for (const auto& [address, shape, strides] : arrays) {
-    read.items->add(pointer(address), {dtype, Dims(shape), Dims(strides)});
-  }
-  return read;
-}
 
 BoundSlots place(const std::shared_ptr<const Items>& items, const Stacking& stacking) {
   return {items, std::make_shared<const Slots>(*items, stacking)};
@@ -187,70 +64,6 @@ nb::object kept_sizes(const BoundSlots& self) {
   return result;
 }
 
-// All of a usual call of pad_sequence, whose steps through Python take longer than a small batch.
-struct Sequences {
-  const ExchangeApi* api;
-  nb::tuple classes;
-  std::uintptr_t openmp;
-  std::int64_t most_bytes;
-  Stacking stacking;
-
-  // None for a call that needs more: a gradient, a cast, a broadcast or recycled memory.
-  [[nodiscard]] nb::object run(const nb::tuple& tensors, int threads) const {
-    const DType dtype = stacking.value.dtype();
-    const std::optional<BoundItems> read = read_tensors(tensors, dtype, api, classes);
-    if (!read || read->requires_grad || read->items->rank() == 0) return nb::none();
-    const Items& items = *read->items;
-    for (std::size_t item = 1; item < items.count(); ++item) {
-      if (!std::ranges::equal(items.shape(item).subspan(1), items.shape(0).subspan(1))) {
-        return nb::none();
-      }
-    }
-    const Slots slots(items, stacking);
-    const BoundJoin bound{{}, {items, slots, stacking_borders(stacking, items.rank())}};
-    const Dims& shape = bound.join.layout().shape;
-    if (dense_bytes(shape, dtype.size) >= most_bytes) return nb::none();
-
-    static PyObject* const allocate = PyUnicode_InternFromString("new_empty");
-    const nb::object sizes = nb::cast(Numbers(shape.begin(), shape.end()));
-    nb::object result = owned(PyObject_CallMethodOneArg(tensors[0].ptr(), allocate, sizes.ptr()));
-    dltensor output;
-    if (api->view(result.ptr(), &output) != 0) nb::raise_python_error();
-    const auto [device_type, device] = output.device;
-    if (device_type == nb::device::cpu::value) {
-      bound.run(address_of(output), {}, threads, openmp);
-      return result;
-    }
-    void* stream = nullptr;
-    if (api->current_stream(device_type, device, &stream) != 0) nb::raise_python_error();
-    bound.launch(address_of(output), {}, device, reinterpret_cast<std::uintptr_t>(stream));
-    return result;
-  }
-};
-
-void define_sequences(nb::module_& module) {
-  using namespace nb::literals;
-  nb::class_<Sequences>(module, "Sequences")
-      .def(
-          "__init__",
-          [](Sequences* self, nb::handle exchange, nb::handle classes, std::uintptr_t openmp,
-             std::int64_t most_bytes, NamedType type, const nb::bytes& cell, std::size_t axis,
-             std::string_view align) {
-            const DType dtype = find_dtype(type);
-            if (std::ssize(cell) != dtype.size) throw nb::value_error("the cell has another size");
-            new (self) Sequences{
-                read_exchange(exchange),
-                nb::tuple(classes),
-                openmp,
-                most_bytes,
-                {.align = {parse_align(align)}, .axis = axis, .value = {dtype, cell.data()}}};
-          },
-          "exchange"_a.none(), "classes"_a, "openmp"_a, "most_bytes"_a, "dtype"_a, "cell"_a,
-          "axis"_a, "align"_a)
-      .def("run", &Sequences::run,
-           nb::sig("def run(self, tensors: object, threads: int, /) -> typing.Any"));
-}
-
 void define_slots(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<BoundSlots>(module, "Slots")
@@ -292,26 +105,19 @@ void define_slots(nb::module_& module) {
 
 void define_batches(nb::module_& module) {
   using namespace nb::literals;
-  nb::class_<BoundItems>(module, "Items").def_ro("requires_grad", &BoundItems::requires_grad);
-  module.def("numpy_items", numpy_items, "arrays"_a,
-             nb::sig("def numpy_items(arrays: object) -> Items | None"));
-  module.def("tensor_items", tensor_items, "tensors"_a, "dtype"_a, "exchange"_a.none(), "classes"_a,
-             nb::sig("def tensor_items(tensors: object, dtype: tuple[str, int], exchange: object, "
-                     "classes: object) -> Items | None"));
-  module.def("described_items", described_items, "dtype"_a, "arrays"_a);
   module.def(
       "concatenated_shape",
       [](const BoundItems& read, std::size_t axis) {
         const Dims shape = concatenated_shape(*read.items, axis);
-        return Numbers(shape.begin(), shape.end());
+        return to_numbers(shape);
       },
       "items"_a, "axis"_a);
 
   nb::class_<BoundJoin>(module, "Join")
       .def(
           "__init__",
-          [](BoundJoin* self, const BoundItems& read, std::size_t axis,
-             const std::pair<Numbers, std::string_view>& padding, nb::handle order) {
+          [](BoundJoin* self, const BoundItems& read, std::size_t axis, const Padding& padding,
+             nb::handle order) {
             const Items& items = *read.items;
             const Spec spec = read_rules(padding.second, padding.first, items.dtype());
             const Order parsed = read_order(order, items.layout(largest_item(items, axis)));
@@ -325,7 +131,7 @@ void define_batches(nb::module_& module) {
           "layout",
           [](const BoundJoin& self, std::int64_t unit) {
             const auto& [dtype, shape, strides] = self.join.layout();
-            Strided layout{{shape.begin(), shape.end()}, {}};
+            Strided layout{to_numbers(shape), {}};
             for (const std::int64_t stride : strides) layout.second.push_back(stride / unit);
             return layout;
           },
@@ -343,7 +149,6 @@ void define_batches(nb::module_& module) {
       .def("run", &BoundJoin::run, "address"_a, "out"_a.none(), "threads"_a = 0, "openmp"_a = 0)
       .def("launch", &BoundJoin::launch, "address"_a, "out"_a.none(), "device"_a, "stream"_a);
   define_slots(module);
-  define_sequences(module);
 }
 
 }  // namespace ndpad::python

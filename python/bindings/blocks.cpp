@@ -1,5 +1,4 @@
-#include "blocks.hpp"
-
+// What ndpad/_chunks/ asks of the core, for arrays that are padded a block at a time.
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
@@ -9,6 +8,7 @@
 #include "cpu/compute/long_median.hpp"
 #include "cpu/compute/median.hpp"
 #include "cpu/memory.hpp"
+#include "module.hpp"
 #include "plan/chunked_axis.hpp"
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"

@@ -6,14 +6,12 @@
 
 #include "cpu/platform.hpp"
 #include "cpu/threads.hpp"
+#include "described.hpp"
 #include "plan/request.hpp"
 #include "python.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad::python {
-
-// NOLINTNEXTLINE(performance-no-int-to-ptr): frameworks give addresses as integers.
-inline void* pointer(std::uintptr_t address) { return reinterpret_cast<void*>(address); }
 
 class BoundPlan {
  public:

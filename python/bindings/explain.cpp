@@ -1,8 +1,8 @@
-#include "explain.hpp"
-
+// The calculator's functions. They take text, and return dicts that _explain.py wraps.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include "module.hpp"
 #include "ndpad/explain.hpp"
 #include "rules/fail.hpp"
 

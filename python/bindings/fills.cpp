@@ -1,5 +1,7 @@
 #include "fills.hpp"
 
+#include <optional>
+
 #include "arrays.hpp"
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
@@ -8,7 +10,9 @@
 namespace ndpad::python {
 namespace {
 
-nb::object helper(const char* name) { return nb::module_::import_("ndpad._fills").attr(name); }
+nb::object helper(const char* name) {
+  return nb::module_::import_("ndpad._fills").attr(name);
+}
 
 Scalar first_element(nb::handle array) {
   return {read_dtype(PyArray_DESCR(as_array(array))), PyArray_DATA(as_array(array))};
@@ -40,6 +44,11 @@ void refuse_trainable(nb::handle value) {
        "detach it");
 }
 
+nb::handle find_end_values(nb::handle options) {
+  if (PyDict_GET_SIZE(options.ptr()) == 0) return {};
+  return PyDict_GetItemString(options.ptr(), "end_values");
+}
+
 FillReader::FillReader(PyArray_Descr* descr) : descr_(descr), dtype_(read_dtype(descr)) {}
 
 const Scalar& FillReader::read(nb::handle value) {
@@ -69,13 +78,17 @@ void FillReader::apply_default(Spec& spec) {
   }
 }
 
-std::optional<RampPrecision> FillReader::ramp_precision(nb::handle end_values) const {
+bool FillReader::apply_ramp_precision(nb::handle options, Spec& spec) const {
+  const nb::handle end_values = find_end_values(options);
+  if (!end_values) return true;
   const nb::object work = helper("ramp_dtype")(dtype_object(), end_values);
   const DType wanted = read_dtype(reinterpret_cast<PyArray_Descr*>(work.ptr()));
   for (const RampPrecision precision : {RampPrecision::wide, RampPrecision::own}) {
-    if (ramp_dtype(dtype_, precision) == wanted) return precision;
+    if (ramp_dtype(dtype_, precision) != wanted) continue;
+    spec.ramp_precision = precision;
+    return true;
   }
-  return std::nullopt;
+  return false;
 }
 
 }  // namespace ndpad::python

@@ -1,7 +1,6 @@
-// From Python values to Scalars. What is not a plain number goes through ndpad/_fills.py.
+// From Python values to Scalars. What is not a plain number goes through ndpad/_numpy/fills.py.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "ndpad/spec.hpp"
@@ -11,6 +10,9 @@ namespace ndpad::python {
 
 // No gradient reaches a fill, so one that expects it would be left untrained in silence.
 void refuse_trainable(nb::handle value);
+
+// Null if the options have none.
+nb::handle find_end_values(nb::handle options);
 
 class FillReader {
  public:
@@ -22,8 +24,10 @@ class FillReader {
   // Gives sides without a value NumPy's default of 0, where that is not all zero bits.
   void apply_default(Spec& spec);
 
-  // The precision that NumPy would compute a ramp in, if the core has it.
-  [[nodiscard]] std::optional<RampPrecision> ramp_precision(nb::handle end_values) const;
+  // Sets the precision that NumPy would compute a ramp in. False if the core lacks that one.
+  bool apply_ramp_precision(nb::handle options, Spec& spec) const;
+
+  [[nodiscard]] PyArray_Descr* descr() const { return descr_; }
 
  private:
   [[nodiscard]] nb::handle dtype_object() const { return reinterpret_cast<PyObject*>(descr_); }

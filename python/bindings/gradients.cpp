@@ -1,10 +1,10 @@
-#include "gradients.hpp"
-
+// The call behind ndpad.pad_adjoint and ndpad.pad_vjp, for NumPy arrays.
 #include <optional>
 
 #include "arguments.hpp"
 #include "arrays.hpp"
 #include "fills.hpp"
+#include "module.hpp"
 #include "plan/request.hpp"
 #include "recent_calls.hpp"
 #include "rules/fail.hpp"
@@ -32,8 +32,7 @@ nb::object run(Plan plan, PyArrayObject* primal, PyArrayObject* grad, nb::handle
   return result;
 }
 
-}  // namespace
-
+// `primal` is None for the adjoint.
 nb::object gradient(nb::handle primal, nb::handle grad, nb::handle pad_width, nb::handle mode,
                     nb::handle options, nb::handle out, nb::handle order) {
   const Operation operation = primal.is_none() ? Operation::adjoint : Operation::vjp;
@@ -56,10 +55,7 @@ nb::object gradient(nb::handle primal, nb::handle grad, nb::handle pad_width, nb
           if (values == nullptr) return refuse_trainable(value);
           side.value = fills.read(value);
         });
-    const nb::handle end_values = PyDict_GetItemString(options.ptr(), "end_values");
-    if (end_values && values != nullptr) {
-      spec.ramp_precision = fills.ramp_precision(end_values).value_or(RampPrecision::wide);
-    }
+    if (values != nullptr) fills.apply_ramp_precision(options, spec);
     const Layout padded = values == nullptr ? layout : read_layout(values);
     Destination destination = read_order(order, padded);
     Layout output;
@@ -73,6 +69,16 @@ nb::object gradient(nb::handle primal, nb::handle grad, nb::handle pad_width, nb
     if (is_plain) remember(call, plan);
     return run(plan, values, source, out);
   });
+}
+
+}  // namespace
+
+void define_gradients(nb::module_& module) {
+  module.def("gradient", gradient, nb::arg("primal").none(), nb::arg("grad").none(),
+             nb::arg("pad_width").none(), nb::arg("mode").none(), nb::arg("options"),
+             nb::arg("out").none(), nb::arg("order").none(),
+             nb::sig("def gradient(primal: object, grad: object, pad_width: object, mode: object, "
+                     "options: dict[str, typing.Any], out: object, order: object) -> typing.Any"));
 }
 
 }  // namespace ndpad::python

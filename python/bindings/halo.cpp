@@ -1,5 +1,4 @@
-#include "halo.hpp"
-
+// The calls behind ndpad.fill_halo on NumPy's arrays.
 #include <nanobind/stl/string_view.h>
 
 #include <optional>
@@ -7,9 +6,10 @@
 #include "arguments.hpp"
 #include "arrays.hpp"
 #include "call_key.hpp"
-#include "fills.hpp"
+#include "module.hpp"
 #include "ndpad/halo.hpp"
 #include "ndpad/runtime.hpp"
+#include "numpy_spec.hpp"
 #include "plan/layout.hpp"
 #include "rules/body.hpp"
 #include "rules/modes.hpp"
@@ -26,32 +26,6 @@ PyArrayObject* writeable(nb::handle array) {
     fail(Fault::value, "the array is read-only; it must be writeable");
   }
   return as_array(array);
-}
-
-// Objects need counting, and other fields may lie in the gaps of a record.
-bool kernels_take(PyArray_Descr* descr, const Spec& spec) {
-  if (read_dtype(descr).kind != Kind::opaque) return true;
-  return !any_side(spec, [](const Side& side) { return is_computing(side.mode); }) &&
-         !PyDataType_REFCHK(descr) && !(PyDataType_HASFIELDS(descr) && has_gaps(descr));
-}
-
-std::optional<Plan> read_plan(PyArray_Descr* descr, const Layout& layout, nb::handle pad_width,
-                              nb::handle mode, nb::handle options) {
-  const nb::handle end_values = PyDict_GetItemString(options.ptr(), "end_values");
-  if (PyCallable_Check(mode.ptr()) != 0 || (end_values && layout.dtype.kind == Kind::opaque)) {
-    return std::nullopt;
-  }
-  FillReader fills(descr);
-  Spec spec = read_spec(layout.shape.size(), pad_width, mode, options,
-                        [&fills](Side& side, nb::handle value) { side.value = fills.read(value); });
-  if (!kernels_take(descr, spec)) return std::nullopt;
-  fills.apply_default(spec);
-  if (end_values) {
-    const std::optional<RampPrecision> precision = fills.ramp_precision(end_values);
-    if (!precision) return std::nullopt;
-    spec.ramp_precision = *precision;
-  }
-  return halo_plan(layout, spec);
 }
 
 // A solver repeats a few calls, and reading one takes longer than a small grid's halo.
@@ -72,11 +46,14 @@ std::optional<Plan> recent_or_read(PyArrayObject* array, nb::handle pad_width, n
   if (has_key) {
     if (const auto found = plans->find(key.bytes()); found != plans->end()) return found->second;
   }
-  std::optional<Plan> plan =
-      read_plan(reinterpret_cast<PyArray_Descr*>(dtype.ptr()), layout, pad_width, mode, options);
-  if (has_key && plan) {
+  FillReader fills(reinterpret_cast<PyArray_Descr*>(dtype.ptr()));
+  const std::optional<Spec> spec =
+      read_numpy_spec(fills, layout, pad_width, mode, options, Writes::halo);
+  if (!spec) return std::nullopt;
+  Plan plan = halo_plan(layout, *spec);
+  if (has_key) {
     if (plans->size() >= 256) plans->clear();
-    plans->emplace(key.bytes(), *plan);
+    plans->emplace(key.bytes(), plan);
   }
   return plan;
 }

@@ -4,19 +4,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "axes.hpp"
-#include "batches.hpp"
-#include "blocks.hpp"
-#include "explain.hpp"
-#include "gradients.hpp"
-#include "halo.hpp"
+#include "module.hpp"
 #include "ndpad/ndpad.hpp"
-#include "pad.hpp"
-#include "plans.hpp"
-#include "shortcuts.hpp"
-#include "targets.hpp"
-#include "torch_pad.hpp"
-#include "xla.hpp"
 
 namespace nb = nanobind;
 
@@ -47,26 +36,14 @@ NB_MODULE(_core, module) {
   module.attr("FillError") = fill_error;
   nb::register_exception_translator(translate, fill_error.ptr());
 
-  const auto def_pad_call = [&](const char* name, auto function, const char* signature) {
-    module.def(name, function, nb::arg("array").none(), nb::arg("pad_width").none(),
-               nb::arg("mode").none(), nb::arg("options"), nb::arg("out").none(),
-               nb::arg("order").none(), nb::arg("as_numpy"), nb::sig(signature));
-  };
-#define PARAMETERS                                                                    \
-  "(array: object, pad_width: object, mode: object, options: dict[str, typing.Any], " \
-  "out: object, order: object, as_numpy: bool) -> "
-  def_pad_call("pad", ndpad::python::pad, "def pad" PARAMETERS "typing.Any");
-  def_pad_call("parse", ndpad::python::parse, "def parse" PARAMETERS "tuple[typing.Any, ...]");
-
-  module.def("gradient", ndpad::python::gradient, nb::arg("primal").none(), nb::arg("grad").none(),
-             nb::arg("pad_width").none(), nb::arg("mode").none(), nb::arg("options"),
-             nb::arg("out").none(), nb::arg("order").none(),
-             nb::sig("def gradient(primal: object, grad: object, pad_width: object, mode: object, "
-                     "options: dict[str, typing.Any], out: object, order: object) -> typing.Any"));
+  ndpad::python::define_pad(module);
+  ndpad::python::define_gradients(module);
   ndpad::python::define_plans(module);
   ndpad::python::define_shortcuts(module);
   ndpad::python::define_axes(module);
+  ndpad::python::define_items(module);
   ndpad::python::define_batches(module);
+  ndpad::python::define_sequences(module);
   ndpad::python::define_blocks(module);
   ndpad::python::define_halo(module);
   ndpad::python::define_targets(module);

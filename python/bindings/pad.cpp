@@ -1,5 +1,4 @@
-#include "pad.hpp"
-
+// The two calls behind ndpad.pad and ndpad.numpy.pad.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -8,8 +7,9 @@
 
 #include "arguments.hpp"
 #include "arrays.hpp"
-#include "fills.hpp"
-#include "ndpad/pad.hpp"
+#include "module.hpp"
+#include "ndpad/plan.hpp"
+#include "numpy_spec.hpp"
 #include "plan/layout.hpp"
 #include "plan/staging.hpp"
 #include "recent_calls.hpp"
@@ -33,21 +33,6 @@ bool may_be_file(nb::handle array) {
 
 bool stages_too_much(const Layout& layout, const Spec& spec) {
   return staged_cells(layout.shape, spec) * static_cast<double>(layout.dtype.size) > 32 << 20;
-}
-
-bool kernels_take(PyArray_Descr* descr, DType dtype, const Spec& spec, bool has_out) {
-  if (dtype.kind != Kind::opaque) return true;
-  if (any_side(spec, [](const Side& side) { return is_computing(side.mode); })) return false;
-  // Between the fields of a record in `out`, there may be other fields that are not part of it.
-  if (has_out && PyDataType_HASFIELDS(descr) && has_gaps(descr)) return false;
-  // Kernels leave stray bytes in `empty` borders, which are not valid as text or objects.
-  const auto is_unwritten = [](const Side& side) {
-    return side.mode == Mode::empty && side.width > 0;
-  };
-  if (PyDataType_FLAGCHK(descr, NPY_NEEDS_INIT) && any_side(spec, is_unwritten)) return false;
-  // Objects are copied as pointers and then counted, which suits only new memory. Variable-width
-  // strings point into memory that their own array holds.
-  return !PyDataType_REFCHK(descr) || (PyDataType_ISLEGACY(descr) && !has_out);
 }
 
 void run(const Plan& plan, PyArrayObject* input, PyArrayObject* output) {
@@ -79,14 +64,12 @@ nb::object pad_into_new(Plan plan, PyArrayObject* input, PyArray_Descr* descr) {
   return result;
 }
 
-}  // namespace
-
+// Returns NotImplemented, with nothing written, for a call that the kernels cannot take as it is.
 nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
                nb::handle out, nb::handle order, bool as_numpy) {
   const auto declined = [] { return nb::borrow(Py_NotImplemented); };
   const bool has_out = !out.is_none();
-  if (!PyArray_CheckExact(array.ptr()) || (has_out && !PyArray_CheckExact(out.ptr())) ||
-      PyCallable_Check(mode.ptr()) != 0) {
+  if (!PyArray_CheckExact(array.ptr()) || (has_out && !PyArray_CheckExact(out.ptr()))) {
     return declined();
   }
   PyArrayObject* input = as_array(array);
@@ -99,21 +82,11 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   if (const Plan* recent = is_plain ? find_recent(call) : nullptr)
     return pad_into_new(*recent, input, descr);
 
-  const nb::handle end_values =
-      has_options ? PyDict_GetItemString(options.ptr(), "end_values") : nullptr;
-  if (end_values && layout.dtype.kind == Kind::opaque) return declined();
-
   FillReader fills(descr);
-  Spec spec = read_spec(layout.shape.size(), pad_width, mode, options,
-                        [&fills](Side& side, nb::handle value) { side.value = fills.read(value); });
-  if (as_numpy) numpy::check(layout.shape, spec);
-  if (!kernels_take(descr, layout.dtype, spec, has_out)) return declined();
-  fills.apply_default(spec);
-  if (end_values) {
-    const std::optional<RampPrecision> precision = fills.ramp_precision(end_values);
-    if (!precision) return declined();
-    spec.ramp_precision = *precision;
-  }
+  const std::optional<Spec> read = read_numpy_spec(
+      fills, layout, pad_width, mode, options, has_out ? Writes::out : Writes::new_array, as_numpy);
+  if (!read) return declined();
+  const Spec& spec = *read;
 
   const Order result_order = read_order(order, layout);
   if (has_out) {
@@ -130,6 +103,8 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   return pad_into_new(plan, input, descr);
 }
 
+// Checks the same call, for the Python code that pads such arrays. Returns the fields of Parsed in
+// ndpad/_calls/types.py.
 nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
                 nb::handle out, nb::handle order, bool as_numpy) {
   if (!PyArray_Check(array.ptr()) || !(out.is_none() || PyArray_Check(out.ptr()))) {
@@ -177,6 +152,21 @@ nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::han
   return nb::make_tuple(sides, std::vector(shape.begin(), shape.end()), letter, interior, fill,
                         spec.fill ? nb::cast(spec.fill->axis) : nb::none(), spec.lon_axis,
                         !out.is_none() && (may_be_file(array) || may_be_file(out)));
+}
+
+}  // namespace
+
+void define_pad(nb::module_& module) {
+  const auto def_pad_call = [&](const char* name, auto function, const char* signature) {
+    module.def(name, function, nb::arg("array").none(), nb::arg("pad_width").none(),
+               nb::arg("mode").none(), nb::arg("options"), nb::arg("out").none(),
+               nb::arg("order").none(), nb::arg("as_numpy"), nb::sig(signature));
+  };
+#define PARAMETERS                                                                    \
+  "(array: object, pad_width: object, mode: object, options: dict[str, typing.Any], " \
+  "out: object, order: object, as_numpy: bool) -> "
+  def_pad_call("pad", pad, "def pad" PARAMETERS "typing.Any");
+  def_pad_call("parse", parse, "def parse" PARAMETERS "tuple[typing.Any, ...]");
 }
 
 }  // namespace ndpad::python

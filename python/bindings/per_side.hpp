@@ -5,11 +5,23 @@
 #include <bitset>
 #include <cstdint>
 
-#include "ndpad/dims.hpp"
+#include "ndpad/spec.hpp"
 #include "python.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::python {
+
+inline std::int64_t read_integer(nb::handle value, const char* argument) {
+  int overflow = 0;
+  const bool is_bool = PyBool_Check(value.ptr());
+  const std::int64_t result = is_bool ? -1 : PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+  if (overflow != 0) fail(Fault::value, argument, " ", shown(value), " overflows a 64-bit size");
+  if (result == -1 && (is_bool || PyErr_Occurred() != nullptr)) {
+    PyErr_Clear();
+    fail(Fault::type, argument, " must hold integers, but has ", shown(value));
+  }
+  return result;
+}
 
 // Negative ones count from the end.
 inline std::size_t read_axis(const char* name, nb::handle value, std::size_t rank) {
@@ -124,5 +136,15 @@ class PerSide {
   std::size_t rank_;
   Visitor visit_;
 };
+
+// Calls visit(axis, side, value). Returns as PerSide::read() does.
+template <class Visitor>
+bool for_each_side(const char* name, nb::handle argument, Spec& spec, Visitor visit) {
+  return PerSide(name, argument, spec.axes.size(),
+                 [&](std::size_t axis, bool is_after, nb::handle value) {
+                   visit(axis, is_after ? spec.axes[axis].after : spec.axes[axis].before, value);
+                 })
+      .read();
+}
 
 }  // namespace ndpad::python

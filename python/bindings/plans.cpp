@@ -1,5 +1,5 @@
-#include "plans.hpp"
-
+// The core for arrays that are not NumPy's. Their fronts describe the memory, and allocate it.
+// ndpad/_calls/padding.py names the arguments.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -7,28 +7,22 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include <map>
-
 #include "arguments.hpp"
 #include "arrays.hpp"
 #include "bound_plan.hpp"
+#include "described.hpp"
 #include "fills.hpp"
+#include "module.hpp"
 #include "plan/layout.hpp"
 #include "plan/request.hpp"
 #include "rules/fail.hpp"
-#include "rules/numbers.hpp"
 #include "rules/shape.hpp"
 #include "rules_text.hpp"
 
 namespace ndpad::python {
 namespace {
 
-using Numbers = std::vector<std::int64_t>;
-using Strided = std::pair<Numbers, Numbers>;
-
-nb::tuple as_tuple(const Dims& dims) {
-  return nb::tuple(nb::cast(Numbers(dims.begin(), dims.end())));
-}
+nb::tuple as_tuple(const Dims& dims) { return nb::tuple(nb::cast(to_numbers(dims))); }
 
 // Ramps promote as NumPy's do, and bfloat16 as float16 does.
 nb::object numpy_twin(DType dtype) {
@@ -56,24 +50,14 @@ std::pair<nb::tuple, std::string> read_padding(std::string_view operation_name, 
       if (std::ssize(bytes) != dtype.size) fail(Fault::type, "cannot convert ", shown(value));
       side.value = {dtype, bytes.data()};
     };
-    std::map<const Side*, nb::object> symbols;
-    const auto keep_symbol = [&](const Side& side, nb::handle width) {
-      if (is_symbol.is_none() || !nb::cast<bool>(is_symbol(width))) return false;
-      symbols[&side] = nb::borrow(width);
-      return true;
-    };
-    Spec spec = read_spec(rank, pad_width, mode, options, read_value, keep_symbol);
+    Symbols symbols(is_symbol);
+    Spec spec = read_spec(rank, pad_width, mode, options, read_value, &symbols);
     check_dtype(dtype, spec);
-    if (options.contains("end_values") && operation != Operation::adjoint) {
-      spec.ramp_precision =
-          fills.ramp_precision(options["end_values"]).value_or(RampPrecision::wide);
-    }
+    if (operation != Operation::adjoint) fills.apply_ramp_precision(options, spec);
     nb::list widths;
-    for (const AxisSpec& axis : spec.axes) {
-      for (const Side* side : {&axis.before, &axis.after}) {
-        widths.append(symbols.contains(side) && side->width != 0 ? symbols[side]
-                                                                 : nb::int_(side->width));
-      }
+    for (const auto& [before, after] : spec.axes) {
+      widths.append(symbols.width(before));
+      widths.append(symbols.width(after));
     }
     return std::pair(nb::tuple(widths), write_rules(spec, dtype));
   });
@@ -82,8 +66,7 @@ std::pair<nb::tuple, std::string> read_padding(std::string_view operation_name, 
 // Calls use(request). `result` is the name of an order, or the layout of `out`.
 template <class Use>
 auto with_request(std::string_view operation_name, NamedType type, const Strided& input,
-                  const std::pair<Numbers, std::string_view>& padding,
-                  const std::variant<nb::str, Strided>& result,
+                  const Padding& padding, const std::variant<nb::str, Strided>& result,
                   const std::optional<Strided>& primal, bool cuda, Use use) {
   const Operation operation = read_operation(operation_name);
   return as_operation(operation, [&] {
@@ -91,13 +74,10 @@ auto with_request(std::string_view operation_name, NamedType type, const Strided
       fail(Fault::type, "the array that was padded goes with pad_vjp alone");
     }
     const DType dtype = find_dtype(type);
-    const auto layout_of = [dtype](const Strided& array) {
-      return Layout{dtype, Dims(array.first), Dims(array.second)};
-    };
-    const Layout source = layout_of(input);
-    const Layout padded = layout_of(primal.value_or(input));
+    const Layout source = to_layout(dtype, input);
+    const Layout padded = to_layout(dtype, primal.value_or(input));
     const Strided* out = std::get_if<Strided>(&result);
-    const Layout target = layout_of(out == nullptr ? input : *out);
+    const Layout target = to_layout(dtype, out == nullptr ? input : *out);
     return use(Request{operation, source, read_rules(padding.second, padding.first, dtype),
                        out == nullptr ? Destination(read_order(std::get<nb::str>(result), padded))
                                       : Destination(target),
@@ -107,18 +87,8 @@ auto with_request(std::string_view operation_name, NamedType type, const Strided
 
 }  // namespace
 
-DType find_dtype(NamedType named) {
-  for (const Kind kind : {Kind::floating, Kind::signed_integer, Kind::unsigned_integer,
-                          Kind::bfloat, Kind::complex, Kind::boolean}) {
-    const DType dtype{kind, named.second};
-    if (is_number(dtype) && to_string(dtype) == named.first) return dtype;
-  }
-  return {Kind::opaque, named.second};
-}
-
 void define_plans(nb::module_& module) {
   using namespace nb::literals;
-  using Padding = std::pair<Numbers, std::string_view>;
   using Result = std::variant<nb::str, Strided>;
   using Primal = std::optional<Strided>;
 
@@ -134,18 +104,16 @@ void define_plans(nb::module_& module) {
          const Result& result, const Primal& primal) {
         const Layout layout =
             with_request(operation, dtype, input, padding, result, primal, false, checked_output);
-        return Strided({layout.shape.begin(), layout.shape.end()},
-                       {layout.strides.begin(), layout.strides.end()});
+        return Strided(to_numbers(layout.shape), to_numbers(layout.strides));
       },
       "operation"_a, "dtype"_a, "input"_a, "padding"_a, "result"_a, "primal"_a = nb::none());
 
   module.def(
       "result_axes",
       [](const Strided& input, std::int64_t element_size, nb::handle order) {
-        const Layout layout{{Kind::opaque, element_size}, Dims(input.first), Dims(input.second)};
+        const Layout layout = to_layout({Kind::opaque, element_size}, input);
         extent_of(layout);
-        const Dims axes = result_axes(layout, read_order(order, layout));
-        return Numbers(axes.begin(), axes.end());
+        return to_numbers(result_axes(layout, read_order(order, layout)));
       },
       "input"_a, "element_size"_a, "order"_a.none());
 

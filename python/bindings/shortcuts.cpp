@@ -1,10 +1,10 @@
-#include "shortcuts.hpp"
-
+// Repeated calls on PyTorch's tensors, with as little Python as there can be.
 #include <string>
 
 #include "bound_plan.hpp"
 #include "call_key.hpp"
 #include "exchange.hpp"
+#include "module.hpp"
 
 namespace ndpad::python {
 namespace {
@@ -41,19 +41,14 @@ class Shortcuts {
         entry.shape.is_none()
             ? nb::borrow(tensor)
             : owned(PyObject_VectorcallMethod(allocate_.ptr(), call.data(), call.size(), nullptr));
-    dltensor output;
-    if (api_->view(result.ptr(), &output) != 0) nb::raise_python_error();
+    const std::uintptr_t output = address_of(api_->view_of(result));
     const BoundPlan& plan = *nb::inst_ptr<BoundPlan>(entry.plan);
-    const auto [device_type, device] = input.device;
-    if (device_type == nb::device::cpu::value) {
-      plan.run(address_of(input), address_of(output), 0, nb::cast<int>(threads_()), openmp_,
+    if (is_on_cpu(input)) {
+      plan.run(address_of(input), output, 0, nb::cast<int>(threads_()), openmp_,
                !result.is(tensor));
-      return result;
+    } else {
+      plan.launch(address_of(input), output, 0, 0, input.device.device_id, api_->stream_of(input));
     }
-    void* stream = nullptr;
-    if (api_->current_stream(device_type, device, &stream) != 0) nb::raise_python_error();
-    plan.launch(address_of(input), address_of(output), 0, 0, device,
-                reinterpret_cast<std::uintptr_t>(stream));
     return result;
   }
 

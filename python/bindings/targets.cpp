@@ -1,19 +1,16 @@
-#include "targets.hpp"
-
+// The calls behind ndpad.widths_for, ndpad.pad_to and ndpad.unpad.
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <map>
-
 #include "arguments.hpp"
+#include "described.hpp"
+#include "module.hpp"
 #include "rules/body.hpp"
 #include "rules/goal.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::python {
 namespace {
-
-using Numbers = std::vector<std::int64_t>;
 
 // Each list has a value for every axis.
 nb::tuple solve_widths(const Numbers& shape, std::string_view kind, const Numbers& values,
@@ -38,22 +35,15 @@ nb::list read_cuts(const Numbers& sizes, nb::handle pad_width, const nb::dict& o
                    nb::handle is_symbol) {
   return in_name_of("unpad", [&] {
     Dims shape(sizes);
-    std::map<const Side*, nb::object> symbols;
-    const auto keep_symbol = [&](const Side& side, nb::handle width) {
-      if (PyLong_CheckExact(width.ptr()) || !nb::cast<bool>(is_symbol(width))) return false;
-      symbols[&side] = nb::borrow(width);
-      return true;
-    };
-    Spec spec = read_spec(shape.size(), pad_width, nb::str("constant"), options, {}, keep_symbol);
+    Symbols symbols(is_symbol);
+    Spec spec = read_spec(shape.size(), pad_width, nb::str("constant"), options, {}, &symbols);
     spec.fill.reset();  // It has no values, and only kept the widths off the channels.
     nb::list cuts;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       auto& [before, after] = spec.axes[axis];
-      const auto given = [&](const Side& side) {
-        return symbols.contains(&side) ? symbols[&side] : nb::int_(side.width);
-      };
-      cuts.append(nb::make_tuple(given(before), given(after), interior_of(spec, axis)));
-      if (shape[axis] >= 0 && !symbols.contains(&before) && !symbols.contains(&after)) continue;
+      cuts.append(
+          nb::make_tuple(symbols.width(before), symbols.width(after), interior_of(spec, axis)));
+      if (shape[axis] >= 0 && !symbols.has(before) && !symbols.has(after)) continue;
       // An axis stands in that is valid unless a width is negative.
       shape[axis] = 1;
       for (Side* side : {&before, &after}) side->width = std::min<std::int64_t>(side->width, 0);

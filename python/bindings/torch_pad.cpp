@@ -1,16 +1,16 @@
-#include "torch_pad.hpp"
-
+// PyTorch's dialect, for ndpad.torch.pad.
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "described.hpp"
+#include "module.hpp"
 #include "rules/torch_dialect.hpp"
 
 namespace ndpad::python {
 namespace {
 
-using Numbers = std::vector<std::int64_t>;
 using Ranges = std::vector<std::pair<std::int64_t, std::int64_t>>;
 
 // The start and length of what is kept of each axis, the width of each side, and the mode.

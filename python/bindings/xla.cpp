@@ -1,11 +1,11 @@
-#include "xla.hpp"
-
+// Handlers that XLA's compiled programs call, with no Python in between.
 #include <cfenv>
 #include <mutex>
 #include <unordered_map>
 
 #include "arguments.hpp"
 #include "cpu/platform.hpp"
+#include "module.hpp"
 #include "plan/request.hpp"
 #include "rules/fail.hpp"
 #include "rules/shape.hpp"
@@ -32,7 +32,7 @@ Layout layout_of(const xla::Buffer& buffer) {
   return Layout::contiguous(dtype_for(buffer.type), Dims(std::span(buffer.sizes, buffer.rank)));
 }
 
-// The attributes are operation, rules and widths, as python/ndpad/_jax_primitive.py writes them.
+// The attributes are operation, rules and widths, as python/ndpad/jax/_primitive.py writes them.
 struct Call {
   explicit Call(const xla::CallFrame& frame)
       : input(*frame.arguments.items[0]),

@@ -1,0 +1,86 @@
+// The options that are not for a side: interior, fill, channel_axis and lon_axis.
+#pragma once
+
+#include "arguments.hpp"
+#include "per_side.hpp"
+#include "rules/modes.hpp"
+
+namespace ndpad::python {
+
+// Null where one is missing or None.
+struct Extras {
+  nb::handle interior;
+  nb::handle fill;
+  nb::handle channel_axis;
+  nb::handle lon_axis;
+
+  bool take(nb::handle keyword, nb::handle argument) {
+    const std::string_view name = read_name(keyword, "a keyword");
+    nb::handle* slot = name == "interior"       ? &interior
+                       : name == "fill"         ? &fill
+                       : name == "channel_axis" ? &channel_axis
+                       : name == "lon_axis"     ? &lon_axis
+                                                : nullptr;
+    if (slot != nullptr && !argument.is_none()) *slot = argument;
+    return slot != nullptr;
+  }
+};
+
+inline bool has_length(nb::handle value) {
+  const bool is_sized = is_sequence(value.ptr()) && PyObject_Size(value.ptr()) >= 0;
+  PyErr_Clear();
+  return is_sized && !PyUnicode_Check(value.ptr());
+}
+
+inline void read_interior(nb::handle interior, Spec& spec) {
+  const std::size_t rank = spec.axes.size();
+  if (PyDict_Check(interior.ptr())) {
+    for (const auto [key, gap] : nb::borrow<nb::dict>(interior)) read_integer(gap, "interior");
+    spec.interior.resize(rank);
+    for_each_side("interior", interior, spec, [&](std::size_t axis, Side&, nb::handle gap) {
+      spec.interior[axis] = read_integer(gap, "interior");
+    });
+  } else if (has_length(interior)) {
+    for (const nb::handle gap : interior) spec.interior.push_back(read_integer(gap, "interior"));
+    if (spec.interior.size() == rank) return;
+    fail(Fault::value, "interior ", shown(interior), " does not fit an array of ", rank,
+         " axes; give one count, one for each axis, or a dict by axis");
+  } else {
+    spec.interior.assign(rank, read_integer(interior, "interior"));
+    if (spec.fill) spec.interior[spec.fill->axis] = 0;
+  }
+}
+
+inline void read_fill(const Extras& extras, nb::handle options, Spec& spec,
+                      const ValueReader& read_value) {
+  if (!extras.fill || !extras.channel_axis || !has_length(extras.fill)) {
+    fail(Fault::value, "fill and channel_axis go together, as in fill=(r, g, b), channel_axis=0; ",
+         "for one value, use constant_values");
+  }
+  if (PyDict_GetItemString(options.ptr(), "constant_values") != nullptr) {
+    fail(Fault::value, "got both fill and constant_values; give one of them");
+  }
+  spec.fill = {read_axis("channel_axis", extras.channel_axis, spec.axes.size()), {}};
+  for (const nb::handle value : extras.fill) {
+    Side side;
+    read_value(side, value);
+    spec.fill->values.push_back(std::move(side.value));
+  }
+}
+
+// With one name for all axes, the longitudes wrap.
+inline void read_lon_axis(nb::handle lon_axis, nb::handle pad_width, nb::handle mode, Spec& spec) {
+  if (!any_side(spec, [](const Side& side) { return is_pole(side.mode); })) {
+    fail(Fault::value, "lon_axis does not apply to mode ", shown(mode));
+  }
+  spec.lon_axis = read_axis("lon_axis", lon_axis, spec.axes.size());
+  if (!PyUnicode_Check(mode.ptr())) return;
+  AxisSpec& lon = spec.axes[*spec.lon_axis];
+  const AxisSpec given = lon;
+  lon.before.mode = lon.after.mode = Mode::wrap;
+  // Unless only they have widths, which is a mix-up of the axes. Latitudes may need a width of 0.
+  const bool names_one = PyDict_Check(pad_width.ptr()) && PyDict_Size(pad_width.ptr()) == 1;
+  if ((names_one || spec.axes.size() == 1) && !any_side(spec, crosses_pole)) lon = given;
+}
+
+}  // namespace ndpad::python
