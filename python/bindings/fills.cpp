@@ -11,7 +11,7 @@ namespace ndpad::python {
 namespace {
 
 nb::object helper(const char* name) {
-  return nb::module_::import_("ndpad._fills").attr(name);
+  return nb::module_::import_("ndpad._numpy.fills").attr(name);
 }
 
 Scalar first_element(nb::handle array) {

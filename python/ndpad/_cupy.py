@@ -7,9 +7,9 @@ import cupy
 import numpy as np
 
 from ndpad import _core
-from ndpad._fills import as_cell
+from ndpad._calls.padding import describe, read_padding
 from ndpad._fronts import Request, check_companions
-from ndpad._padding import describe, read_padding
+from ndpad._numpy.fills import as_cell
 
 _plan = lru_cache(256)(_core.Plan)
 

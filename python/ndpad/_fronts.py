@@ -34,15 +34,15 @@ def front_for(array: object) -> Front | None:
 
         return cupy_front
     if "jax" in sys.modules and isinstance(array, sys.modules["jax"].Array):
-        import ndpad._jax as jax_front
+        import ndpad.jax._front as jax_front
 
         return jax_front
     if "mlx.core" in sys.modules and isinstance(array, sys.modules["mlx.core"].array):
-        import ndpad._mlx as mlx_front
+        import ndpad.mlx._front as mlx_front
 
         return mlx_front
     if "dask.array" in sys.modules and isinstance(array, sys.modules["dask.array"].Array):
-        import ndpad._dask as dask_front
+        import ndpad._chunks.dask as dask_front
 
         return dask_front
     return None

@@ -8,10 +8,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from ndpad import _core, _symbolic
+from ndpad import _core
+from ndpad._calls import symbolic
+from ndpad._calls.recall import Recall
+from ndpad._calls.symbolic import Size
 from ndpad._fronts import is_compiling, is_symbol
-from ndpad._recall import Recall
-from ndpad._symbolic import Size
 
 Widths: TypeAlias = tuple[tuple[Size, Size], ...]
 
@@ -45,7 +46,7 @@ def solve(shape: Any, arguments: tuple[Any, ...]) -> Widths:
         goal = _goals.get(by_rank) or _goals.keep(by_rank, _read(shape, *arguments))
         return recent_widths.keep(key, _core.solve_widths(list(shape), *goal[1:]))
     goal = _read(shape, *arguments)
-    if _symbolic.are_known(*goal.shape, *goal.values, *goal.stride, *goal.dilation):
+    if symbolic.are_known(*goal.shape, *goal.values, *goal.stride, *goal.dilation):
         return recent_widths.keep(key, _core.solve_widths(*goal))
     return solve_symbols(goal)
 
@@ -56,10 +57,10 @@ def solve_symbols(goal: Goal) -> Widths:
     for axis, (size, value) in enumerate(zip(goal.shape, goal.values, strict=True)):
         if goal.kind == "same":
             stride, dilation = goal.stride[axis], goal.dilation[axis]
-            change = _symbolic.change_for_same(sizes, size, value, stride, dilation)
+            change = symbolic.change_for_same(sizes, size, value, stride, dilation)
         elif goal.kind == "multiple":
-            change = _symbolic.change_to_multiple(size, value)
-        elif _symbolic.are_known(value) and value == -1:
+            change = symbolic.change_to_multiple(size, value)
+        elif symbolic.are_known(value) and value == -1:
             change = 0
         elif goal.crop or not sizes.exceeds(size, value):
             change = value - size
@@ -67,9 +68,9 @@ def solve_symbols(goal: Goal) -> Widths:
             rule = "set crop to cut the array"
             raise ValueError(f"pad: the target is smaller than the shape on axis {axis}; {rule}")
         # An axis that is kept gets plain zeros, and so needs no mode.
-        is_kept = goal.kind != "target" and _symbolic.are_known(value) and value == 1
+        is_kept = goal.kind != "target" and symbolic.are_known(value) and value == 1
         pairs.append(
-            _symbolic.aligned(sizes, 0 if is_kept else change, goal.aligns[axis], goal.crop)
+            symbolic.aligned(sizes, 0 if is_kept else change, goal.aligns[axis], goal.crop)
         )
     return tuple(pairs)
 
@@ -78,7 +79,7 @@ def _arithmetic_for(goal: Goal) -> Any:
     if not is_compiling() and "jax" in sys.modules:
         numbers = (*goal.shape, *goal.values, *goal.stride, *goal.dilation)
         if any(map(sys.modules["jax"].export.is_symbolic_dim, numbers)):
-            from ndpad._jax_host import JaxHost
+            from ndpad.jax._host import JaxHost
 
             return JaxHost()
     from ndpad.torch._lowered import TorchHost

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ndpad import _core
-from ndpad._borders import write_borders
+from ndpad._calls.types import Mode, PadWidth
 from ndpad._fronts import Request, front_for, is_tensor, rename
+from ndpad._lowering.halo import write_borders
+from ndpad._numpy.routes import is_masked, overrides_numpy
 from ndpad._pad import pad
-from ndpad._routes import is_masked, overrides_numpy
-from ndpad._types import Mode, PadWidth
 
 _ArrayT = TypeVar("_ArrayT")
 

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ndpad import _core
+from ndpad._calls.recall import Recall
+from ndpad._calls.symbolic import body_slice
+from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
 from ndpad._fronts import hand_over, is_compiling, is_proxy, is_symbol, is_tensor, rename
 from ndpad._goals import Widths, recent_widths, solve
+from ndpad._numpy.routes import as_array
 from ndpad._pad import pad
-from ndpad._recall import Recall
-from ndpad._routes import as_array
-from ndpad._symbolic import body_slice
-from ndpad._types import Array, Mode, Order, PadWidth, TensorT
 
 Sizes: TypeAlias = SupportsIndex | Sequence[Any] | Mapping[int, Any] | Array
 Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]

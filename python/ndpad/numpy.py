@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ndpad import _core
-from ndpad._elementwise import pad_elementwise
-from ndpad._fills import numpy_items, ramp_dtype
-from ndpad._routes import overrides_numpy, pad_by_route, parse
-from ndpad._types import Array, Call, PadFunction, PadWidth
+from ndpad._calls.types import Array, Call, PadFunction, PadWidth
+from ndpad._numpy.elementwise import pad_elementwise
+from ndpad._numpy.fills import numpy_items, ramp_dtype
+from ndpad._numpy.routes import overrides_numpy, pad_by_route, parse
 
 __all__ = ["pad"]
 

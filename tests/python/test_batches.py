@@ -23,8 +23,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 import ndpad
 import ndpad.torch
-from ndpad import _stacking
-from ndpad._host import NumpyStyleHost
+from ndpad._batches import stacking
+from ndpad._lowering.host import NumpyStyleHost
 
 ALIGNS = ["start", "center", "end"]
 FEWER = settings(max_examples=settings().max_examples // 2)
@@ -86,7 +86,7 @@ def test_stack_equals_padding_each(case, dtype, mode, in_python):
 @FEWER
 def test_widths_for_symbols_equal_the_cores(case):
     shapes, how, widths = case
-    found = _stacking.symbolic_widths(NumpyStyleHost(np), shapes, _stacking.Target(**how))
+    found = stacking.symbolic_widths(NumpyStyleHost(np), shapes, stacking.Target(**how))
     assert found == [np.ravel(own).tolist() for own in widths]
 
 

@@ -8,7 +8,8 @@ from block_cases import ALL_MODES, assert_matches, random_call, random_values
 from support import COPYING, ROOT, run_python, scattered
 
 import ndpad
-from ndpad import _block_steps, _routes, _tiles
+from ndpad._chunks import steps, tiles
+from ndpad._numpy import routes
 
 CASES = int(80 * float(os.environ.get("NDPAD_TEST_SCALE", "1")))
 
@@ -21,9 +22,9 @@ def like_a_file(array):
 
 @pytest.fixture
 def _tiny_tiles(monkeypatch):
-    monkeypatch.setattr(_routes, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(_tiles, "TILE_CELLS", 200)
-    monkeypatch.setattr(_block_steps, "MEDIAN_BYTES", 100)
+    monkeypatch.setattr(routes, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(tiles, "TILE_CELLS", 200)
+    monkeypatch.setattr(steps, "MEDIAN_BYTES", 100)
 
 
 @pytest.mark.usefixtures("_tiny_tiles")

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from support import COPYING, MODES, NUMBERS, assert_close, assert_same, random_array
 
 import ndpad
-from ndpad import _symbolic
+from ndpad._calls.padding import Padding, read_padding
+from ndpad._calls.symbolic import result_shape
 from ndpad._fronts import Request
-from ndpad._host import NumpyStyleHost
-from ndpad._lowering import lower
-from ndpad._padding import Padding, read_padding
+from ndpad._lowering.host import NumpyStyleHost
+from ndpad._lowering.lower import lower
 
 DTYPES = [dtype for dtype in NUMBERS if dtype.char not in "gG"]
 RULES = [*MODES, "reflect_odd", "symmetric_odd"]
@@ -255,11 +255,11 @@ def test_shapes_from_symbols(request):
         ("pad", array.shape, padded),
         ("pad_adjoint", padded, array.shape),
     ]:
-        actual = _symbolic.result_shape(operation, dtype, list(map(Symbol, shape)), padding)
+        actual = result_shape(operation, dtype, list(map(Symbol, shape)), padding)
         assert tuple(map(int, actual)) == expected
 
 
 def test_modes_are_checked_on_symbolic_axes():
     padding = Padding((Symbol(1), 0), "mean mean")
     with pytest.raises(TypeError, match="has fractions, which int32 cannot hold"):
-        _symbolic.result_shape("pad_adjoint", ("int32", 4), [Symbol(5)], padding)
+        result_shape("pad_adjoint", ("int32", 4), [Symbol(5)], padding)

@@ -14,7 +14,7 @@ from support import COPYING, MODES, arrays, assert_same, pairs, random_array
 
 import ndpad
 import ndpad.mlx
-from ndpad import _mlx, _mlx_memory
+from ndpad.mlx import _front, _memory
 
 OWN_MODES = ["constant", "edge", "reflect", "symmetric"]
 DTYPES = [np.dtype(code) for code in "?bBhHiIqQefdF"] + [np.dtype(ml_dtypes.bfloat16)]
@@ -52,9 +52,9 @@ def route(request, monkeypatch):
     if request.param == "gpu" and not mx.is_available(mx.gpu):
         pytest.skip("MLX has no GPU")
     if request.param == "kernels":
-        monkeypatch.delattr(_mlx, "lower")
+        monkeypatch.delattr(_front, "lower")
     if request.param == "lowering":
-        monkeypatch.setattr(_mlx, "have_values", lambda *_: False)
+        monkeypatch.setattr(_front, "have_values", lambda *_: False)
     with mx.stream(mx.gpu if request.param == "gpu" else mx.cpu):
         yield request.param
 
@@ -274,7 +274,7 @@ def test_a_fill_that_is_an_array_has_a_gradient(route):
 def test_gradients_survive_if_tracing_cannot_be_seen(monkeypatch):
     monkeypatch.setattr(mx, "async_eval", lambda _: None)
     monkeypatch.setattr(
-        _mlx_memory, "_refusal_shows_tracing", _mlx_memory._refusal_shows_tracing.__wrapped__
+        _memory, "_refusal_shows_tracing", _memory._refusal_shows_tracing.__wrapped__
     )
     assert_near(mx.grad(loss)(mx.array(TIES), CALLS[2]), expected_gradient(TIES, CALLS[2]))
 

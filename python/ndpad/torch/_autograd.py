@@ -9,9 +9,9 @@ from torch.autograd import forward_ad
 from torch.autograd.forward_ad import _set_fwd_grad_enabled
 from torch.autograd.function import _SingleLevelFunction
 
+from ndpad._calls.padding import Padding
 from ndpad._fronts import Operation
-from ndpad._padding import Padding
-from ndpad._tangent import pad_tangent
+from ndpad._lowering.tangent import pad_tangent
 from ndpad.torch._kernels import shortcuts
 from ndpad.torch._plain import is_plain
 

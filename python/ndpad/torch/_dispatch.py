@@ -6,8 +6,8 @@ from torch._C import _is_tracing
 from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 
+from ndpad._calls.padding import Padding
 from ndpad._fronts import Operation
-from ndpad._padding import Padding
 from ndpad.torch import _kernels, _operators
 from ndpad.torch._autograd import Differentiable, Step, has_derivative
 from ndpad.torch._lowered import run_lowered

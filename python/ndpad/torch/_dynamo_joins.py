@@ -5,8 +5,8 @@ from typing import Any
 from torch import Tensor
 from torch.compiler import allow_in_graph, disable
 
+from ndpad._batches.stacking import Stacking
 from ndpad._pad import pad
-from ndpad._stacking import Stacking
 from ndpad.torch import _sequences
 from ndpad.torch._dynamo import _fixed, _holds_array
 from ndpad.torch._joiner import TORCH

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from ndpad._padding import DType
+from ndpad._calls.padding import DType
 
 DTYPES: dict[torch.dtype, DType] = {
     each: (str(each).removeprefix("torch."), each.itemsize)

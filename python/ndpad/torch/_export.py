@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
-from ndpad._symbolic import Size, are_known, body_slice, spread_length
+from ndpad._calls.symbolic import Size, are_known, body_slice, spread_length
 
 
 def body_view(tensor: Tensor, cuts: Sequence[tuple[Size, Size, int]]) -> Tensor:

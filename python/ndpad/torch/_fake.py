@@ -7,9 +7,9 @@ from torch import Tensor
 from torch._prims_common import make_channels_last_strides_for
 
 from ndpad import _core
+from ndpad._calls.padding import Padding
+from ndpad._calls.symbolic import result_shape
 from ndpad._fronts import Operation
-from ndpad._padding import Padding
-from ndpad._symbolic import result_shape
 from ndpad.torch._elements import DTYPES
 from ndpad.torch._kernels import resolve_order
 

@@ -11,8 +11,8 @@ from torch.overrides import handle_torch_function
 
 import ndpad
 from ndpad import _core
+from ndpad._calls.padding import read_padding
 from ndpad._fronts import Request, check_companions
-from ndpad._padding import read_padding
 from ndpad.torch import _kernels
 from ndpad.torch._autograd import has_derivative
 from ndpad.torch._dispatch import dispatch, is_symbol

@@ -11,10 +11,10 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function
 
 from ndpad import _core
+from ndpad._calls.padding import Padding
+from ndpad._calls.recall import Recall
+from ndpad._calls.symbolic import crop_first, may_be_positive
 from ndpad._core import call_key
-from ndpad._padding import Padding
-from ndpad._recall import Recall
-from ndpad._symbolic import crop_first, may_be_positive
 from ndpad.torch._autograd import Step, has_derivative
 from ndpad.torch._dispatch import dispatch, is_symbol, plain_step, record
 from ndpad.torch._elements import cell_bytes

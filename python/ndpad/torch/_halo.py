@@ -11,9 +11,9 @@ from torch.compiler import is_dynamo_compiling
 
 import ndpad
 from ndpad import _core
-from ndpad._borders import write_borders
+from ndpad._calls.padding import Padding, read_padding
 from ndpad._fronts import Request, hand_over, rename
-from ndpad._padding import Padding, read_padding
+from ndpad._lowering.halo import write_borders
 from ndpad.torch import _kernels
 from ndpad.torch._autograd import has_derivative
 from ndpad.torch._dispatch import dispatch, is_out_of_reach, is_symbol

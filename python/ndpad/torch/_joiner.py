@@ -16,10 +16,10 @@ from torch.utils.data import get_worker_info
 
 import ndpad
 from ndpad import _core
+from ndpad._batches.joiner import Arrays, CoreCall, Joiner
+from ndpad._calls.padding import Padding, read_padding
+from ndpad._calls.symbolic import Size
 from ndpad._fronts import Request, is_proxy
-from ndpad._joiner import Arrays, CoreCall, Joiner
-from ndpad._padding import Padding, read_padding
-from ndpad._symbolic import Size
 from ndpad.torch._autograd import has_derivative
 from ndpad.torch._dispatch import dispatch
 from ndpad.torch._elements import DTYPES

@@ -9,10 +9,10 @@ from torch import Tensor, get_num_threads
 from torch._prims_common import make_channels_last_strides_for, suggest_memory_format
 
 from ndpad import _core
+from ndpad._calls.padding import Padding
+from ndpad._calls.recall import Recall
 from ndpad._core import call_key
 from ndpad._fronts import Operation
-from ndpad._padding import Padding
-from ndpad._recall import Recall
 from ndpad.torch._elements import DTYPES
 from ndpad.torch._storages import SMALLEST_KEPT, new_result
 

@@ -6,11 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ndpad._calls.padding import DType, Padding
+from ndpad._calls.symbolic import Size
 from ndpad._fronts import Operation
-from ndpad._host import NumpyStyleHost, Reduction
-from ndpad._lowering import lower
-from ndpad._padding import DType, Padding
-from ndpad._symbolic import Size
+from ndpad._lowering.host import NumpyStyleHost, Reduction
+from ndpad._lowering.lower import lower
 from ndpad.torch._elements import DTYPES, cell_value
 from ndpad.torch._fake import empty_result
 

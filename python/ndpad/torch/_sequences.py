@@ -10,8 +10,8 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function
 
 from ndpad import _core
-from ndpad._recall import Recall
-from ndpad._stacking import Stacking
+from ndpad._batches.stacking import Stacking
+from ndpad._calls.recall import Recall
 from ndpad.torch._elements import DTYPES, cell_bytes, cell_value
 from ndpad.torch._functional import _read_value
 from ndpad.torch._joiner import EXCHANGE, TORCH

@@ -1,0 +1,196 @@
+"""Padding arithmetic for the sizes that the core cannot take: a tracing compiler's symbols.
+
+Nothing here asks whether a comparison of symbols holds, so a compiler records no guard.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from ndpad import _core
+from ndpad._calls.padding import DType, Padding
+from ndpad._fronts import Operation
+
+Size: TypeAlias = Any  # An int, or a symbol with an int's arithmetic.
+
+
+class Sizes(Protocol):
+    """Called only if an argument is a symbol."""
+
+    def larger(self, first: Size, second: Size) -> Size: ...
+
+    def smaller(self, first: Size, second: Size) -> Size: ...
+
+
+class Span(NamedTuple):
+    """Cells of the endlessly extended axis, on which the input starts at position 0."""
+
+    position: Size
+    length: Size
+
+
+def are_known(*sizes: Size) -> bool:
+    return all(type(size) is int for size in sizes)
+
+
+def is_zero(size: Size) -> bool:
+    """False for a symbol, whatever its value."""
+    return are_known(size) and size == 0
+
+
+def may_be_positive(size: Size) -> bool:
+    return not are_known(size) or size > 0
+
+
+def larger(sizes: Sizes, first: Size, second: Size) -> Size:
+    return max(first, second) if are_known(first, second) else sizes.larger(first, second)
+
+
+def smaller(sizes: Sizes, first: Size, second: Size) -> Size:
+    return min(first, second) if are_known(first, second) else sizes.smaller(first, second)
+
+
+def spread_size(size: Size, gap: int) -> Size:
+    """With ``gap`` cells between neighbours. Compilers take a symbol to be at least 1."""
+    return 0 if is_zero(size) else size + (size - 1) * gap
+
+
+def gathered_size(size: Size, gap: int) -> Size:
+    return (size + gap) // (gap + 1)
+
+
+def padded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
+    widths, sizes = padding.widths, list(shape)
+    for axis, gap in padding.marks("gap").items():
+        sizes[axis] = spread_size(sizes[axis], int(gap))
+    return tuple(size + widths[2 * i] + widths[2 * i + 1] for i, size in enumerate(sizes))
+
+
+def unpadded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
+    widths = padding.widths
+    sizes = [size - widths[2 * i] - widths[2 * i + 1] for i, size in enumerate(shape)]
+    for axis, gap in padding.marks("gap").items():
+        sizes[axis] = gathered_size(sizes[axis], int(gap))
+    return tuple(sizes)
+
+
+def result_shape(
+    operation: Operation, dtype: DType, shape: Sequence[Size], padding: Padding, primal: Any = None
+) -> tuple[Size, ...]:
+    """Return the result's shape, after the core's checks on all that is known.
+
+    ``primal`` is the shape of the array that was padded, for ``pad_vjp``.
+    """
+    sizes, widths = list(shape), list(padding.widths)
+    inputs = None if primal is None else list(primal)
+    for axis in range(len(sizes)):
+        sides = slice(2 * axis, 2 * axis + 2)
+        if are_known(sizes[axis], *widths[sides], *(inputs or [])[axis : axis + 1]):
+            continue
+        # An axis that is sure to be valid stands in, so that the modes are still checked.
+        widths[sides] = [int(may_be_positive(width)) for width in widths[sides]]
+        is_empty = operation == "pad" and is_zero(sizes[axis])
+        size = 2 if axis in padding.marks("lon") else 1
+        if digits := padding.marks("fill=").get(axis):
+            size = len(digits) // (2 * dtype[1])
+            # The channels' widths can only be 0, which the kernels check of a symbol.
+            widths[sides] = [width if are_known(width) else 0 for width in padding.widths[sides]]
+        sizes[axis] = (0 if is_empty else size) + (0 if operation == "pad" else sum(widths[sides]))
+        if inputs is not None and axis < len(inputs):
+            inputs[axis] = size
+    _core.result_layout(
+        operation,
+        dtype,
+        (sizes, [0] * len(sizes)),
+        (widths, padding.rules),
+        "C",
+        None if inputs is None else (inputs, [0] * len(inputs)),
+    )
+    return (padded_shape if operation == "pad" else unpadded_shape)(shape, padding)
+
+
+def crop_first(
+    sizes: Sizes, shape: Sequence[Size], widths: Sequence[Size]
+) -> tuple[list[tuple[int, Size, Size]], tuple[Size, ...]]:
+    """Return (axis, start, length) for what the negative widths keep, and the widths left over."""
+    cuts = [larger(sizes, -width, 0) for width in widths]
+    kept = [
+        (axis, before, shape[axis] - before - after)
+        for axis, (before, after) in enumerate(zip(cuts[::2], cuts[1::2], strict=True))
+        if not (is_zero(before) and is_zero(after))
+    ]
+    return kept, tuple(width + cut for width, cut in zip(widths, cuts, strict=True))
+
+
+def split_axis(sizes: Sizes, size: Size, before: Size, after: Size) -> tuple[Span, Span, Span]:
+    """Return what the result shows of the border before, of the input, and of the border after."""
+    total = size + before + after
+
+    def shown(width: Size, opposite: Size) -> Size:
+        cells = larger(sizes, width, 0)
+        is_cut = may_be_positive(cells) and may_be_positive(-opposite)
+        return smaller(sizes, cells, total) if is_cut else cells
+
+    leading, trailing = shown(before, after), shown(after, before)
+    start = smaller(sizes, larger(sizes, -before, 0), size) if may_be_positive(-before) else 0
+    return (
+        Span(-before, leading),
+        Span(start, total - leading - trailing),
+        Span(size + after - trailing, trailing),
+    )
+
+
+def change_to_multiple(size: Size, multiple: Size) -> Size:
+    """Written so that a compiler can tell that the new size divides."""
+    return (size + multiple - 1) // multiple * multiple - size
+
+
+def change_for_same(sizes: Sizes, size: Size, kernel: Size, stride: Size, dilation: Size) -> Size:
+    if is_zero(size):
+        return 0
+    following = size - 1 - (size - 1) // stride * stride
+    return larger(sizes, (kernel - 1) * dilation - following, 0)
+
+
+def aligned(sizes: Sizes, change: Size, align: str, may_crop: bool) -> tuple[Size, Size]:
+    """Share a change in size between the two sides."""
+    if align != "center":
+        return (0, change) if align == "start" else (change, 0)
+    before = (change + smaller(sizes, larger(sizes, -change, 0), 1) if may_crop else change) // 2
+    return before, change - before
+
+
+def spread_length(size: Size, before: Size, after: Size) -> Size:
+    """Return the cells between the borders of a padded axis."""
+    return size - before - after
+
+
+def body_slice(size: Size, before: Size, after: Size, gap: int = 0) -> slice:
+    """Return the cells of a padded axis that hold the input."""
+    end = (-after or None) if are_known(after) else size - after
+    return slice(None if is_zero(before) else before, end, gap + 1 if gap else None)
+
+
+def lap_length(sizes: Sizes, mode: str, size: Size) -> Size:
+    """Return the length of one image of the input. Reflection shares a cell between images."""
+    return larger(sizes, size - 1, 1) if mode == "reflect" else size
+
+
+def source_indices(sizes: Sizes, mode: str, size: Size, positions: Any) -> Any:
+    """Return the input cell for each of an array of positions, in a mirror or in ``wrap``."""
+
+    # One ONNX exporter has no remainder by a symbol, and the other divides towards zero.
+    def within(period: Size) -> Any:
+        rest = positions - positions // period * period + period
+        return rest - rest // period * period
+
+    if mode == "wrap":
+        return within(size)
+    if mode == "reflect":
+        return size - 1 - abs(within(larger(sizes, 2 * size - 2, 1)) - (size - 1))
+    return size - 1 - abs(2 * within(2 * size) + 1 - 2 * size) // 2
+
+
+def lap_numbers(sizes: Sizes, mode: str, size: Size, positions: Any, is_after: bool) -> Any:
+    """Return -1 for the mirror image before the input, 1 for the one after it, and so on."""
+    length = lap_length(sizes, mode, size)
+    return (positions - size) // length + 1 if is_after else -((-1 - positions) // length) - 1

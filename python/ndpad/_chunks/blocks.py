@@ -1,0 +1,285 @@
+"""A pad of an array that lies in blocks, as the steps that give each block of the result.
+
+The core cuts each axis into pieces, and axes apply first to last. Nothing here touches the data.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from math import prod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ndpad import _core
+from ndpad._calls.types import Array, Call, Parsed, Side
+from ndpad._chunks import steps
+from ndpad._chunks.steps import Piece, Reads, Shape, Value, resized
+from ndpad._numpy.arithmetic import STATISTICS
+from ndpad._numpy.elementwise import constants, cut_axis, ramp_of
+from ndpad._numpy.routes import is_masked, with_settings_of
+
+Index: TypeAlias = tuple[int, ...]
+_FAN_IN = 8
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """``function(the values of inputs, *arguments)``. An index stands for a block of the input."""
+
+    function: Callable[..., Any]
+    inputs: tuple["Step | Index", ...]
+    arguments: tuple[Any, ...]
+    is_summary: bool = False  # Whether it is small, costs much and has many users.
+
+
+Node: TypeAlias = Step | Index
+
+
+class Blocks:
+    """New chunks have at most ``longest`` cells along each axis.
+
+    With ``task_bytes``, steps suit separate machines: a median gathers about that much, and a
+    float's ramp reads only its own lines, though its last bit is defined by all of them.
+    """
+
+    def __init__(
+        self,
+        like: Array,
+        chunks: Sequence[Sequence[int]],
+        parsed: Parsed,
+        call: Call,
+        longest: Sequence[int],
+        task_bytes: int | None = None,
+    ) -> None:
+        self._like, self._sizes, self._parsed, self._call = Value(like), chunks, parsed, call
+        self._longest, self._task_bytes = longest, task_bytes
+        self._known: dict[Any, Any] = {}
+        self.pieces = [
+            [tuple(map(Piece._make, chunk)) for chunk in cut_axis(*each)]
+            for each in zip(chunks, parsed.sides, parsed.interior, longest, strict=True)
+        ]
+        self.chunks = tuple(
+            tuple(sum(piece.cells for piece in chunk) for chunk in axis) for axis in self.pieces
+        )
+        # The input's chunk, where an output's chunk is all of it and nothing else.
+        self._same = [
+            [_whole_chunk(chunk, sizes) for chunk in axis]
+            for axis, sizes in zip(self.pieces, chunks, strict=True)
+        ]
+
+    def block(self, index: Index) -> Node:
+        return self._padded(len(index), index, False)
+
+    def _padded(self, axes: int, index: Index, turned: bool) -> Node:
+        """A block of the input, perhaps turned half about the globe, padded on its first axes."""
+        place = list(index)
+        for axis in range(axes - 1, -1, -1):
+            same = self._same[axis][place[axis]]
+            if same is None:
+                return self._once(self._new_block, axis, tuple(place), turned)
+            place[axis] = same
+        return self._turned(tuple(place)) if turned else tuple(place)
+
+    def _once(self, make: Callable[..., Any], *arguments: Any) -> Any:
+        key = (make.__name__, arguments)
+        if key not in self._known:
+            self._known[key] = make(*arguments)
+        return self._known[key]
+
+    def _step(self, function: Callable[..., Any], inputs: Sequence[Node], *arguments: Any) -> Step:
+        """Equal steps are one object, so that work on equal blocks is shared."""
+        step: Step = self._once(Step, function, tuple(inputs), arguments)
+        return step
+
+    def _shape(self, axes: int, index: Index) -> Shape:
+        chunks = (*self.chunks[:axes], *self._sizes[axes:])
+        return tuple(sizes[place] for sizes, place in zip(chunks, index, strict=True))
+
+    def _new_block(self, axis: int, index: Index, turned: bool) -> Node:
+        pieces = self.pieces[axis][index[axis]]
+        piece, count = pieces[0], self.chunks[axis][index[axis]]
+        is_after = piece.side > 0
+        side = self._parsed.sides[axis][is_after]
+
+        def source(chunk: int, turns: bool) -> Node:
+            return self._padded(axis, resized(index, axis, chunk), turned != turns)
+
+        if piece.mode in STATISTICS:
+            window = self._once(self._window, axis, is_after)
+            summary = self._once(self._statistic, axis, resized(index, axis, 0), turned, window)
+            return self._step(steps.repeat, [summary], axis, 0, count)
+        gap = self._parsed.interior[axis]
+        if not any(each.reads for each in pieces):
+            shape = self._shape(axis + 1, index)
+            return self._step(steps.fill, [], self._constants(axis, is_after, index), shape)
+        if piece.mode in ("edge", "linear_ramp"):
+            ((chunk, cell, _),) = piece.reads
+            inputs = [source(chunk, False)]
+            if piece.mode == "edge":
+                return self._step(steps.repeat, inputs, axis, cell, count)
+            ramp = self._once(self._ramp, axis, is_after)
+            if self._task_bytes is None or self._like.held.dtype.kind not in "fc":
+                inputs.append(self._once(self._is_flat, axis, is_after, chunk, cell))
+            first = side.width + (piece.widths[0] if is_after else -piece.widths[0])
+            distances = range(first, first - count, -1) if is_after else range(first, first + count)
+            return self._step(steps.slope, inputs, axis, cell, ramp, distances)
+        sources, pieces = self._once(_renumbered, pieces)
+        inputs = [source(*each) for each in sources]
+        if gap == 0:
+            return self._step(steps.extend, inputs, axis, pieces)
+        cells, shape = self._constants(axis, is_after, index), self._shape(axis + 1, index)
+        return self._step(steps.spread, inputs, cells, shape, axis, pieces, gap)
+
+    def _turned(self, index: Index) -> Node:
+        lon = self._parsed.lon_axis or 0
+        sources, pieces = self._once(self._half_turn, lon, index[lon])
+        return self._step(
+            steps.extend, [resized(index, lon, chunk) for chunk, _ in sources], lon, pieces
+        )
+
+    def _half_turn(self, lon: int, chunk: int) -> Any:
+        sizes = self._sizes[lon]
+        start = sum(sizes[:chunk]) + sum(sizes) // 2
+        sides = [(-start, "wrap", False), (start + sizes[chunk] - sum(sizes), "wrap", False)]
+        found = _core.cut_axis(sizes, sides, 0, sizes[chunk])
+        return _renumbered([Piece._make(piece) for each in found for piece in each])
+
+    def _constants(self, axis: int, is_after: bool, index: Index) -> Value:
+        channels = self._parsed.channel_axis
+        # The channels are not padded, so a chunk of them is one of the input's.
+        chunk = None if channels is None else index[channels]
+        if channels is not None and channels < axis:
+            chunk = self._same[channels][index[channels]]
+        cells: Value = self._once(self._convert_constants, axis, is_after, chunk)
+        return cells
+
+    def _convert_constants(self, axis: int, is_after: bool, chunk: int | None) -> Value:
+        like, parsed = self._like.held, self._parsed
+        side = parsed.sides[axis][is_after]
+        if chunk is not None and parsed.channel_axis is not None:
+            sizes = self._sizes[parsed.channel_axis]
+            parsed = parsed._replace(fill=parsed.fill[sum(sizes[:chunk]) :][: sizes[chunk]])
+        cells = np.zeros((), like.dtype) if side.mode == "empty" else constants(like, parsed, side)
+        return Value(with_settings_of(like, np.ma.MaskedArray(cells)) if is_masked(like) else cells)
+
+    def _ramp(self, axis: int, is_after: bool) -> Value:
+        return Value(ramp_of(self._like.held.dtype, self._parsed.sides[axis][is_after], self._call))
+
+    def _is_flat(self, axis: int, is_after: bool, chunk: int, cell: int) -> Step:
+        whole, ramp = self._once(self._uncropped), self._once(self._ramp, axis, is_after)
+        # On each axis: chunks, the range of each that counts, and whether it is turned.
+        choices = []
+        for other, sizes in enumerate((*whole.chunks[:axis], *self._sizes[axis:])):
+            found = [(i, (0, size), False) for i, size in enumerate(sizes) if size]
+            if other > axis:
+                turned = (piece for each in whole.pieces[other] for piece in each if piece.turned)
+                found += sorted({(r[0], r[1:], True) for piece in turned for r in piece.reads})
+            choices.append([(chunk, (cell, cell + 1), False)] if other == axis else found)
+        flags = []
+        for choice in product(*choices):
+            index, box, turns = zip(*choice, strict=True)
+            block = whole._padded(axis, index, any(turns))
+            flags.append(self._step(steps.is_flat, [block], box, ramp))
+        flag = self._tree(flags, lambda group: self._step(steps.any_of, group))
+        flag.is_summary = True
+        return flag
+
+    def _uncropped(self) -> "Blocks":
+        """Whose lines decide a ramp's rounding. As in the kernels, vast crops are not undone."""
+        parsed = self._parsed
+
+        def undo(side: Side, sizes: Sequence[int], shown: int) -> Side:
+            is_undone = 0 < -side.width <= 4 * (sum(sizes) + shown) + 10_000
+            return side._replace(width=0) if is_undone else side
+
+        sides = [
+            (undo(before, *sizes), undo(after, *sizes))
+            for (before, after), *sizes in zip(parsed.sides, self._sizes, parsed.shape, strict=True)
+        ]
+        if all(side.width >= 0 for pair in parsed.sides for side in pair):
+            return self
+        parsed = parsed._replace(sides=sides)
+        return Blocks(
+            self._like.held, self._sizes, parsed, self._call, self._longest, self._task_bytes
+        )
+
+    def _window(self, axis: int, is_after: bool) -> Value:
+        """A statistic's mode, how many cells it takes, and where. Equal windows are one object."""
+        side, size = self._parsed.sides[axis][is_after], sum(self._sizes[axis])
+        length = min(side.stat_length, size)
+        begin = size - max(length, 1) if is_after else 0
+        reads = _core.chunk_reads(self._sizes[axis], begin, begin + max(length, 1))
+        window: Value = self._once(Value, (side.mode, length, reads))
+        return window
+
+    def _statistic(self, axis: int, index: Index, turned: bool, window: Value) -> Step:
+        mode, length, reads = window.held
+        blocks = [self._padded(axis, resized(index, axis, chunk), turned) for chunk, _, _ in reads]
+        parts = [((0, begin, end),) for _, begin, end in reads]
+        if mode == "median" and len(reads) > 1:
+            summary = self._median(axis, self._shape(axis, index), blocks, reads)
+        elif mode == "mean" and len(reads) > 1:
+            sums = [
+                self._step(steps.totals, [block], axis, part)
+                for block, part in zip(blocks, parts, strict=True)
+            ]
+            total = self._tree(sums, partial(self._step, steps.add))
+            summary = self._step(steps.mean, [total], self._like)
+        else:
+
+            def reduce(inputs: Sequence[Node], where: Reads = ()) -> Step:
+                where = where or tuple((i, 0, 1) for i in range(len(inputs)))
+                return self._step(steps.statistic, inputs, axis, where, mode, length)
+
+            firsts = [reduce([block], part) for block, part in zip(blocks, parts, strict=True)]
+            summary = self._tree(firsts, reduce)
+        summary.is_summary = True
+        return summary
+
+    def _median(self, axis: int, shape: Shape, blocks: list[Node], reads: Reads) -> Step:
+        shape = resized(shape, axis, 1)
+        line_bytes = sum(end - begin for _, begin, end in reads) * self._like.held.itemsize
+        lines = prod(shape) if self._task_bytes is None else self._task_bytes // line_bytes
+        boxes = steps.strips(shape, max(lines, 1))
+        if len(boxes) == 1:
+            where = tuple((i, begin, end) for i, (_, begin, end) in enumerate(reads))
+            return self._step(steps.median, blocks, axis, where)
+        where = tuple((i, 0, end - begin) for i, (_, begin, end) in enumerate(reads))
+        medians = []
+        for box in boxes:
+            cuts = [
+                self._step(steps.cut, [block], (*box[:axis], read[1:], *box[axis + 1 :]))
+                for block, read in zip(blocks, reads, strict=True)
+            ]
+            medians.append(self._step(steps.median, cuts, axis, where))
+        return self._step(steps.paste, medians, shape, boxes)
+
+    def _tree(self, nodes: list[Step], combine: Callable[[list[Step]], Step]) -> Step:
+        while len(nodes) > 1:
+            groups = [nodes[i : i + _FAN_IN] for i in range(0, len(nodes), _FAN_IN)]
+            nodes = [combine(group) if len(group) > 1 else group[0] for group in groups]
+        return nodes[0]
+
+
+def _whole_chunk(pieces: Sequence[Piece], sizes: Sequence[int]) -> int | None:
+    if len(pieces) > 1 or pieces[0].side != 0 or not pieces[0].reads:
+        return None
+    chunk, begin, end = pieces[0].reads[0]
+    return chunk if pieces[0].cells == end - begin == sizes[chunk] else None
+
+
+def _renumbered(pieces: Sequence[Piece]) -> tuple[list[tuple[int, bool]], tuple[Piece, ...]]:
+    """Return each chunk that is read and whether turned, and pieces that count in that list."""
+    places: dict[tuple[int, bool], int] = {}
+
+    def renumber(piece: Piece) -> Piece:
+        reads = [
+            (places.setdefault((chunk, piece.turned), len(places)), begin, end)
+            for chunk, begin, end in piece.reads
+        ]
+        return piece._replace(reads=tuple(reads))
+
+    renumbered = tuple(map(renumber, pieces))
+    return list(places), renumbered

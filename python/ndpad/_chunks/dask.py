@@ -1,0 +1,130 @@
+"""Dask's arrays: the steps of a pad by blocks, as one layer of tasks."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from math import isnan, prod
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import Alias, Task, TaskRef
+from dask.tokenize import tokenize
+from dask.utils import parse_bytes
+
+from ndpad._calls.types import Array, Call, Parsed, Side
+from ndpad._chunks.blocks import Blocks, Index, Node, Step
+from ndpad._fronts import Request
+from ndpad._numpy.elementwise import constants, new_like, ramp_of
+from ndpad._numpy.routes import check_elements, parse
+
+_MOST_NEW_CHUNKS = 10_000_000
+
+
+def apply(request: Request) -> Any:
+    _check(request)
+    array, like = request.array, request.array._meta
+    call = Call(request.pad_width, request.mode, request.options, None, request.order, False)
+    parsed = parse(np.broadcast_to(np.zeros((), array.dtype), array.shape), call)
+    check_elements(like, array.shape, parsed, call)
+
+    task_bytes = parse_bytes(dask.config.get("array.chunk-size"))
+    sides = [_meaning(like, parsed, side, call) for pair in parsed.sides for side in pair]
+    axes = (parsed.interior, parsed.channel_axis, parsed.lon_axis)
+    name = "pad-" + tokenize(array.name, sides, axes, task_bytes)
+    chunks: Any
+    if 0 in parsed.shape:
+        tasks = {(key := (name, *[0] * array.ndim)): Task(key, new_like, like, parsed.shape)}
+        chunks = [(size,) for size in parsed.shape]
+    else:
+        longest = _longest(array, parsed, task_bytes)
+        task_bytes = max(task_bytes, prod(longest) * array.itemsize)
+        blocks = Blocks(like, array.chunks, parsed, call, longest, task_bytes)
+        tasks, chunks = _tasks(blocks, array.name, name), blocks.chunks
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[array])
+    return da.Array(graph, name, tuple(chunks), meta=like)
+
+
+def _check(request: Request) -> None:
+    array = request.array
+    if request.operation != "pad":
+        raise TypeError(f"{request.operation}: cannot return a Dask array; compute it first")
+    if request.out is not None:
+        raise TypeError(
+            "pad: a Dask array is lazy, so it takes no out; use the result's store(out)"
+        )
+    if callable(request.mode):
+        raise TypeError(
+            "pad: a function as the mode needs whole lines, which a Dask array does not have; "
+            "rechunk it, and pad each chunk with map_blocks"
+        )
+    if not isinstance(array, da.core.Array):
+        raise TypeError("pad: cannot extend Dask's expressions; turn array.query-planning off")
+    if not isinstance(array._meta, np.ndarray):
+        kind = f"{type(array._meta).__module__}.{type(array._meta).__qualname__}"
+        raise TypeError(f"pad: the chunks are of type {kind}, but they must be NumPy arrays")
+    if any(map(isnan, array.shape)):
+        raise ValueError(
+            f"pad: the Dask array of shape {array.shape} has chunks of unknown size; "
+            "call its compute_chunk_sizes() first"
+        )
+
+
+def _meaning(like: Array, parsed: Parsed, side: Side, call: Call) -> Any:
+    """The side with its value converted, so that the name does not follow how that was written."""
+    if side.mode == "constant" and (side.width > 0 or any(parsed.interior)):
+        cells = constants(like, parsed, side)
+    else:
+        cells = ramp_of(like.dtype, side, call).end if side.mode == "linear_ramp" else np.empty(0)
+    # Dask joins an array's strings with hyphens, which would give two fills one name.
+    data = np.asarray(cells).tolist() if cells.dtype.hasobject else np.asarray(cells)
+    return tuple(side._replace(value=(data, np.ma.getmask(cells).tolist())))
+
+
+def _longest(array: Any, parsed: Parsed, task_bytes: int) -> list[int]:
+    """The input's largest chunk. Axes that are empty share what Dask's usual size leaves."""
+    given = [max(sizes) for sizes in array.chunks]
+    room = task_bytes / max(array.itemsize, 1) / prod(filter(None, given))
+    longest = [size or max(1, int(room ** (1 / given.count(0)))) for size in given]
+    count = prod(-(-size // step) for size, step in zip(parsed.shape, longest, strict=True))
+    if count - array.npartitions > _MOST_NEW_CHUNKS:
+        raise ValueError(
+            f"pad: shape {tuple(parsed.shape)} in chunks of {tuple(longest)} takes {count} chunks, "
+            f"but a pad adds at most {_MOST_NEW_CHUNKS}; rechunk the input into larger ones"
+        )
+    return longest
+
+
+def _tasks(blocks: Blocks, source: str, name: str) -> dict[Any, Any]:
+    tasks: dict[Any, Any] = {}
+    keys: dict[Step, Any] = {}
+    outputs: list[tuple[Any, Step]] = []
+    index: Index
+    for index in product(*(range(len(sizes)) for sizes in blocks.chunks)):
+        key, node = (name, *index), blocks.block(index)
+        if isinstance(node, Step):
+            keys.setdefault(node, key)
+            outputs.append((key, node))
+        else:
+            tasks[key] = Alias(key, (source, *node))
+
+    def refer(node: Node) -> Any:
+        if not isinstance(node, Step):
+            return TaskRef((source, *node))
+        if node not in keys:
+            keys[node] = (name.replace("pad-", "pad-part-"), len(keys))
+            add(keys[node], node)
+        return TaskRef(keys[node])
+
+    def add(key: Any, step: Step) -> None:
+        tasks[key] = Task(key, _run, step.function, step.arguments, *map(refer, step.inputs))
+
+    # Equal blocks each get a task, since making one costs less than sending it.
+    for key, step in outputs:
+        add(key, step)
+    return tasks
+
+
+def _run(function: Callable[..., Array], arguments: Sequence[Any], *blocks: Any) -> Any:
+    return function(blocks, *arguments)

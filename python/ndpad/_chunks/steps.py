@@ -1,0 +1,235 @@
+"""The steps of a pad by blocks. Each takes its blocks as a sequence, which may be lazy."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise, product
+from math import prod
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ndpad import _core
+from ndpad._calls.types import Array, Call
+from ndpad._numpy import arithmetic
+from ndpad._numpy.arithmetic import Ramp
+from ndpad._numpy.elementwise import new_like
+from ndpad._numpy.routes import as_array, is_masked, pad_by_route, with_settings_of
+
+Read: TypeAlias = tuple[int, int, int]  # A chunk or a step's block, and a range of its cells.
+Reads: TypeAlias = tuple[Read, ...]
+Box: TypeAlias = tuple[tuple[int, int], ...]
+Shape: TypeAlias = tuple[int, ...]
+
+# The lines that a median copies at a time. Longer ones are read twice instead.
+MEDIAN_BYTES = 4 << 20
+
+
+class Piece(NamedTuple):
+    """A ChunkPiece of src/plan/chunked_axis.hpp."""
+
+    side: int
+    cells: int
+    mode: str
+    odd: bool
+    widths: tuple[int, int]
+    turned: bool
+    reads: Reads
+
+
+@dataclass(eq=False)
+class Value:
+    """Makes an argument hashable, by its identity."""
+
+    held: Any
+
+
+def tile_shape(shape: Sequence[int], cells: int, slowest_first: Sequence[int]) -> list[int]:
+    """Halve the slow axes until a tile has at most so many cells, but leave it thick if it can."""
+    tile = [max(size, 1) for size in shape]
+    for thinnest in (32, 1):
+        for axis in slowest_first:
+            while tile[axis] > thinnest and prod(tile) > cells:
+                tile[axis] = (tile[axis] + 1) // 2
+    return tile
+
+
+def strips(shape: Shape, lines: int) -> tuple[Box, ...]:
+    tile = tile_shape(shape, lines, range(len(shape)))
+    edges = ([*range(0, size, step), size] for size, step in zip(shape, tile, strict=True))
+    return tuple(product(*map(pairwise, edges)))
+
+
+def resized(shape: Sequence[int], axis: int, size: int) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def slices(box: Box) -> tuple[Any, ...]:
+    return (*(slice(*bounds) for bounds in box), ...)
+
+
+def cut(blocks: Sequence[Array], box: Box) -> Array:
+    return as_array(blocks[0])[slices(box)].copy(order="K")
+
+
+def paste(blocks: Iterable[Array], shape: Shape, boxes: Iterable[Box]) -> Array:
+    result: Any = None
+    for block, box in zip(blocks, boxes, strict=True):
+        result = new_like(block, shape) if result is None else result
+        if is_masked(block):
+            result = with_settings_of(block, np.ma.MaskedArray(result))
+        result[slices(box)] = block
+    joined: Array = result
+    return joined
+
+
+def fill(blocks: Sequence[Array], cells: Value, shape: Shape) -> Array:
+    return _broadcast(cells.held, shape)
+
+
+def spread(
+    blocks: Sequence[Array],
+    cells: Value,
+    shape: Shape,
+    axis: int,
+    pieces: Sequence[Piece],
+    gap: int,
+) -> Array:
+    """Put ``gap`` cells between neighbours."""
+    result: Any = _broadcast(cells.held, shape).copy()
+    for start, piece in zip(
+        accumulate((0, *(each.cells for each in pieces))), pieces, strict=False
+    ):
+        for part in _parts(blocks, axis, piece.reads):
+            result = (
+                np.ma.MaskedArray(result, False, hard_mask=False) if is_masked(part) else result
+            )
+            lines = np.moveaxis(result, axis, 0)[start + piece.widths[0] : start + piece.cells]
+            lines[:: gap + 1] = np.moveaxis(part, axis, 0)
+    spread: Array = result
+    return spread
+
+
+def repeat(blocks: Sequence[Array], axis: int, cell: int, count: int) -> Array:
+    (edge,) = _parts(blocks, axis, ((0, cell, cell + 1),))
+    return _broadcast(edge.copy(order="K"), resized(edge.shape, axis, count))
+
+
+def extend(blocks: Sequence[Array], axis: int, pieces: Sequence[Piece]) -> Array:
+    blocks = list(blocks)
+
+    def padded(piece: Piece) -> Array:
+        sizes = [end - begin for _, begin, end in piece.reads]
+        source = _join(_parts(blocks, axis, piece.reads), axis, sizes)
+        options = {"reflect_type": "odd"} if piece.odd else {}
+        return _pad(source, axis, piece.widths, piece.mode, options)
+
+    return _join(map(padded, pieces), axis, [piece.cells for piece in pieces])
+
+
+def is_flat(blocks: Sequence[Array], box: Box, ramp: Value) -> bool:
+    with np.errstate(all="ignore"):
+        return bool(ramp.held.is_flat(as_array(blocks[0])[slices(box)]))
+
+
+def any_of(blocks: Sequence[bool]) -> bool:
+    return any(blocks)
+
+
+def slope(blocks: Sequence[Any], axis: int, cell: int, line: Value, distances: range) -> Array:
+    """A second block says whether any line of the whole border is flat."""
+    ramp: Ramp = line.held
+    (edge,) = (np.moveaxis(part, axis, 0) for part in _parts(blocks, axis, ((0, cell, cell + 1),)))
+    with np.errstate(all="ignore"):
+        cells = ramp.cells(edge, distances, blocks[1] if len(blocks) > 1 else ramp.is_flat(edge))
+        cells = np.moveaxis(arithmetic.cast(cells, edge.dtype), 0, axis)
+    return with_settings_of(edge, cells) if is_masked(edge) else cells
+
+
+def statistic(blocks: Sequence[Array], axis: int, reads: Reads, mode: str, length: int) -> Array:
+    sizes = [end - begin for _, begin, end in reads]
+    window = _join(_parts(blocks, axis, reads), axis, sizes)
+    return _pad(window, axis, (-sum(sizes), 1), mode, {"stat_length": length})
+
+
+def totals(blocks: Sequence[Array], axis: int, reads: Reads) -> Any:
+    (window,) = _parts(blocks, axis, reads)
+    with np.errstate(all="ignore"):
+        return arithmetic.totals(window, axis)
+
+
+def add(blocks: Iterable[Any]) -> Any:
+    rest = iter(blocks)
+    sums, counts = next(rest)
+    for more, others in rest:
+        with np.errstate(all="ignore"):
+            sums, counts = sums + more, counts + others
+    return sums, counts
+
+
+def mean(blocks: Sequence[Any], like: Value) -> Array:
+    sums, counts = blocks[0]
+    with np.errstate(all="ignore"):
+        means = arithmetic.mean_of(sums, counts, like.held.dtype)
+    return with_settings_of(like.held, means) if is_masked(like.held) else means
+
+
+def median(blocks: Sequence[Array], axis: int, reads: Reads) -> Array:
+    first = as_array(blocks[0])
+    sizes = [end - begin for _, begin, end in reads]
+    lines = MEDIAN_BYTES // (sum(sizes) * first.itemsize)
+
+    def of_strip(box: Box) -> Array:
+        def read() -> Iterator[Array]:
+            index = slices((*box[:axis], (0, max(sizes)), *box[axis + 1 :]))
+            return (part[index] for part in _parts(blocks, axis, reads))
+
+        if lines == 0 and not first.dtype.hasobject:
+            window = _middle_cells(read, first.dtype).reshape(resized([1] * first.ndim, axis, -1))
+        else:
+            window = _join(read(), axis, sizes)
+        return _pad(window, axis, (-window.shape[axis], 1), "median", {})
+
+    shape = resized(first.shape, axis, 1)
+    boxes = strips(shape, max(lines, 1))
+    return paste(map(of_strip, boxes), shape, boxes)
+
+
+def _middle_cells(read: Any, dtype: np.dtype[Any]) -> Array:
+    """Return one or two cells that have the median of a line, which the kernels find."""
+    number = {"m": np.dtype(np.int64), "V": np.dtype(np.float32)}.get(dtype.kind)
+    found = np.empty(3, number or dtype.newbyteorder("="))
+    count = _core.find_middle(
+        lambda: (np.ma.compressed(part).astype(found.dtype, copy=False) for part in read()), found
+    )
+    if count == 0:
+        return np.ma.masked_all(1, dtype)
+    cells = found.astype(dtype)
+    return cells[:1] if np.isnan(cells[0]) else cells[1 + count % 2 :]  # NaT is the smallest.
+
+
+def _parts(blocks: Sequence[Array], axis: int, reads: Reads) -> Iterator[Array]:
+    lead = (slice(None),) * axis
+    return (as_array(blocks[block])[(*lead, slice(begin, end))] for block, begin, end in reads)
+
+
+def _join(parts: Iterator[Array], axis: int, sizes: list[int]) -> Array:
+    first = next(parts)
+    if len(sizes) == 1:
+        return first
+    whole = [(0, size) for size in first.shape]
+    bounds = pairwise(accumulate(sizes, initial=0))
+    boxes = ((*whole[:axis], each, *whole[axis + 1 :]) for each in bounds)
+    return paste(chain([first], parts), resized(first.shape, axis, sum(sizes)), boxes)
+
+
+def _pad(block: Array, axis: int, widths: Any, mode: str, options: dict[str, Any]) -> Array:
+    return pad_by_route(block, Call({axis: widths}, {axis: mode}, options, None, "K", False))
+
+
+def _broadcast(cells: Any, shape: Shape) -> Array:
+    """A view, which takes no memory. A masked array cannot be one."""
+    if not is_masked(cells):
+        return np.broadcast_to(cells, shape)
+    result = new_like(cells, shape, "C")
+    result[...] = cells
+    return with_settings_of(cells, result)

@@ -1,0 +1,1 @@
+"""Pads, gradients and halos in a framework's own operations."""

@@ -1,0 +1,107 @@
+"""The gradient of one padded axis, in a framework's own operations."""
+
+from functools import reduce
+from itertools import pairwise
+from operator import add
+from typing import Any
+
+from ndpad import _core
+from ndpad._calls.padding import Padding
+from ndpad._calls.symbolic import are_known, gathered_size
+from ndpad._lowering.borders import STATISTICS, Border, pad_axis, read_axis, turned_halfway
+from ndpad._lowering.host import Host, counting, filled, resized, spread
+
+
+def fold_axis(host: Host, grad: Any, padding: Padding, axis: int, values: Any) -> Any:
+    """``values`` is what the axis's borders were made from. Only selecting modes read it."""
+    widths, words = padding.without_fills().of_axis(axis)
+    size = grad.shape[axis] - widths[0] - widths[1]
+    borders = read_axis(host, size, padding, axis)[1]
+    if not any(border.reads_input for border in borders):
+        negated = tuple(-width for width in padding.widths)
+        return pad_axis(host, grad, Padding(negated, "empty " * len(negated)), axis)
+    if not are_known(size, *widths):
+        raise NotImplementedError(
+            f"the gradient of axis {axis} in mode '{borders[0].mode}' needs its size and widths, "
+            f"but they are the symbols {size} and {widths}; differentiate pad instead"
+        )
+    terms = _core.axis_terms(size, widths, " ".join(words))
+    parts = []
+    for term, weight in terms:
+        cells, (target, _, source, step, *_) = _summed(host, grad, axis, term, weight), term
+        is_turned = step < 0 and words[source >= widths[0]].startswith("pole")
+        parts.append((target, turned_halfway(host, cells, padding) if is_turned else cells))
+    for border in borders:
+        start, cells = border.window(host, size)
+        if border.mode in STATISTICS and cells > 0:
+            shown = host.slice(grad, axis, border.shown.position + widths[0], border.shown.length)
+            total = host.reduce("sum", shown, axis)
+            if border.mode == "mean":
+                parts.append((start, spread(host, total / cells, total, axis, cells)))
+            else:
+                window = host.slice(values, axis, start, cells)
+                parts.append((start, _shares(host, total, window, border)))
+    return _overlaid(host, grad, axis, size, parts)
+
+
+def gather_axis(host: Host, grad: Any, axis: int, gap: int) -> Any:
+    """Leave out the ``gap`` cells between neighbours."""
+    size = gathered_size(grad.shape[axis], gap)
+    if are_known(size) and size < 2:
+        return grad
+    whole = host.concatenate([grad, filled(host, grad, axis, gap)], axis)
+    groups = whole.reshape(resized(grad.shape, axis, size, gap + 1))
+    return host.slice(groups, axis + 1, 0, 1).reshape(resized(grad.shape, axis, size))
+
+
+def _summed(host: Host, grad: Any, axis: int, term: list[int], weight: list[int]) -> Any:
+    """The cells that one Term of src/plan/terms.hpp adds to the result."""
+    _, count, source, step, repeats, period = term
+    base, slope, origin, span, divisor = weight
+    name = host.dtype(grad)[0]
+    start = source if step > 0 else source - count + 1
+    cells = host.slice(grad, axis, start, (repeats - 1) * period + count)
+    if (base, slope) != (divisor, 0):
+        stairs = (counting(host, grad, axis, cells.shape[axis]) + (start - origin)) // span
+        heights = host.cast(base + slope * stairs, name)
+        cells = cells * (heights if divisor == 1 else heights / divisor)
+    if repeats > 1:
+        # The last period may be cut short, so it is no part of the reshape.
+        whole = host.slice(cells, axis, 0, (repeats - 1) * period)
+        whole = whole.reshape(resized(grad.shape, axis, repeats - 1, period))
+        sums = host.cast(host.reduce("sum", host.slice(whole, axis + 1, 0, count), axis), name)
+        cells = host.slice(cells, axis, (repeats - 1) * period, count)
+        cells = cells + sums.reshape(cells.shape)
+    return cells if step > 0 or count == 1 else host.flip(cells, axis)
+
+
+def _shares(host: Host, total: Any, values: Any, border: Border) -> Any:
+    """Ties share an extreme's gradient, and a median's goes to the middle of a stable sort."""
+    axis, cells, name = border.axis, values.shape[border.axis], host.dtype(total)[0]
+    values, nothing = host.cast(values, name), filled(host, total, axis, 1)
+    extreme = host.reduce("min" if border.mode == "minimum" else "max", values, axis)
+    has_nan = extreme != extreme
+    if border.mode != "median":
+        takes = values == extreme
+        share = total / host.reduce("sum", host.cast(takes, name), axis)
+        return host.where(takes | has_nan, host.where(has_nan, extreme, share), nothing)
+    order, indices = host.argsort(values, axis), counting(host, values, axis, cells)
+    takes = indices == host.slice(order, axis, cells // 2, 1)
+    if cells % 2 == 0:
+        takes, total = takes | (indices == host.slice(order, axis, cells // 2 - 1, 1)), total / 2
+    return host.where(takes & ~has_nan, total, nothing)
+
+
+def _overlaid(host: Host, like: Any, axis: int, size: int, parts: list[tuple[int, Any]]) -> Any:
+    """Add up (start, cells) parts, doing arithmetic only where they overlap."""
+    placed = [(start, start + cells.shape[axis], cells) for start, cells in parts]
+    cuts = sorted({0, size}.union(*(part[:2] for part in placed)))
+    pieces = []
+    for begin, end in pairwise(cuts):
+        layers = [
+            host.slice(cells, axis, begin - start, end - begin)
+            for start, stop, cells in placed
+            if start <= begin < stop
+        ]
+        pieces.append(reduce(add, layers) if layers else filled(host, like, axis, end - begin))
+    return host.concatenate(pieces, axis)

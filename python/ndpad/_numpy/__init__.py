@@ -1,0 +1,1 @@
+"""NumPy's arrays, where the kernels alone cannot pad them: masks, objects, times and functions."""

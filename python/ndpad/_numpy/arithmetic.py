@@ -1,0 +1,104 @@
+"""The computing modes in NumPy's arithmetic, along the first axis."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ndpad._calls.types import Array
+
+STATISTICS = {"maximum": "max", "minimum": "min", "mean": "mean", "median": "median"}
+
+
+class Ramp(NamedTuple):
+    """The steps of ``numpy.linspace``, for any part of a border."""
+
+    end: Array  # 0-d, in the type to compute in.
+    width: int
+
+    def is_flat(self, edge: Array) -> bool:
+        """Whether any line is. If so, NumPy rounds all the lines of a border another way."""
+        return bool(np.any(self._rise(edge) / self.width == 0))
+
+    def cells(self, edge: Array, distances: range, is_flat: bool) -> Array:
+        """Return the cells at these distances from the rim, before their cast."""
+        along = np.arange(distances.start, distances.stop, distances.step).astype(self.end.dtype)
+        along = along.reshape(-1, *[1] * (edge.ndim - 1))
+        if is_flat:
+            along /= self.width
+        values: Array = along * (self._rise(edge) if is_flat else self._rise(edge) / self.width)
+        values += self.end
+        if edge.dtype.kind in "iu":
+            np.floor(values, out=values)
+        if isinstance(edge, np.ma.MaskedArray):
+            return np.ma.MaskedArray(values, np.broadcast_to(edge.mask, values.shape).copy())
+        return values
+
+    def _rise(self, edge: Array) -> Array:
+        cells = np.asarray(edge).astype(self.end.dtype)
+        rise = np.zeros_like(cells)
+        np.subtract(cells, self.end, out=rise, where=(cells != self.end) & ~np.ma.getmask(edge))
+        return rise
+
+
+def cast(values: Array, dtype: np.dtype[Any]) -> Array:
+    """As the kernels do: the largest 64-bit integers round up as floats, and must not wrap."""
+    with np.errstate(invalid="ignore"):
+        result = values.astype(dtype, copy=False)
+    if dtype.kind in "iu" and dtype.itemsize == 8 and values.dtype.kind == "f":
+        largest = np.iinfo(dtype).max
+        np.asarray(result)[np.asarray(values) >= float(largest)] = largest
+    return result
+
+
+def statistic(window: Any, mode: str) -> Any:
+    if len(window) == 0 and window.dtype.kind not in "fc":
+        raise ValueError(
+            f"pad: stat_length 0 makes the {mode} NaN, which {window.dtype} cannot hold"
+        )
+    is_masked = isinstance(window, np.ma.MaskedArray)
+    if is_masked and mode == "mean":
+        # numpy.ma's own mean sums in the elements' type, and masks results that are not finite.
+        return mean_of(*totals(window, 0), window.dtype)
+    values = getattr(np.ma if is_masked else np, STATISTICS[mode])(window, axis=0, keepdims=True)
+    return cast(values.round(), window.dtype) if window.dtype.kind in "iu" else values
+
+
+def totals(window: Any, axis: int) -> tuple[Array, Array | int]:
+    """Return sums in double precision or more, and their counts: by line if there is a mask."""
+    dtype = window.dtype
+    wide = dtype if dtype.kind in "mO" else np.result_type(dtype, np.float64)
+    sums = np.ma.filled(window, 0).sum(axis=axis, dtype=wide.type, keepdims=True)
+    is_masked = isinstance(window, np.ma.MaskedArray)
+    return sums, window.count(axis=axis, keepdims=True) if is_masked else window.shape[axis]
+
+
+def mean_of(sums: Array, counts: Array | int, dtype: np.dtype[Any]) -> Array:
+    means = sums / (counts if isinstance(counts, int) else np.maximum(counts, 1))
+    means = cast(means.round() if dtype.kind in "iu" else means, dtype)
+    return means if isinstance(counts, int) else np.ma.MaskedArray(means, counts == 0)
+
+
+def turn_over(image: Array, border: Array, hidden: int, shared: int) -> None:
+    """Odd reflection: each image is the one before it, turned about its last cell."""
+    lap = len(image) - shared
+    # numpy.ma would take a plain 2 for an int64, and so compute with uint64 as float64.
+    two = image.dtype.type(2) if image.dtype.kind in "iufc" else 2
+    # Far out, whole pairs of laps are leapt over. Each adds twice the rise of the input.
+    if (laps := hidden // lap // 2 * 2 - 2) > 1000:
+        hidden -= laps * lap
+        if image.dtype.kind != "b":
+            count = np.array(laps).astype(image.dtype) if image.dtype.kind in "iu" else laps
+            image = image + (image[-1:] - image[:1]) * count
+    for start in range(-hidden, len(border), lap):
+        image = two * image[-1:] - image[::-1][: shared + len(border) - start]
+        image = image.astype(border.dtype, copy=False)
+        if start + lap > 0:
+            border[max(start, 0) : start + lap] = image[shared + max(-start, 0) :]
+
+
+def negate(cells: Array, where: Array) -> None:
+    name = cells.dtype.name
+    if cells.dtype.kind == "b" or name.startswith("uint") or name.endswith("fnu"):
+        raise TypeError(f"pad: mode 'antisymmetric' negates, so it needs a signed type, not {name}")
+    where = where.reshape(-1, *[1] * (cells.ndim - 1)) & ~np.ma.getmask(cells)
+    np.negative(np.asarray(cells), out=np.asarray(cells), where=where)

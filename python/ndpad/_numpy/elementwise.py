@@ -1,0 +1,222 @@
+"""Padding that needs Python's or NumPy's own arithmetic on the elements.
+
+That is: a function as the mode, variable-width strings, and the computing modes on objects,
+times and arrays with masked cells.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ndpad import _core
+from ndpad._calls.types import Array, Call, Order, PadFunction, Parsed, Side
+from ndpad._numpy.arithmetic import STATISTICS, Ramp, cast, negate, statistic, turn_over
+from ndpad._numpy.fills import as_cell, ramp_dtype
+
+
+class _Axis(NamedTuple):
+    """An axis that holds all of the input, and what the result shows of the borders."""
+
+    size: int
+    body: slice
+    shown: slice
+    hidden: tuple[int, int]  # The cells that a crop takes from each border, next to the input.
+
+
+def pad_with_function(
+    array: Array,
+    parsed: Parsed,
+    function: PadFunction,
+    options: dict[str, Any],
+    out: Array | None = None,
+) -> Array:
+    """``out`` is for a pad without a crop."""
+    axes = _lay_out(array, parsed, whole_borders=True)
+    padded = new_like(array, [axis.size for axis in axes], parsed.order) if out is None else out
+    padded[...] = as_cell(0, array.dtype)
+    _part(padded, [axis.body for axis in axes])[...] = array
+    for axis, (before, after) in enumerate(parsed.sides):
+        widths = (np.intp(max(before.width, 0)), np.intp(max(after.width, 0)))
+        lines = np.moveaxis(padded, axis, -1)
+        for index in np.ndindex(lines.shape[:-1]):
+            function(lines[index], widths, axis, options)
+    return _crop(padded, axes)
+
+
+def pad_elementwise(array: Array, parsed: Parsed, call: Call) -> Array:
+    if any(parsed.interior):
+        return _spread(array, parsed)
+    axes = _lay_out(array, parsed, whole_borders=False)
+    padded = new_like(array, [axis.size for axis in axes], parsed.order)
+    _part(padded, [axis.body for axis in axes])[...] = array
+    written = _cross_poles(padded, axes, parsed)
+    computes = any(side.computes for pair in parsed.sides for side in pair)
+    for axis, (before, after) in enumerate(parsed.sides):
+        # Later axes own the corners, so their borders are left out for now.
+        lines = np.moveaxis(_part(padded, written[axis + 1 :]), axis, 0)
+        inner = lines[axes[axis].body]
+        for side, source, border, hidden in _sides(lines, axes[axis], parsed.sides[axis]):
+            try:
+                if side.mode == "constant" and border.size > 0:
+                    cells = constants(array, parsed, side)
+                    border[...] = np.moveaxis(cells, axis, 0) if cells.ndim else cells
+                elif side.mode == "empty" and computes:  # A later axis may read it.
+                    border[...] = np.zeros((), array.dtype)
+                elif side is after and _repeats(before, after, len(inner)):
+                    border[...] = lines[:1]
+                elif side.mode not in ("constant", "empty", "pole", "pole_reflect") and inner.size:
+                    _extend(source, border, hidden, side, call)
+            except TypeError as error:
+                if call.as_numpy or str(error).startswith("pad:"):
+                    raise
+                message = f"pad: mode '{side.mode}' cannot compute with {array.dtype} elements"
+                raise TypeError(message) from error
+    return _crop(padded, axes)
+
+
+def new_like(array: Array, shape: Sequence[int], order: Order = "K") -> Array:
+    """Allocate with the array's dtype, and with a clear mask if it has one."""
+    new = np.empty_like(array, shape=tuple(shape), order=order, subok=False)
+    return np.ma.MaskedArray(new, False) if isinstance(array, np.ma.MaskedArray) else new
+
+
+def constants(like: Array, parsed: Parsed, side: Side) -> Array:
+    """Return the side's constant, or one for each channel, ready to broadcast."""
+    if parsed.channel_axis is None and side.value is not np.ma.masked:
+        return as_cell(side.value, like.dtype)
+    values = [side.value] if parsed.channel_axis is None else parsed.fill
+    cells = new_like(like, [len(values)])
+    np.asarray(cells)[...] = np.zeros((), like.dtype)
+    for i, value in enumerate(values):
+        is_masked = value is np.ma.masked and isinstance(cells, np.ma.MaskedArray)
+        cells[i : i + 1] = np.ma.masked if is_masked else as_cell(value, like.dtype)
+    axes = range(len(parsed.sides))
+    return cells.reshape([len(values) if axis == parsed.channel_axis else 1 for axis in axes])
+
+
+def ramp_of(dtype: np.dtype[Any], side: Side, call: Call) -> Ramp:
+    if not call.as_numpy:
+        as_cell(side.value, dtype)
+    work = ramp_dtype(dtype, call.options.get("end_values", 0))
+    return Ramp(np.array(side.value, work), side.width)
+
+
+def cut_axis(sizes: Sequence[int], pair: tuple[Side, Side], gap: int, longest: int) -> list[Any]:
+    return _core.cut_axis(sizes, [side[:3] for side in pair], gap, longest)
+
+
+def _part(array: Any, last_axes: list[slice]) -> Any:
+    """A view, even of a 0-d array."""
+    return array[(..., *last_axes)]
+
+
+def _lay_out(array: Array, parsed: Parsed, whole_borders: bool) -> list[_Axis]:
+    axes = []
+    for size, shown, (before, after) in zip(array.shape, parsed.shape, parsed.sides, strict=True):
+        first, last = (
+            0 if whole_borders else max(-each.width - size, 0) for each in (after, before)
+        )
+        start, skipped = max(before.width, 0) - first, max(-before.width, 0) - last
+        total = start + size + max(after.width, 0) - last
+        body = slice(start, start + size)
+        axes.append(_Axis(total, body, slice(skipped, skipped + shown), (first, last)))
+    return axes
+
+
+def _sides(lines: Array, axis: _Axis, pair: tuple[Side, Side]) -> list[Any]:
+    """Return each side with the input and the border, turned so that the border follows."""
+    inner = lines[axis.body]
+    return [
+        (pair[0], inner[::-1], lines[: axis.body.start][::-1], axis.hidden[0]),
+        (pair[1], inner, lines[axis.body.stop :], axis.hidden[1]),
+    ]
+
+
+def _crop(padded: Array, axes: list[_Axis]) -> Array:
+    cropped = _part(padded, [axis.shown for axis in axes])
+    return padded if cropped.shape == padded.shape else cropped.copy(order="K")
+
+
+def _spread(array: Array, parsed: Parsed) -> Array:
+    """Pad with ``interior``, which has one constant everywhere."""
+    fills = [
+        constants(array, parsed, side)
+        for pair, gap in zip(parsed.sides, parsed.interior, strict=True)
+        for side in pair
+        if gap or side.width > 0
+    ]
+    if len({repr(fill.tolist()) for fill in fills}) > 1:
+        raise ValueError("pad: interior needs one constant for all sides")
+    result = new_like(array, parsed.shape, parsed.order)
+    result[...] = fills[0]
+    sources, targets = [], []
+    for size, pair, gap in zip(array.shape, parsed.sides, parsed.interior, strict=True):
+        pieces = [piece for chunk in cut_axis([size], pair, gap, 2**63 - 1) for piece in chunk]
+        body = [(widths[0], reads[0]) for _, _, _, _, widths, _, reads in pieces if reads]
+        lead, (_, begin, end) = body[0] if body else (0, (0, 0, 0))
+        start = max(pair[0].width, 0) + lead
+        sources.append(slice(begin, end))
+        targets.append(slice(start, start + (end - begin) * (gap + 1), gap + 1))
+    _part(result, targets)[...] = _part(array, sources)
+    return result
+
+
+def _cross_poles(padded: Array, axes: list[_Axis], parsed: Parsed) -> list[slice]:
+    """Write the borders beyond a pole, which precede all others. Return what is written now."""
+    written = [axis.body for axis in axes]
+    if parsed.lon_axis is None:
+        return written
+    for lat, (axis, pair) in enumerate(zip(axes, parsed.sides, strict=True)):
+        is_pole = [side.width > 0 and side.mode in ("pole", "pole_reflect") for side in pair]
+        if not any(is_pole):
+            continue
+        lines = _part(padded, [*written[:lat], slice(None), *written[lat + 1 :]])
+        lines = np.moveaxis(lines, (lat, parsed.lon_axis), (0, 1))
+        for crosses, (side, inner, border, hidden) in zip(
+            is_pole, _sides(lines, axis, pair), strict=True
+        ):
+            if crosses:
+                grid = np.arange(2 * len(inner)).reshape(-1, 2)
+                found = _trace(grid, len(border), hidden, side.mode, lon_axis=1)[:, 0]
+                border[...] = inner[found // 2]
+                turned = found % 2 == 1
+                border[turned] = np.roll(border[turned], lines.shape[1] // 2, 1)
+        start, stop = axis.body.start, axis.body.stop
+        written[lat] = slice(0 if is_pole[0] else start, None if is_pole[1] else stop)
+    return written
+
+
+def _repeats(before: Side, after: Side, size: int) -> bool:
+    """Whether both sides are the same statistic of the whole axis."""
+    is_whole = min(before.stat_length, after.stat_length) >= size
+    return before.width > 0 and before.mode == after.mode and after.mode in STATISTICS and is_whole
+
+
+def _extend(inner: Array, border: Array, hidden: int, side: Side, call: Call) -> None:
+    """Write the border that follows ``inner`` on the first axis, less its ``hidden`` first cells.
+
+    A border of no width is computed too, so that a dtype which the mode cannot take is refused.
+    """
+    size = len(inner)
+    if side.mode == "linear_ramp":
+        ramp, edge = ramp_of(inner.dtype, side, call)._replace(width=max(side.width, 1)), inner[-1:]
+        cells = ramp.cells(edge, range(len(border)), ramp.is_flat(edge))
+        border[::-1] = cells if call.as_numpy else cast(cells, inner.dtype)
+    elif side.mode in STATISTICS:
+        window = inner[size - min(side.stat_length, size) :]
+        border[...] = statistic(window if window.strides[0] > 0 else window[::-1], side.mode)
+    elif side.odd and size > 1:
+        turn_over(inner, border, hidden, shared=int(side.mode == "reflect"))
+    else:
+        found = _trace(np.arange(1, size + 1), len(border), hidden, side.mode)
+        border[...] = inner[abs(found) - 1]
+        if side.mode == "antisymmetric":
+            negate(border, found < 0)
+
+
+def _trace(labels: Array, count: int, hidden: int, mode: str, **options: Any) -> Array:
+    """Ask the kernels where a border's cells come from."""
+    widths = {0: (-len(labels) - hidden, hidden + count)}
+    found: Array = _core.pad(labels, widths, mode, options, None, "C", False)
+    return found

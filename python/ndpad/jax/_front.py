@@ -1,0 +1,27 @@
+"""JAX's arrays and tracers."""
+
+from typing import Any
+
+import jax
+
+from ndpad._calls.padding import read_padding
+from ndpad._calls.request import check_request
+from ndpad._fronts import Request
+from ndpad._numpy.fills import as_cell
+from ndpad.jax._host import describe
+from ndpad.jax._primitive import run
+
+
+def apply(request: Request) -> Any:
+    check_request(request, jax.Array, "JAX array")
+    array, primal = request.array, request.primal
+    padding = read_padding(
+        request,
+        describe(array.dtype),
+        is_symbol=jax.export.is_symbolic_dim,
+        to_bytes=lambda value: as_cell(value, array.dtype).tobytes(),
+    )
+    if isinstance(primal, jax.core.Tracer):
+        # Under shard_map, this makes the result vary over every axis that either operand does.
+        array = jax.numpy.where(True, array, jax.lax.full_like(primal, 0, shape=()))
+    return run(request.operation, array, padding, primal)

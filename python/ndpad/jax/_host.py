@@ -1,0 +1,60 @@
+"""JAX's own operations, for the programs and devices that our kernels cannot serve."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ndpad._calls.padding import DType
+from ndpad._calls.symbolic import Size
+from ndpad._lowering.host import NumpyStyleHost
+
+
+@lru_cache
+def describe(dtype: Any) -> DType:
+    return dtype.name, dtype.itemsize
+
+
+class JaxHost(NumpyStyleHost):
+    def __init__(self) -> None:
+        super().__init__(jnp)
+        self.has_float64 = bool(jax.config.jax_enable_x64)
+
+    def larger(self, first: Size, second: Size) -> Size:
+        return jax.core.max_dim(first, second)
+
+    def smaller(self, first: Size, second: Size) -> Size:
+        return jax.core.min_dim(first, second)
+
+    def exceeds(self, size: Size, limit: Size) -> bool:
+        return not size <= limit
+
+    def dtype(self, array: Any) -> DType:
+        return describe(array.dtype)
+
+    def constant(self, like: Any, data: bytes) -> Any:
+        return jnp.asarray(np.frombuffer(data, like.dtype).reshape(()))
+
+    def constants(self, like: Any, data: bytes) -> Any:
+        return jnp.asarray(np.frombuffer(data, like.dtype))
+
+    def slice(self, array: Any, axis: int, start: Size, count: Size) -> Any:
+        return jax.lax.slice_in_dim(array, start, start + count, axis=axis)
+
+    def take(self, array: Any, axis: int, indices: Any) -> Any:
+        return jnp.take(array, indices, axis, mode="clip")
+
+
+def keeping_sharding(function: Callable[..., Any], array: Any, *others: Any) -> Any:
+    """Give the result the sharding in the type of ``array``, and leave the steps' to XLA."""
+    sharding = jax.typeof(array).sharding
+    if sharding.mesh.explicit_axes:
+        axes = sharding.mesh.explicit_axes
+        with jax.sharding.use_abstract_mesh(sharding.mesh):
+            return jax.sharding.auto_axes(function, axes=axes, out_sharding=sharding.spec)(
+                array, *others
+            )
+    return function(array, *others)

@@ -1,0 +1,157 @@
+"""One JAX primitive for a pad, its tangent and their transposes.
+
+Its operands are an array in which it is linear (but for the fills), and for the modes that select
+by value, the array that was padded.
+"""
+
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from ndpad import _core
+from ndpad._calls.padding import Padding
+from ndpad._calls.symbolic import are_known, result_shape
+from ndpad._fronts import Operation
+from ndpad._lowering.lower import lower
+from ndpad._lowering.tangent import pad_tangent
+from ndpad.jax._host import JaxHost, describe, keeping_sharding
+
+Step: TypeAlias = Operation | Literal["pad_tangent"]
+
+_TRANSPOSES: dict[Step, Step] = {
+    "pad": "pad_adjoint",
+    "pad_adjoint": "pad",
+    "pad_tangent": "pad_vjp",
+    "pad_vjp": "pad_tangent",
+}
+
+_primitive = Primitive("ndpad")
+
+
+def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> Any:
+    if operation != "pad" and array.dtype.name.startswith(("float8", "float6", "float4")):
+        # The core only copies these types, and a gradient adds.
+        wide = [None if each is None else each.astype("float32") for each in (array, primal)]
+        return bind(operation, wide[0], padding.without_fills(), wide[1]).astype(array.dtype)
+    if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
+        data = bind(operation, jax.random.key_data(array), padding.with_plain_axis(array.ndim))
+        return jax.random.wrap_key_data(data, impl=jax.random.key_impl(array))
+    operands = [array] if primal is None else [array, primal]
+    return _primitive.bind(*operands, operation=operation, padding=padding)
+
+
+# Outside a trace, this finds the compiled program without running any Python.
+run = jax.jit(bind, static_argnums=(0, 2), inline=True)
+
+
+def _evaluate(array: Any, primal: Any = None, *, operation: Step, padding: Padding) -> Any:
+    with jax.disable_jit(False):
+        return run(operation, array, padding, primal)
+
+
+def _result_type(array: Any, primal: Any = None, *, operation: Step, padding: Padding) -> Any:
+    dtype = describe(array.dtype)
+    if operation == "pad_tangent":
+        return array.update(shape=result_shape("pad", dtype, array.shape, padding))
+    primal_shape = None if primal is None else primal.shape
+    return array.update(shape=result_shape(operation, dtype, array.shape, padding, primal_shape))
+
+
+def _jvp(operands: Any, tangents: Any, *, operation: Step, padding: Padding) -> Any:
+    result = _primitive.bind(*operands, operation=operation, padding=padding)
+    # Which cells are selected changes only in steps, so the padded array's tangent adds nothing.
+    if type(tangents[0]) is ad.Zero:
+        return result, ad.Zero(jax.typeof(result).to_tangent_aval())
+    if operation == "pad" and not padding.is_linear:
+        return result, bind("pad_tangent", tangents[0], padding, operands[0])
+    if operation == "pad":
+        padding = padding.without_fills()
+    return result, bind(operation, tangents[0], padding, *operands[1:])
+
+
+def _transpose(grad: Any, _: Any, *primal: Any, operation: Step, padding: Padding) -> Any:
+    if any(map(ad.is_undefined_primal, primal)):
+        raise ValueError(f"{operation}: it is not linear in the array that was padded")
+    if type(grad) is ad.Zero:
+        return [None] * (1 + len(primal))
+    padding = padding if primal else padding.without_fills()
+    return [bind(_TRANSPOSES[operation], grad, padding, *primal)] + [None] * len(primal)
+
+
+def _batch(batch: Any, operands: Any, axes: Any, *, operation: Step, padding: Padding) -> Any:
+    if all(axis is None for axis in axes):
+        return _primitive.bind(*operands, operation=operation, padding=padding), None
+    array, axis = operands[0], axes[0]
+    rounds_down = "linear_ramp" in padding.rules and jnp.issubdtype(array.dtype, jnp.integer)
+    if len(operands) == 1 and not rounds_down:
+        return bind(operation, array, padding.with_plain_axis(axis)), axis
+    to_front = partial(batching.bdim_at_front, size=batch.size, mesh_axis=batch.explicit_mesh_axis)
+    array, *primal = map(to_front, operands, axes)
+    if rounds_down:
+        # A ramp's last bit depends on all its lines, and here that bit can decide a whole unit.
+        one_by_one = partial(jax.lax.map, lambda each: bind(operation, each, padding))
+        return keeping_sharding(one_by_one, array), 0
+    return bind(operation, array, padding.batched(), *primal), 0
+
+
+def _in_jax(array: Any, primal: Any = None, *, operation: Step, padding: Padding) -> Any:
+    def compute(array: Any, primal: Any) -> Any:
+        if operation == "pad_tangent":
+            return pad_tangent(bind, jnp, primal, array, padding)
+        host = JaxHost()
+        if operation == "pad" or are_known(*array.shape, *padding.widths):
+            return lower(host, operation, array, padding, primal)
+        if primal is None:
+            shape = result_shape(operation, describe(array.dtype), array.shape, padding)
+            primal = jnp.zeros(shape, array.dtype)
+        return jax.vjp(lambda each: lower(host, "pad", each, padding, None), primal)[1](array)[0]
+
+    return keeping_sharding(compute, array, primal)
+
+
+_lower_in_jax = mlir.lower_fun(_in_jax, multiple_results=False)
+
+
+def _is_partitioned(module: Any) -> bool:
+    """XLA would gather a custom call's operands on every device, but it can split its own."""
+    context = module.axis_context
+    if not hasattr(context, "manual_axes"):
+        return bool(context.num_devices > 1)
+    return any(
+        size > 1 for axis, size in context.mesh.shape.items() if axis not in context.manual_axes
+    )
+
+
+def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Padding) -> Any:
+    module, array = context.module_context, context.avals_in[0]
+    in_jax = partial(_lower_in_jax, context, *operands, operation=operation, padding=padding)
+    # An exported program must run where ndpad is not installed.
+    is_exported = module.lowering_parameters.for_export
+    if operation == "pad_tangent" or is_exported or not are_known(*array.shape, *padding.widths):
+        return in_jax()
+    is_packed = array.dtype != bool and jax.dtypes.itemsize_bits(array.dtype) < 8
+    if is_packed or _is_partitioned(module):
+        with jax.enable_x64():  # For the values that the kernels would give.
+            return in_jax()
+    widths = np.array(padding.widths, np.int64)
+    return jax.ffi.ffi_lowering("ndpad")(
+        context, *operands, operation=operation, rules=padding.initialized().rules, widths=widths
+    )
+
+
+_primitive.def_impl(_evaluate)
+_primitive.def_abstract_eval(_result_type)
+ad.primitive_jvps[_primitive] = _jvp
+ad.primitive_transposes[_primitive] = _transpose
+batching.fancy_primitive_batchers[_primitive] = _batch
+mlir.register_lowering(_primitive, _lower_in_jax)
+jax.ffi.register_ffi_target("ndpad", _core.xla_handler(False), "cpu")
+mlir.register_lowering(_primitive, _lower_to_kernels, "cpu")
+if _core.cuda_built():
+    jax.ffi.register_ffi_target("ndpad", _core.xla_handler(True), "CUDA")
+    mlir.register_lowering(_primitive, _lower_to_kernels, "cuda")

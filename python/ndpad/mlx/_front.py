@@ -1,0 +1,123 @@
+"""MLX's arrays: by our kernels on a CPU stream, and by MLX's own operations otherwise."""
+
+from functools import lru_cache
+from typing import Any
+
+import mlx.core as mx
+import numpy as np
+
+from ndpad._calls.padding import DType, Padding, read_padding
+from ndpad._calls.request import check_request
+from ndpad._calls.symbolic import padded_shape, result_shape
+from ndpad._fronts import Operation, Request
+from ndpad._lowering.host import NumpyStyleHost
+from ndpad._lowering.lower import lower
+from ndpad._lowering.tangent import pad_tangent
+from ndpad.mlx._memory import describe, have_values, is_traced, run_kernels
+
+_LARGEST_SIZE = 2**31 - 1
+
+
+class MlxHost(NumpyStyleHost):
+    """Each border has a slice in its graph, which makes a shapeless compile refuse it.
+
+    Without one, MLX would replay the sizes of the first call on other shapes.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(mx)
+        self.has_float64 = mx.default_device().type == mx.cpu
+
+    def dtype(self, array: Any) -> DType:
+        return describe(array.dtype)
+
+    def constant(self, like: Any, data: bytes) -> Any:
+        return mx.array(np.frombuffer(2 * data, f"u{len(data)}")).view(like.dtype)[:1].squeeze()
+
+    def constants(self, like: Any, data: bytes) -> Any:
+        return mx.array(np.frombuffer(data, f"u{like.itemsize}")).view(like.dtype)
+
+    def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
+        if count == array.shape[axis]:
+            return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
+        return super().slice(array, axis, start, count)
+
+    def cast(self, array: Any, name: str) -> Any:
+        return super().cast(array, "complex64" if name == "complex128" else name)
+
+
+def apply(request: Request) -> Any:
+    check_request(request, mx.array, "MLX array")
+    padding = read_padding(request, describe(request.array.dtype))
+    return run(request.operation, request.array, padding, request.primal)
+
+
+def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) -> Any:
+    """Run on the default stream, as will the derivatives."""
+    shapes = array.shape, padding, None if primal is None else primal.shape
+    _check(operation, describe(array.dtype), *shapes)
+    is_on_cpu = mx.default_device().type == mx.cpu
+    if is_on_cpu and not is_traced(array) and have_values(array, primal):
+        return run_kernels(operation, array, padding, primal)
+    # Which cells are selected changes only in steps, so this array adds nothing to a derivative.
+    primal = None if primal is None else mx.stop_gradient(primal)
+    if is_on_cpu and have_values(array, primal):
+        return _differentiable(operation, padding, primal)(array)
+    return _in_mlx(operation, array, padding, primal)
+
+
+def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
+    host = MlxHost()
+    sides = zip(padding.widths, padding.initialized().rules.split(), strict=True)
+    words = {word if width > 0 else "crop" for width, word in sides if width != 0}
+    mode, _, digits = words.pop().partition("=") if len(words) == 1 else ("", "", "")
+    if operation != "pad" or mode != "constant" or "@" in padding.rules:
+        # A new handle, because indexing assigns to the handle.
+        return mx.array(lower(host, operation, array, padding, primal))
+    # MLX fuses no concatenations, so the lowering would copy the input once for each axis.
+    fill = host.constant(array, bytes.fromhex(digits) or bytes(array.itemsize))
+    result = mx.broadcast_to(fill, padded_shape(array.shape, padding))
+    starts = padding.widths[::2]
+    result[tuple(slice(at, at + size) for at, size in zip(starts, array.shape, strict=True))] = (
+        array
+    )
+    return result
+
+
+@lru_cache(256)
+def _check(operation: Operation, dtype: DType, shape: Any, padding: Padding, primal: Any) -> None:
+    result = result_shape(operation, dtype, shape, padding, primal)
+    if max(result, default=0) > _LARGEST_SIZE:
+        raise ValueError(
+            f"{operation}: the result has shape {result}, but MLX's sizes end at {_LARGEST_SIZE}"
+        )
+
+
+def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
+    """Under ``mx.grad`` and ``mx.jvp``, arrays are traced and have values too."""
+    stream = mx.default_stream(mx.cpu)
+
+    def jvp(array: Any, tangent: Any) -> Any:
+        with mx.stream(stream):
+            if operation == "pad" and not mx.issubdtype(array.dtype, mx.inexact):
+                return mx.zeros_like(run(operation, array, padding))
+            if operation == "pad":
+                return pad_tangent(run, mx, array, tangent, padding)
+            return run(operation, tangent, padding, primal)
+
+    def vjp(array: Any, grad: Any, _: Any) -> Any:
+        with mx.stream(stream):
+            # MLX asks also for a mask or a count that was derived from what it differentiates.
+            if not mx.issubdtype(array.dtype, mx.inexact):
+                return mx.zeros_like(array)
+            if operation == "pad_vjp":
+                return pad_tangent(run, mx, primal, grad, padding)
+            if operation == "pad_adjoint":
+                return run("pad", grad, padding.without_fills())
+            padded = None if padding.is_linear else array
+            return run(padding.gradient_operation(), grad, padding, padded)
+
+    function = mx.custom_function(lambda array: run_kernels(operation, array, padding, primal))
+    function.jvp(jvp)
+    function.vjp(vjp)
+    return function
