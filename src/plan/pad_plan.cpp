@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "plan/axis_map.hpp"
 #include "plan/boxes.hpp"
 #include "plan/staging.hpp"
 #include "rules/modes.hpp"
@@ -15,9 +16,6 @@ namespace {
 // copies, since the others own their corners. Returns false if that leaves no lines.
 bool find_lines(BorderPass& pass, std::size_t axis, const Dims& shape, const Spec& spec,
                 const Layout& output) {
-  const auto copies_cells = [](const Side& side) {
-    return is_index_map(side.mode) || is_pole(side.mode);
-  };
   for (std::size_t i = 0; i < shape.size(); ++i) {
     if (i == axis) continue;
     const auto& [before, after] = spec.axes[i];
