@@ -1,25 +1,14 @@
 """Finds the module that handles another framework's arrays, without importing any framework."""
 
 import sys
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol
 
-Operation: TypeAlias = Literal["pad", "pad_adjoint", "pad_vjp", "fill_halo"]
-
-
-class Request(NamedTuple):
-    """A call of one of the public functions, as the user wrote it."""
-
-    operation: Operation
-    array: Any  # The gradient, for "pad_adjoint" and "pad_vjp".
-    primal: Any  # For "pad_vjp", the array that was padded.
-    pad_width: Any
-    mode: Any
-    options: dict[str, Any]
-    out: Any
-    order: str
+from ndpad._calls.request import Request
 
 
 class Front(Protocol):
+    joiner: Any  # A Joiner, for stack and concatenate.
+
     def apply(self, request: Request) -> Any: ...
 
 
@@ -76,26 +65,3 @@ def is_symbol(size: object) -> bool:
     ):
         return True
     return "jax" in sys.modules and sys.modules["jax"].export.is_symbolic_dim(size)
-
-
-def rename(error: Exception, operation: str) -> None:
-    """Put the name of the function that was called on an error of ``pad``."""
-    if str(error).startswith("pad: "):
-        error.args = (operation + str(error).removeprefix("pad"),)
-
-
-def check_companions(request: Request, kind: type[Any], name: str) -> None:
-    """Refuse an ``out`` or a padded array of another framework, dtype or device."""
-    operation, array = request.operation, request.array
-    for role, other in (("out", request.out), ("array", request.primal)):
-        if other is None:
-            continue
-        if not isinstance(other, kind):
-            given = type(other).__name__
-            raise TypeError(f"{operation}: {role} is a {given}, but it must be a {name} too")
-        if other.dtype != array.dtype:
-            message = f"{role} has dtype {other.dtype}, but it must be {array.dtype}"
-            raise TypeError(f"{operation}: {message}")
-        if getattr(other, "device", None) != getattr(array, "device", None):
-            message = f"{role} is on {other.device}, but it must be on {array.device}"
-            raise ValueError(f"{operation}: {message}")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ndpad import _core
 from ndpad._calls import symbolic
 from ndpad._calls.recall import Recall
+from ndpad._calls.request import without_ellipsis
 from ndpad._calls.symbolic import Size
 from ndpad._fronts import is_compiling, is_symbol
 
@@ -59,7 +60,7 @@ def solve_symbols(goal: Goal) -> Widths:
             stride, dilation = goal.stride[axis], goal.dilation[axis]
             change = symbolic.change_for_same(sizes, size, value, stride, dilation)
         elif goal.kind == "multiple":
-            change = symbolic.change_to_multiple(size, value)
+            change = symbolic.rounded_up(size, value) - size
         elif symbolic.are_known(value) and value == -1:
             change = 0
         elif goal.crop or not sizes.exceeds(size, value):
@@ -208,10 +209,7 @@ def _by_axis(name: str, argument: Any, rank: int, axes: list[int] | None) -> dic
         if len(items) != len(axes):
             raise ValueError(f"pad: {name} {argument} needs one value, or one for each of axis")
         return dict(zip(axes, items, strict=True))
-    for at, item in enumerate(items):
-        if item is ...:
-            items = [*items[:at], *[None] * (rank - len(items) + 1), *items[at + 1 :]]
-            break
+    items = without_ellipsis(items, rank)
     if len(items) > rank:
         raise ValueError(f"pad: {name} {argument} has more axes than the array, which has {rank}")
     return dict(zip(range(rank - len(items), rank), items, strict=True))

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ndpad import _core
+from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Call, Mode, Order, PadWidth, TensorT
-from ndpad._fronts import Request, front_for
+from ndpad._fronts import front_for
 from ndpad._numpy.routes import as_array, is_masked, pad_by_route
 
 

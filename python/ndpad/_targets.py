@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from ndpad import _core
 from ndpad._calls.recall import Recall
+from ndpad._calls.request import rename
 from ndpad._calls.symbolic import body_slice
 from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
-from ndpad._fronts import hand_over, is_compiling, is_proxy, is_symbol, is_tensor, rename
+from ndpad._fronts import hand_over, is_compiling, is_proxy, is_symbol, is_tensor
 from ndpad._goals import Widths, recent_widths, solve
 from ndpad._numpy.routes import as_array
 from ndpad._pad import pad

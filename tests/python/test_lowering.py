@@ -11,8 +11,8 @@ from support import COPYING, MODES, NUMBERS, assert_close, assert_same, random_a
 
 import ndpad
 from ndpad._calls.padding import Padding, read_padding
+from ndpad._calls.request import Request
 from ndpad._calls.symbolic import result_shape
-from ndpad._fronts import Request
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._lowering.lower import lower
 

@@ -109,18 +109,5 @@ def _as_tuple(operation: str, arrays: Any) -> tuple[Any, ...]:
 
 
 def _joiner_for(array: object) -> Joiner:
-    # Plain import statements, because torch.compile can follow those.
-    front = getattr(front_for(array), "__name__", None)
-    if front == "ndpad.torch._front":
-        import ndpad.torch._joiner as for_torch
-
-        return for_torch.TORCH
-    if front in ("ndpad._cupy", "ndpad.jax._front", "ndpad.mlx._front"):
-        from ndpad._batches.other_joiners import joiner_of
-
-        return joiner_of(front)
-    if front == "ndpad._chunks.dask":
-        from ndpad._chunks.dask_joiner import DASK
-
-        return DASK
-    return NUMPY
+    front = front_for(array)
+    return NUMPY if front is None else front.joiner

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 from ndpad import _core
 from ndpad._batches.stacking import Stacking, Target, read_axis, shapes_as_items, stacked_widths
 from ndpad._calls import symbolic
-from ndpad._calls.padding import Padding
+from ndpad._calls.padding import Padding, in_pairs
+from ndpad._calls.request import Request, rename
 from ndpad._calls.symbolic import Size, are_known, smaller
-from ndpad._fronts import Request
 from ndpad._pad import pad
 
 Arrays: TypeAlias = tuple[Any, ...]
@@ -43,9 +43,9 @@ class Joiner:
                 return self.stack(arrays, items, out, arguments)
             return self._concatenate(arrays, items, out, *arguments)
         except (TypeError, ValueError, MemoryError) as error:
-            if len(error.args) == 1 and str(error).startswith("pad: "):
-                message = str(error).replace("are out, order,", "are those of its signature,")
-                error.args = (operation + message.removeprefix("pad"),)
+            if str(error).startswith("pad: unknown keyword"):
+                error.args = (str(error).replace("are out, order,", "are those of its signature,"),)
+            rename(error, operation)
             raise
 
     def read(self, arrays: Arrays) -> _core.Items | None:
@@ -137,10 +137,10 @@ class Joiner:
         self, arrays: Arrays, out: Any, how: Stacking, target: Target, axes: list[int]
     ) -> Any:
         shapes = [each.shape for each in arrays]
-        widths = []
-        for own in stacked_widths(self.sizes, shapes, target):
-            sides = [self.settled(width) for width in own]
-            widths.append(list(zip(sides[::2], sides[1::2], strict=True)))
+        widths = [
+            in_pairs([self.settled(width) for width in own])
+            for own in stacked_widths(self.sizes, shapes, target)
+        ]
         padded = [
             pad(each, own, how.mode, order="C", **how.options)
             for each, own in zip(arrays, widths, strict=True)

@@ -8,8 +8,9 @@ import numpy as np
 from ndpad import _core
 from ndpad._batches.joiner import Arrays, Joiner, mixed_kinds
 from ndpad._calls.padding import Padding, describe, read_padding
+from ndpad._calls.request import Request
 from ndpad._calls.types import Array
-from ndpad._fronts import Request, front_for
+from ndpad._fronts import front_for
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._numpy.routes import as_array, is_masked, with_settings_of
 

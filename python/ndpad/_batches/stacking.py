@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
 from ndpad._calls import symbolic
+from ndpad._calls.request import without_ellipsis
 from ndpad._calls.symbolic import Size, are_known, larger
 
 Sizes: TypeAlias = int | Sequence[Any] | dict[int, int] | None
@@ -99,11 +100,7 @@ def _by_axis(
     name: str, given: Any, rank: int, default: Any, read: Callable[[str, Any], Any]
 ) -> list[Any]:
     if not isinstance(given, dict):
-        values = _listed(given)
-        for at, value in enumerate(values):
-            if value is ...:
-                values = [*values[:at], *[None] * (rank - len(values) + 1), *values[at + 1 :]]
-                break
+        values = without_ellipsis(_listed(given), rank)
         if len(values) > rank:
             message = f"has more values than the items have axes, which is {rank}"
             raise ValueError(f"pad: {name} {reprlib.repr(given)} {message}")
@@ -132,24 +129,18 @@ def symbolic_widths(
     sizes: symbolic.Sizes, shapes: Sequence[Sequence[Size]], target: Target
 ) -> list[list[Size]]:
     rank, most = len(shapes[0]), partial(larger, sizes)
-    # The core checks the lists, and shows the names' meaning on a change of 2 cells.
-    _core.Slots(shapes_as_items([[0] * rank]), *target)
-    probe = target._replace(shape=[2] * rank, multiple=())
-    halves_before = _core.Slots(shapes_as_items([[0] * rank]), *probe).widths()[0][::2]
+    _core.Slots(shapes_as_items([[0] * rank]), *target)  # Checks the lists.
     widths: list[list[Size]] = [[] for _ in shapes]
-    for axis, halves in enumerate(halves_before):
+    for axis in range(rank):
+        align = target.align[axis % len(target.align)].strip().lower()
         lengths = [shape[axis] for shape in shapes]
         wanted = target.shape[axis] if target.shape else -1
         if wanted == -1:
             multiple = target.multiple[axis] if target.multiple else 1
-            wanted = (reduce(most, lengths) + multiple - 1) // multiple * multiple
+            wanted = symbolic.rounded_up(reduce(most, lengths), multiple)
         elif not target.crop and any(length > wanted for length in lengths):
             message = f"shape gives axis {axis} the size {wanted}, but an item is larger"
             raise ValueError(f"pad: {message}; ask for crop to cut it")
         for own, length in zip(widths, lengths, strict=True):
-            change = wanted - length
-            before = change if halves == 2 else 0
-            if halves == 1:
-                before = most(change, 0) // 2 - most(-change, 0) // 2
-            own += [before, change - before]
+            own += symbolic.aligned(sizes, wanted - length, align, target.crop)
     return widths

@@ -1,13 +1,13 @@
 """A parsed request as plain data, which the frameworks' compilers can carry."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
 from ndpad._calls.recall import Recall
-from ndpad._fronts import Operation, Request
+from ndpad._calls.request import Operation, Request
 
 # NumPy's name for the element type, and its size. The core only copies types that it doesn't know.
 DType: TypeAlias = tuple[str, int]
@@ -15,8 +15,42 @@ DType: TypeAlias = tuple[str, int]
 
 @lru_cache
 def describe(dtype: Any) -> DType:
-    """For a dtype of NumPy's."""
-    return dtype.name if dtype.isnative else str(dtype), dtype.itemsize
+    """For a dtype of NumPy's or JAX's. Those of JAX's random keys have no byte order."""
+    return dtype.name if getattr(dtype, "isnative", True) else str(dtype), dtype.itemsize
+
+
+class Rule(NamedTuple):
+    """What the word of one side says."""
+
+    mode: str
+    is_odd: bool
+    value: bytes  # Empty for 0.
+    stat_length: int | None
+
+
+def read_rule(word: str) -> Rule:
+    word, _, digits = word.partition("=")
+    word, _, length = word.partition("/")
+    mode = word.removesuffix("_odd")
+    return Rule(mode, mode != word, bytes.fromhex(digits), int(length) if length else None)
+
+
+def constant_word(value: bytes) -> str:
+    return f"constant={value.hex()}"
+
+
+def selects_by_value(words: str) -> bool:
+    """Whether a gradient needs the input's values."""
+    return "maximum" in words or "minimum" in words or "median" in words
+
+
+def in_pairs(sides: Sequence[Any]) -> list[tuple[Any, Any]]:
+    """From a value for each side to (before, after) for each axis."""
+    return list(zip(sides[::2], sides[1::2], strict=True))
+
+
+def uniform(widths: tuple[Any, ...], word: str) -> "Padding":
+    return Padding(widths, " ".join([word] * len(widths)))
 
 
 class Padding(NamedTuple):
@@ -28,15 +62,25 @@ class Padding(NamedTuple):
     @property
     def is_linear(self) -> bool:
         """Whether the adjoint gives the gradient. Otherwise that needs the input too."""
-        rules = self.rules
-        return not ("maximum" in rules or "minimum" in rules or "median" in rules)
+        return not selects_by_value(self.rules)
 
     def of_axis(self, axis: int) -> tuple[tuple[Any, ...], list[str]]:
         """The widths and the words of its two sides, without its marks."""
         sides = slice(2 * axis, 2 * axis + 2)
         return self.widths[sides], [word.partition("@")[0] for word in self.rules.split()[sides]]
 
-    def marks(self, name: str) -> dict[int, str]:
+    def gaps(self) -> dict[int, int]:
+        """The interior cells of each axis that has any."""
+        return {axis: int(gap) for axis, gap in self._marks("gap").items()}
+
+    def lon_axis(self) -> int | None:
+        return next(iter(self._marks("lon")), None)
+
+    def channel_fills(self) -> dict[int, bytes]:
+        """The channels' axis, if there is one, with the values of them all."""
+        return {axis: bytes.fromhex(digits) for axis, digits in self._marks("fill=").items()}
+
+    def _marks(self, name: str) -> dict[int, str]:
         """For each axis that has this mark, the text that follows it."""
         words = self.rules.split()[::2] if "@" in self.rules else []
         found = (re.search(rf"@{name}(\w*)", word) for word in words)

@@ -1,20 +1,69 @@
-"""Checks for the frameworks whose arrays are values, with no memory for a caller to write."""
+"""A call of a public function as the user wrote it, and the checks that all frameworks share."""
 
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ndpad import _core
-from ndpad._fronts import Request
+
+Operation: TypeAlias = Literal["pad", "pad_adjoint", "pad_vjp", "fill_halo"]
 
 
-def check_request(request: Request, kind: Any, name: str) -> None:
-    operation, array, primal = request.operation, request.array, request.primal
+class Request(NamedTuple):
+    """A call of one of the public functions, as the user wrote it."""
+
+    operation: Operation
+    array: Any  # The gradient, for "pad_adjoint" and "pad_vjp".
+    primal: Any  # For "pad_vjp", the array that was padded.
+    pad_width: Any
+    mode: Any
+    options: dict[str, Any]
+    out: Any
+    order: str
+
+
+def rename(error: Exception, operation: str) -> None:
+    """Put the name of the function that was called on an error of ``pad``."""
+    if str(error).startswith("pad: "):
+        error.args = (operation + str(error).removeprefix("pad"),)
+
+
+def without_ellipsis(values: list[Any], rank: int) -> list[Any]:
+    """In values for the last axes, an ellipsis stands for None on as many as are missing."""
+    for at, value in enumerate(values):
+        if value is ...:
+            return [*values[:at], *[None] * (rank - len(values) + 1), *values[at + 1 :]]
+    return values
+
+
+def check_order(order: object) -> None:
+    _core.result_axes(((), ()), 1, order)
+
+
+def check_companions(request: Request, kind: type[Any], name: str) -> None:
+    """Refuse an ``out`` or a padded array of another framework, dtype or device."""
+    array = request.array
+    for role, other in (("out", request.out), ("array", request.primal)):
+        if other is None:
+            continue
+        _check_like(request, role, other, kind, name)
+        if getattr(other, "device", None) != getattr(array, "device", None):
+            message = f"{role} is on {other.device}, but it must be on {array.device}"
+            raise ValueError(f"{request.operation}: {message}")
+
+
+def check_immutable(request: Request, kind: type[Any], name: str) -> None:
+    """For the frameworks whose arrays are values, with no memory for a caller to write."""
     if request.out is not None:
-        raise TypeError(f"{operation}: out is given, but a {name} cannot be written to")
-    if primal is not None and not isinstance(primal, kind):
-        given = type(primal).__name__
-        raise TypeError(f"{operation}: array is a {given}, but it must be a {name} too")
-    if primal is not None and primal.dtype != array.dtype:
-        message = f"array has dtype {primal.dtype}, but it must be {array.dtype}"
-        raise TypeError(f"{operation}: {message}")
+        raise TypeError(f"{request.operation}: out is given, but a {name} cannot be written to")
+    if request.primal is not None:
+        _check_like(request, "array", request.primal, kind, name)
     if request.order != "K":  # The framework chooses the order, but a typo is still an error.
-        _core.result_layout("pad", ("bool", 1), ((), ()), ((), ""), request.order)
+        check_order(request.order)
+
+
+def _check_like(request: Request, role: str, other: Any, kind: type[Any], name: str) -> None:
+    operation, dtype = request.operation, request.array.dtype
+    if not isinstance(other, kind):
+        given = type(other).__name__
+        raise TypeError(f"{operation}: {role} is a {given}, but it must be a {name} too")
+    if other.dtype != dtype:
+        raise TypeError(f"{operation}: {role} has dtype {other.dtype}, but it must be {dtype}")

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ndpad import _core
-from ndpad._calls.padding import DType, Padding
-from ndpad._fronts import Operation
+from ndpad._calls.padding import DType, Padding, in_pairs
+from ndpad._calls.request import Operation
 
 Size: TypeAlias = Any  # An int, or a symbol with an int's arithmetic.
 
@@ -49,6 +49,11 @@ def smaller(sizes: Sizes, first: Size, second: Size) -> Size:
     return min(first, second) if are_known(first, second) else sizes.smaller(first, second)
 
 
+def resized(shape: Sequence[Size], axis: int, *sizes: Size) -> tuple[Size, ...]:
+    """Return the shape with these sizes in place of one axis."""
+    return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
 def spread_size(size: Size, gap: int) -> Size:
     """With ``gap`` cells between neighbours. Compilers take a symbol to be at least 1."""
     return 0 if is_zero(size) else size + (size - 1) * gap
@@ -60,16 +65,16 @@ def gathered_size(size: Size, gap: int) -> Size:
 
 def padded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
     widths, sizes = padding.widths, list(shape)
-    for axis, gap in padding.marks("gap").items():
-        sizes[axis] = spread_size(sizes[axis], int(gap))
+    for axis, gap in padding.gaps().items():
+        sizes[axis] = spread_size(sizes[axis], gap)
     return tuple(size + widths[2 * i] + widths[2 * i + 1] for i, size in enumerate(sizes))
 
 
 def unpadded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
     widths = padding.widths
     sizes = [size - widths[2 * i] - widths[2 * i + 1] for i, size in enumerate(shape)]
-    for axis, gap in padding.marks("gap").items():
-        sizes[axis] = gathered_size(sizes[axis], int(gap))
+    for axis, gap in padding.gaps().items():
+        sizes[axis] = gathered_size(sizes[axis], gap)
     return tuple(sizes)
 
 
@@ -89,9 +94,9 @@ def result_shape(
         # An axis that is sure to be valid stands in, so that the modes are still checked.
         widths[sides] = [int(may_be_positive(width)) for width in widths[sides]]
         is_empty = operation == "pad" and is_zero(sizes[axis])
-        size = 2 if axis in padding.marks("lon") else 1
-        if digits := padding.marks("fill=").get(axis):
-            size = len(digits) // (2 * dtype[1])
+        size = 2 if axis == padding.lon_axis() else 1
+        if fills := padding.channel_fills().get(axis):
+            size = len(fills) // dtype[1]
             # The channels' widths can only be 0, which the kernels check of a symbol.
             widths[sides] = [width if are_known(width) else 0 for width in padding.widths[sides]]
         sizes[axis] = (0 if is_empty else size) + (0 if operation == "pad" else sum(widths[sides]))
@@ -115,7 +120,7 @@ def crop_first(
     cuts = [larger(sizes, -width, 0) for width in widths]
     kept = [
         (axis, before, shape[axis] - before - after)
-        for axis, (before, after) in enumerate(zip(cuts[::2], cuts[1::2], strict=True))
+        for axis, (before, after) in enumerate(in_pairs(cuts))
         if not (is_zero(before) and is_zero(after))
     ]
     return kept, tuple(width + cut for width, cut in zip(widths, cuts, strict=True))
@@ -139,9 +144,9 @@ def split_axis(sizes: Sizes, size: Size, before: Size, after: Size) -> tuple[Spa
     )
 
 
-def change_to_multiple(size: Size, multiple: Size) -> Size:
+def rounded_up(size: Size, multiple: Size) -> Size:
     """Written so that a compiler can tell that the new size divides."""
-    return (size + multiple - 1) // multiple * multiple - size
+    return (size + multiple - 1) // multiple * multiple
 
 
 def change_for_same(sizes: Sizes, size: Size, kernel: Size, stride: Size, dilation: Size) -> Size:
@@ -159,7 +164,7 @@ def aligned(sizes: Sizes, change: Size, align: str, may_crop: bool) -> tuple[Siz
     return before, change - before
 
 
-def spread_length(size: Size, before: Size, after: Size) -> Size:
+def body_length(size: Size, before: Size, after: Size) -> Size:
     """Return the cells between the borders of a padded axis."""
     return size - before - after
 

@@ -12,6 +12,8 @@ PadFunction: TypeAlias = Callable[[Array, tuple[Any, Any], int, dict[str, Any]],
 Mode: TypeAlias = str | dict[int, Any] | PadFunction
 Order: TypeAlias = Literal["K", "C", "F", "A"]
 
+STATISTICS = ("maximum", "minimum", "mean", "median")
+
 
 class Tensor(Protocol):
     """An array of any framework."""

@@ -13,10 +13,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ndpad import _core
-from ndpad._calls.types import Array, Call, Parsed, Side
+from ndpad._calls.symbolic import resized
+from ndpad._calls.types import STATISTICS, Array, Call, Parsed, Side
 from ndpad._chunks import steps
-from ndpad._chunks.steps import Piece, Reads, Shape, Value, resized
-from ndpad._numpy.arithmetic import STATISTICS
+from ndpad._chunks.steps import Piece, Reads, Shape, Value
 from ndpad._numpy.elementwise import constants, cut_axis, ramp_of
 from ndpad._numpy.routes import is_masked, with_settings_of
 
@@ -78,7 +78,8 @@ class Blocks:
         for axis in range(axes - 1, -1, -1):
             same = self._same[axis][place[axis]]
             if same is None:
-                return self._once(self._new_block, axis, tuple(place), turned)
+                block: Node = self._once(self._new_block, axis, tuple(place), turned)
+                return block
             place[axis] = same
         return self._turned(tuple(place)) if turned else tuple(place)
 
@@ -195,8 +196,10 @@ class Blocks:
             return side._replace(width=0) if is_undone else side
 
         sides = [
-            (undo(before, *sizes), undo(after, *sizes))
-            for (before, after), *sizes in zip(parsed.sides, self._sizes, parsed.shape, strict=True)
+            (undo(before, sizes, shown), undo(after, sizes, shown))
+            for (before, after), sizes, shown in zip(
+                parsed.sides, self._sizes, parsed.shape, strict=True
+            )
         ]
         if all(side.width >= 0 for pair in parsed.sides for side in pair):
             return self

@@ -13,13 +13,16 @@ from dask.task_spec import Alias, Task, TaskRef
 from dask.tokenize import tokenize
 from dask.utils import parse_bytes
 
+from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Call, Parsed, Side
 from ndpad._chunks.blocks import Blocks, Index, Node, Step
-from ndpad._fronts import Request
+from ndpad._chunks.dask_joiner import DASK
 from ndpad._numpy.elementwise import constants, new_like, ramp_of
 from ndpad._numpy.routes import check_elements, parse
 
 _MOST_NEW_CHUNKS = 10_000_000
+
+joiner = DASK
 
 
 def apply(request: Request) -> Any:

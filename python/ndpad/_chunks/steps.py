@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.symbolic import resized
 from ndpad._calls.types import Array, Call
 from ndpad._numpy import arithmetic
 from ndpad._numpy.arithmetic import Ramp
@@ -59,16 +60,13 @@ def strips(shape: Shape, lines: int) -> tuple[Box, ...]:
     return tuple(product(*map(pairwise, edges)))
 
 
-def resized(shape: Sequence[int], axis: int, size: int) -> Shape:
-    return (*shape[:axis], size, *shape[axis + 1 :])
-
-
 def slices(box: Box) -> tuple[Any, ...]:
     return (*(slice(*bounds) for bounds in box), ...)
 
 
 def cut(blocks: Sequence[Array], box: Box) -> Array:
-    return as_array(blocks[0])[slices(box)].copy(order="K")
+    part: Array = as_array(blocks[0])[slices(box)]
+    return part.copy(order="K")
 
 
 def paste(blocks: Iterable[Array], shape: Shape, boxes: Iterable[Box]) -> Array:
@@ -196,14 +194,14 @@ def median(blocks: Sequence[Array], axis: int, reads: Reads) -> Array:
 
 def _middle_cells(read: Any, dtype: np.dtype[Any]) -> Array:
     """Return one or two cells that have the median of a line, which the kernels find."""
-    number = {"m": np.dtype(np.int64), "V": np.dtype(np.float32)}.get(dtype.kind)
-    found = np.empty(3, number or dtype.newbyteorder("="))
+    numbers: dict[str, Any] = {"m": np.int64, "V": np.float32}
+    found = np.empty(3, numbers.get(dtype.kind) or dtype.newbyteorder("="))
     count = _core.find_middle(
         lambda: (np.ma.compressed(part).astype(found.dtype, copy=False) for part in read()), found
     )
     if count == 0:
         return np.ma.masked_all(1, dtype)
-    cells = found.astype(dtype)
+    cells: Array = found.astype(dtype)
     return cells[:1] if np.isnan(cells[0]) else cells[1 + count % 2 :]  # NaT is the smallest.
 
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls import symbolic
-from ndpad._calls.padding import Padding
-from ndpad._calls.symbolic import Size, Span, are_known, is_zero, smaller
-from ndpad._lowering.host import Host, counting, filled, resized, spread
-
-STATISTICS = ("maximum", "minimum", "mean", "median")
+from ndpad._calls.padding import Padding, read_rule
+from ndpad._calls.symbolic import Size, Span, are_known, is_zero, resized, smaller
+from ndpad._calls.types import STATISTICS
+from ndpad._lowering.host import Host, counting, filled, spread
 
 # Compilers specialise on whether a size is 0 or 1, so a border of symbolic length is made longer.
 SPARE_CELLS = 2
@@ -47,12 +46,8 @@ def read_axis(host: Host, size: Size, padding: Padding, axis: int) -> tuple[Span
     before, body, after = symbolic.split_axis(host, size, *widths)
     borders = []
     for side, shown in enumerate((before, after)):
-        word, _, digits = words[side].partition("=")
-        word, _, length = word.partition("/")
-        rule = word.removesuffix("_odd"), word.endswith("_odd"), bytes.fromhex(digits)
         if not is_zero(shown.length):
-            stat_length = int(length) if length else None
-            borders.append(Border(axis, side == 1, widths[side], shown, *rule, stat_length))
+            borders.append(Border(axis, side == 1, widths[side], shown, *read_rule(words[side])))
     return body, borders
 
 
@@ -78,7 +73,7 @@ def spread_axis(host: Host, array: Any, padding: Padding, axis: int, gap: int) -
     shape, size = array.shape, array.shape[axis]
     if are_known(size) and size < 2:
         return array
-    value = bytes.fromhex(padding.of_axis(axis)[1][0].partition("=")[2])
+    value = read_rule(padding.of_axis(axis)[1][0]).value
     fill = _constant(host, array, padding, axis, size, value).reshape(resized(shape, axis, size, 1))
     cells = [array.reshape(fill.shape), spread(host, fill, fill, axis + 1, gap)]
     joined = host.concatenate(cells, axis + 1).reshape(resized(shape, axis, size * (gap + 1)))
@@ -87,21 +82,17 @@ def spread_axis(host: Host, array: Any, padding: Padding, axis: int, gap: int) -
 
 def turned_halfway(host: Host, array: Any, padding: Padding) -> Any:
     """Along the longitudes."""
-    (axis,) = padding.marks("lon")
+    axis = padding.lon_axis()
+    assert axis is not None
     half = array.shape[axis] // 2
     return host.concatenate([host.slice(array, axis, at, half) for at in (half, 0)], axis)
 
 
 def _constant(host: Host, like: Any, padding: Padding, axis: int, count: Size, value: bytes) -> Any:
-    for channels, digits in padding.marks("fill=").items():
-        table = host.constants(like, bytes.fromhex(digits))
-        return spread(
-            host,
-            table.reshape(resized((1,) * like.ndim, channels, table.shape[0])),
-            like,
-            axis,
-            count,
-        )
+    for channels, values in padding.channel_fills().items():
+        table = host.constants(like, values)
+        shape = resized((1,) * like.ndim, channels, table.shape[0])
+        return spread(host, table.reshape(shape), like, axis, count)
     return filled(host, like, axis, count, value)
 
 

@@ -6,10 +6,11 @@ from operator import add
 from typing import Any
 
 from ndpad import _core
-from ndpad._calls.padding import Padding
-from ndpad._calls.symbolic import are_known, gathered_size
-from ndpad._lowering.borders import STATISTICS, Border, pad_axis, read_axis, turned_halfway
-from ndpad._lowering.host import Host, counting, filled, resized, spread
+from ndpad._calls.padding import Padding, uniform
+from ndpad._calls.symbolic import are_known, gathered_size, resized
+from ndpad._calls.types import STATISTICS
+from ndpad._lowering.borders import Border, pad_axis, read_axis, turned_halfway
+from ndpad._lowering.host import Host, counting, filled, spread
 
 
 def fold_axis(host: Host, grad: Any, padding: Padding, axis: int, values: Any) -> Any:
@@ -19,7 +20,7 @@ def fold_axis(host: Host, grad: Any, padding: Padding, axis: int, values: Any) -
     borders = read_axis(host, size, padding, axis)[1]
     if not any(border.reads_input for border in borders):
         negated = tuple(-width for width in padding.widths)
-        return pad_axis(host, grad, Padding(negated, "empty " * len(negated)), axis)
+        return pad_axis(host, grad, uniform(negated, "empty"), axis)
     if not are_known(size, *widths):
         raise NotImplementedError(
             f"the gradient of axis {axis} in mode '{borders[0].mode}' needs its size and widths, "

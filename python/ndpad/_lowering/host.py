@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 from ndpad._calls.padding import DType
-from ndpad._calls.symbolic import Size, Sizes
+from ndpad._calls.symbolic import Size, Sizes, resized
 
 Reduction: TypeAlias = Literal["sum", "max", "min"]
 
@@ -107,11 +107,6 @@ class NumpyStyleHost:
 
     def argsort(self, array: Any, axis: int) -> Any:
         return self.functions.argsort(array, axis=axis)
-
-
-def resized(shape: Sequence[Size], axis: int, *sizes: Size) -> tuple[Size, ...]:
-    """Return the shape with these sizes in place of one axis."""
-    return (*shape[:axis], *sizes, *shape[axis + 1 :])
 
 
 def spread(host: Host, cell: Any, like: Any, axis: int, count: Size) -> Any:

@@ -6,9 +6,9 @@ than one border.
 
 from typing import Any
 
-from ndpad._calls.padding import Padding
+from ndpad._calls.padding import Padding, selects_by_value
+from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import may_be_positive, result_shape
-from ndpad._fronts import Operation
 from ndpad._lowering.borders import pad_axis, spread_axis
 from ndpad._lowering.folds import fold_axis, gather_axis
 from ndpad._lowering.host import Host
@@ -19,7 +19,7 @@ def lower(host: Host, operation: Operation, array: Any, padding: Padding, primal
     """Check the request and carry it out. If all widths are 0, the result is ``array`` itself."""
     dtype = host.dtype(array)
     result_shape(operation, dtype, array.shape, padding, None if primal is None else primal.shape)
-    gaps = {axis: int(gap) for axis, gap in padding.marks("gap").items()}
+    gaps = padding.gaps()
     turns = axis_turns(padding)
     if operation == "pad":
         for axis, gap in gaps.items():
@@ -50,4 +50,4 @@ def _shown_words(axis: int, padding: Padding) -> list[str]:
 
 
 def _selects(axis: int, padding: Padding) -> bool:
-    return not Padding((), " ".join(_shown_words(axis, padding))).is_linear
+    return any(map(selects_by_value, _shown_words(axis, padding)))

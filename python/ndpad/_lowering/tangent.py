@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from ndpad._calls.padding import Padding
-from ndpad._fronts import Operation
+from ndpad._calls.padding import Padding, selects_by_value, uniform
+from ndpad._calls.request import Operation
 from ndpad._lowering.turns import axis_turns
 
 # Runs (operation, array, padding, primal) on a framework's arrays.
@@ -16,11 +16,11 @@ def pad_tangent(run: Run, functions: Any, primal: Any, tangent: Any, padding: Pa
 
     ``primal`` is read only for the modes that select by value.
     """
-    if padding.is_linear or padding.marks("gap"):
+    if padding.is_linear or padding.gaps():
         return run("pad", tangent, padding.without_fills(), None)
     for axis, turn in axis_turns(padding):
         widths, words = turn.of_axis(axis)
-        selects = [not Padding((), word).is_linear for word in words]
+        selects = [selects_by_value(word) for word in words]
         linear = ["constant" if each else word for word, each in zip(words, selects, strict=True)]
         result = run("pad", tangent, turn.only_axis(axis, widths, linear).without_fills(), None)
         for side in (0, 1):
@@ -50,5 +50,5 @@ def _pad_side(run: Run, array: Any, axis: int, side: int, width: Any, word: str)
 
 
 def _on_side(array: Any, axis: int, side: int, width: Any, word: str) -> Padding:
-    plain = Padding((0,) * 2 * array.ndim, " ".join(["empty"] * 2 * array.ndim))
+    plain = uniform((0,) * 2 * array.ndim, "empty")
     return plain.only_axis(axis, (0, width) if side else (width, 0), [word, word])

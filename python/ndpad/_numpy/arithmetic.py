@@ -6,8 +6,6 @@ import numpy as np
 
 from ndpad._calls.types import Array
 
-STATISTICS = {"maximum": "max", "minimum": "min", "mean": "mean", "median": "median"}
-
 
 class Ramp(NamedTuple):
     """The steps of ``numpy.linspace``, for any part of a border."""
@@ -59,7 +57,8 @@ def statistic(window: Any, mode: str) -> Any:
     if is_masked and mode == "mean":
         # numpy.ma's own mean sums in the elements' type, and masks results that are not finite.
         return mean_of(*totals(window, 0), window.dtype)
-    values = getattr(np.ma if is_masked else np, STATISTICS[mode])(window, axis=0, keepdims=True)
+    name = {"maximum": "max", "minimum": "min"}.get(mode, mode)
+    values = getattr(np.ma if is_masked else np, name)(window, axis=0, keepdims=True)
     return cast(values.round(), window.dtype) if window.dtype.kind in "iu" else values
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ndpad import _core
-from ndpad._calls.types import Array, Call, Order, PadFunction, Parsed, Side
-from ndpad._numpy.arithmetic import STATISTICS, Ramp, cast, negate, statistic, turn_over
+from ndpad._calls.types import STATISTICS, Array, Call, Order, PadFunction, Parsed, Side
+from ndpad._numpy.arithmetic import Ramp, cast, negate, statistic, turn_over
 from ndpad._numpy.fills import as_cell, ramp_dtype
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from jax.extend.core import concrete_or_error
 
 from ndpad import _core
-from ndpad._calls.padding import Padding, read_padding
-from ndpad._calls.symbolic import is_zero
-from ndpad._fronts import Request
-from ndpad._lowering.borders import STATISTICS, pad_axis
-from ndpad._lowering.host import resized
-from ndpad.jax._host import JaxHost, describe, keeping_sharding
+from ndpad._calls.padding import Padding, constant_word, describe, read_padding
+from ndpad._calls.request import Request
+from ndpad._calls.symbolic import is_zero, resized
+from ndpad._calls.types import STATISTICS
+from ndpad._lowering.borders import pad_axis
+from ndpad.jax._host import JaxHost, keeping_sharding
 from ndpad.jax._primitive import bind
 
 __all__ = ["pad"]
@@ -151,7 +151,7 @@ def _pad_constant(array: jax.Array, widths: Pairs, values: Any) -> jax.Array:
         return _pad(array, widths, "constant", None) if is_default else _fill(array, widths, values)
     with jax.ensure_compile_time_eval():
         cells = np.asarray(_fills_by_side(values, array))
-    words = (f"constant={cell.tobytes().hex()}" for cell in cells.flat)
+    words = (constant_word(cell.tobytes()) for cell in cells.flat)
     return bind("pad", array, Padding(tuple(chain(*widths)), " ".join(words)))
 
 

@@ -4,16 +4,18 @@ from typing import Any
 
 import jax
 
-from ndpad._calls.padding import read_padding
-from ndpad._calls.request import check_request
-from ndpad._fronts import Request
+from ndpad._calls.padding import describe, read_padding
+from ndpad._calls.request import Request, check_immutable
 from ndpad._numpy.fills import as_cell
-from ndpad.jax._host import describe
+from ndpad.jax._host import JaxHost
+from ndpad.jax._joiner import JaxJoiner
 from ndpad.jax._primitive import run
+
+joiner = JaxJoiner(jax.numpy, jax.Array, JaxHost())
 
 
 def apply(request: Request) -> Any:
-    check_request(request, jax.Array, "JAX array")
+    check_immutable(request, jax.Array, "JAX array")
     array, primal = request.array, request.primal
     padding = read_padding(
         request,

@@ -1,21 +1,15 @@
 """JAX's own operations, for the programs and devices that our kernels cannot serve."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ndpad._calls.padding import DType
+from ndpad._calls.padding import DType, describe
 from ndpad._calls.symbolic import Size
 from ndpad._lowering.host import NumpyStyleHost
-
-
-@lru_cache
-def describe(dtype: Any) -> DType:
-    return dtype.name, dtype.itemsize
 
 
 class JaxHost(NumpyStyleHost):

@@ -14,12 +14,12 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from ndpad import _core
-from ndpad._calls.padding import Padding
+from ndpad._calls.padding import Padding, describe
+from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import are_known, result_shape
-from ndpad._fronts import Operation
 from ndpad._lowering.lower import lower
 from ndpad._lowering.tangent import pad_tangent
-from ndpad.jax._host import JaxHost, describe, keeping_sharding
+from ndpad.jax._host import JaxHost, keeping_sharding
 
 Step: TypeAlias = Operation | Literal["pad_tangent"]
 

@@ -7,9 +7,9 @@ from typing import Any
 import mlx.core as mx
 import numpy as np
 
-from ndpad._calls.padding import Padding, read_padding
-from ndpad._fronts import Request
-from ndpad._lowering.borders import STATISTICS
+from ndpad._calls.padding import constant_word, read_padding, uniform
+from ndpad._calls.request import Request
+from ndpad._calls.types import STATISTICS
 from ndpad.mlx._front import run
 from ndpad.mlx._memory import describe
 
@@ -56,8 +56,8 @@ def pad(
         return run("pad", a, padding)
     if isinstance(constant_values, mx.array):
         return _fill(run("pad", a, padding), widths, constant_values.astype(a.dtype))
-    word = f"constant={_as_bytes(constant_values, a.dtype).hex()}"
-    return run("pad", a, Padding(padding.widths, " ".join([word] * len(padding.widths))))
+    word = constant_word(_as_bytes(constant_values, a.dtype))
+    return run("pad", a, uniform(padding.widths, word))
 
 
 def _read_widths(pad_width: Any, rank: int) -> list[tuple[int, int]]:

@@ -4,50 +4,24 @@ from functools import lru_cache
 from typing import Any
 
 import mlx.core as mx
-import numpy as np
 
-from ndpad._calls.padding import DType, Padding, read_padding
-from ndpad._calls.request import check_request
+from ndpad._batches.joiner import Joiner
+from ndpad._calls.padding import DType, Padding, read_padding, read_rule
+from ndpad._calls.request import Operation, Request, check_immutable
 from ndpad._calls.symbolic import padded_shape, result_shape
-from ndpad._fronts import Operation, Request
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._lowering.lower import lower
 from ndpad._lowering.tangent import pad_tangent
+from ndpad.mlx._host import MlxHost
 from ndpad.mlx._memory import describe, have_values, is_traced, run_kernels
 
 _LARGEST_SIZE = 2**31 - 1
 
-
-class MlxHost(NumpyStyleHost):
-    """Each border has a slice in its graph, which makes a shapeless compile refuse it.
-
-    Without one, MLX would replay the sizes of the first call on other shapes.
-    """
-
-    def __init__(self) -> None:
-        super().__init__(mx)
-        self.has_float64 = mx.default_device().type == mx.cpu
-
-    def dtype(self, array: Any) -> DType:
-        return describe(array.dtype)
-
-    def constant(self, like: Any, data: bytes) -> Any:
-        return mx.array(np.frombuffer(2 * data, f"u{len(data)}")).view(like.dtype)[:1].squeeze()
-
-    def constants(self, like: Any, data: bytes) -> Any:
-        return mx.array(np.frombuffer(data, f"u{like.itemsize}")).view(like.dtype)
-
-    def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
-        if count == array.shape[axis]:
-            return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
-        return super().slice(array, axis, start, count)
-
-    def cast(self, array: Any, name: str) -> Any:
-        return super().cast(array, "complex64" if name == "complex128" else name)
+joiner = Joiner(mx, mx.array, NumpyStyleHost(mx))
 
 
 def apply(request: Request) -> Any:
-    check_request(request, mx.array, "MLX array")
+    check_immutable(request, mx.array, "MLX array")
     padding = read_padding(request, describe(request.array.dtype))
     return run(request.operation, request.array, padding, request.primal)
 
@@ -70,12 +44,12 @@ def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> 
     host = MlxHost()
     sides = zip(padding.widths, padding.initialized().rules.split(), strict=True)
     words = {word if width > 0 else "crop" for width, word in sides if width != 0}
-    mode, _, digits = words.pop().partition("=") if len(words) == 1 else ("", "", "")
-    if operation != "pad" or mode != "constant" or "@" in padding.rules:
+    is_uniform = operation == "pad" and len(words) == 1 and "@" not in padding.rules
+    if not is_uniform or (rule := read_rule(words.pop())).mode != "constant":
         # A new handle, because indexing assigns to the handle.
         return mx.array(lower(host, operation, array, padding, primal))
     # MLX fuses no concatenations, so the lowering would copy the input once for each axis.
-    fill = host.constant(array, bytes.fromhex(digits) or bytes(array.itemsize))
+    fill = host.constant(array, rule.value or bytes(array.itemsize))
     result = mx.broadcast_to(fill, padded_shape(array.shape, padding))
     starts = padding.widths[::2]
     result[tuple(slice(at, at + size) for at, size in zip(starts, array.shape, strict=True))] = (

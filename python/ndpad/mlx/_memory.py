@@ -10,8 +10,8 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls.padding import DType, Padding
+from ndpad._calls.request import Operation
 from ndpad._calls.types import Array
-from ndpad._fronts import Operation
 
 _plan = lru_cache(256)(_core.Plan)
 

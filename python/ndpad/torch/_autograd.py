@@ -10,7 +10,7 @@ from torch.autograd.forward_ad import _set_fwd_grad_enabled
 from torch.autograd.function import _SingleLevelFunction
 
 from ndpad._calls.padding import Padding
-from ndpad._fronts import Operation
+from ndpad._calls.request import Operation
 from ndpad._lowering.tangent import pad_tangent
 from ndpad.torch._kernels import shortcuts
 from ndpad.torch._plain import is_plain

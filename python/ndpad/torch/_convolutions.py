@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 import ndpad
 
-_CLASSES = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
+CLASSES = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 
 Convolution: TypeAlias = nn.Conv1d | nn.Conv2d | nn.Conv3d
 
@@ -61,7 +61,7 @@ def can_convert(module: Convolution) -> bool:
     if "_conv_forward" in vars(module):
         return isinstance(module._conv_forward, PadAndConvolve)
     for kind in type(module).__mro__:
-        if kind in _CLASSES:
+        if kind in CLASSES:
             break
         code = getattr(vars(kind).get("forward"), "__code__", None)
         names = {"forward"} if code is None else set(code.co_names)

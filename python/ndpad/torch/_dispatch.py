@@ -7,11 +7,11 @@ from torch._subclasses.fake_tensor import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 
 from ndpad._calls.padding import Padding
-from ndpad._fronts import Operation
+from ndpad._calls.request import Operation
 from ndpad.torch import _kernels, _operators
 from ndpad.torch._autograd import Differentiable, Step, has_derivative
 from ndpad.torch._lowered import run_lowered
-from ndpad.torch._plain import DEVICES, is_plain
+from ndpad.torch._plain import DEVICES, is_dense, is_plain
 
 record = Differentiable.apply
 
@@ -29,7 +29,7 @@ def dispatch(
             result: Tensor = record(plain_step(operation, padding, order), tensor, primal)
             return result
         return _kernels.run(operation, tensor, padding, order, primal)
-    if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
+    if not is_dense(tensor):
         raise TypeError(f"{operation}: the tensor must be dense, not sparse, nested or quantized")
     if is_out_of_reach(tensor):
         return run_lowered(operation, tensor, padding, order, primal)

@@ -13,7 +13,7 @@ from torch.fx.experimental.symbolic_shapes import guard_scalar
 from torch.fx.node import has_side_effect
 
 from ndpad import _targets
-from ndpad._fronts import Request
+from ndpad._calls.request import Request
 from ndpad.torch import _front, _functional, _halo
 
 _eager_apply = disable(lambda *request: _front.apply(Request(*request)))
@@ -25,29 +25,29 @@ _eager_unpad = disable(_targets.unpad)
 def apply(request: Request) -> Any:
     operation, array, primal, pad_width, mode, options, _, order = request
     arrays = (operation, array, primal)
-    if _holds_array((pad_width, options)):
+    if holds_array((pad_width, options)):
         return _eager_apply(*arrays, pad_width, mode, options, None, order)
-    return _recorded_apply(*arrays, pad_width, mode, _fixed(options), None, order)
+    return _recorded_apply(*arrays, pad_width, mode, as_constants(options), None, order)
 
 
 def pad(input: Tensor, pad: Any, mode: str, value: Any) -> Tensor:
-    if _holds_array((pad, value)):
+    if holds_array((pad, value)):
         return _eager_pad(input, pad, mode, value)
-    return _recorded_pad(input, pad, mode, _fixed(value))
+    return _recorded_pad(input, pad, mode, as_constants(value))
 
 
 def fill_halo(tensor: Tensor, pad_width: Any, mode: Any, options: dict[str, Any]) -> None:
-    if _holds_array((pad_width, options)):
+    if holds_array((pad_width, options)):
         _eager_fill_halo(tensor, pad_width, mode, options)
     else:
-        _recorded_fill_halo(tensor, pad_width, mode, _fixed(options))
+        _recorded_fill_halo(tensor, pad_width, mode, as_constants(options))
 
 
 def unpad(tensor: Tensor, pad_width: Any, interior: Any, channel_axis: Any) -> Any:
     options = {"interior": interior, "channel_axis": channel_axis}
-    if _holds_array((pad_width, options)):
+    if holds_array((pad_width, options)):
         return _eager_unpad(tensor, pad_width, **options)
-    return _recorded_unpad(tensor, pad_width, _fixed(options))
+    return _recorded_unpad(tensor, pad_width, as_constants(options))
 
 
 @has_side_effect
@@ -71,19 +71,19 @@ def _recorded_pad(input: Tensor, pad: Any, mode: str, value: Any) -> Tensor:
     return _eager_pad(input, pad, mode, value)
 
 
-def _holds_array(value: Any) -> bool:
+def holds_array(value: Any) -> bool:
     """Its numbers are known only at run time, so the graph breaks, as it does for ``F.pad``."""
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, (tuple, list)):
-        return any(_holds_array(each) for each in value)
+        return any(holds_array(each) for each in value)
     return isinstance(value, (Tensor, np.ndarray))
 
 
-def _fixed(value: Any) -> Any:
+def as_constants(value: Any) -> Any:
     """Fills are constants of the graph, so another value compiles it again."""
     if isinstance(value, dict):
-        return {key: _fixed(each) for key, each in value.items()}
+        return {key: as_constants(each) for key, each in value.items()}
     if isinstance(value, (tuple, list)):
-        return [_fixed(each) for each in value]
+        return [as_constants(each) for each in value]
     return guard_scalar(value) if isinstance(value, (int, float)) else value

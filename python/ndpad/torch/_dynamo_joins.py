@@ -8,7 +8,7 @@ from torch.compiler import allow_in_graph, disable
 from ndpad._batches.stacking import Stacking
 from ndpad._pad import pad
 from ndpad.torch import _sequences
-from ndpad.torch._dynamo import _fixed, _holds_array
+from ndpad.torch._dynamo import as_constants, holds_array
 from ndpad.torch._joiner import TORCH
 
 
@@ -27,12 +27,12 @@ def _recorded(operation: str, arrays: Any, arguments: Any) -> Any:
 
 def apply(operation: str, arrays: Any, out: Any, arguments: Any) -> Any:
     arguments = list(arguments)
-    if _holds_array(arguments):
+    if holds_array(arguments):
         result = _eager(operation, list(arrays), arguments)
     else:
         # The widths of a concatenation may stay symbols.
         kept = 1 if operation == "concatenate" else None
-        fixed = [each if i == kept else _fixed(each) for i, each in enumerate(arguments)]
+        fixed = [each if i == kept else as_constants(each) for i, each in enumerate(arguments)]
         result = _recorded(operation, list(arrays), fixed)
     if out is None:
         return result

@@ -1,14 +1,18 @@
 """PyTorch's element types and values, as the core takes them."""
 
 import ctypes
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from ndpad._calls.padding import DType
+from ndpad import _core
+from ndpad._calls.padding import DType, Padding, read_padding
+from ndpad._calls.request import Request
 
 DTYPES: dict[torch.dtype, DType] = {
     each: (str(each).removeprefix("torch."), each.itemsize)
@@ -43,3 +47,23 @@ def cell_bytes(value: Any, dtype: torch.dtype) -> bytes:
 def cell_value(data: bytes, dtype: torch.dtype) -> Any:
     with _untraced():
         return torch.frombuffer(bytearray(data), dtype=dtype).item()
+
+
+def read_tensor_padding(
+    request: Request, is_symbol: Callable[[Any], bool] | None = None
+) -> Padding:
+    dtype = request.array.dtype
+    to_bytes = partial(_checked_bytes, dtype)
+    return read_padding(request, DTYPES[dtype], is_symbol=is_symbol, to_bytes=to_bytes)
+
+
+def _checked_bytes(dtype: torch.dtype, value: Any) -> bytes:
+    """For the small floats that the core only copies."""
+    number = value.item() if hasattr(value, "item") else value
+    limit = torch.finfo(dtype).max if dtype.is_floating_point or dtype.is_complex else math.inf
+    try:
+        if not limit < abs(number) < math.inf:
+            return cell_bytes(number, dtype)
+    except RuntimeError:
+        pass
+    raise _core.FillError(f"pad: {DTYPES[dtype][0]} cannot hold the fill value {number!r}")

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
-from ndpad._calls.symbolic import Size, are_known, body_slice, spread_length
+from ndpad._calls.symbolic import Size, are_known, body_length, body_slice
 
 
 def body_view(tensor: Tensor, cuts: Sequence[tuple[Size, Size, int]]) -> Tensor:
     """A plain slice would tie the program to whether the example's widths happen to be 0."""
     for axis, (before, after, gap) in enumerate(cuts):
         if not are_known(before, after):
-            length = spread_length(tensor.shape[axis], before, after)
+            length = body_length(tensor.shape[axis], before, after)
             _hidden(after)
             tensor = tensor.narrow(axis, _hidden(before), _hidden(length))
             before = after = 0

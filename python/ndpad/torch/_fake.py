@@ -8,8 +8,8 @@ from torch._prims_common import make_channels_last_strides_for
 
 from ndpad import _core
 from ndpad._calls.padding import Padding
+from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import result_shape
-from ndpad._fronts import Operation
 from ndpad.torch._elements import DTYPES
 from ndpad.torch._kernels import resolve_order
 

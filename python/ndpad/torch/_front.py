@@ -1,7 +1,5 @@
 """``ndpad.pad``, ``ndpad.pad_adjoint`` and ``ndpad.pad_vjp`` on tensors."""
 
-import math
-from functools import partial
 from typing import Any
 
 import torch
@@ -10,14 +8,15 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function
 
 import ndpad
-from ndpad import _core
-from ndpad._calls.padding import read_padding
-from ndpad._fronts import Request, check_companions
+from ndpad._calls.request import Request, check_companions, check_order
 from ndpad.torch import _kernels
 from ndpad.torch._autograd import has_derivative
 from ndpad.torch._dispatch import dispatch, is_symbol
-from ndpad.torch._elements import DTYPES, cell_bytes
+from ndpad.torch._elements import read_tensor_padding
+from ndpad.torch._joiner import TORCH
 from ndpad.torch._plain import is_plain
+
+joiner = TORCH
 
 
 def apply(request: Request) -> Any:
@@ -34,10 +33,9 @@ def apply(request: Request) -> Any:
     if not isinstance(tensor, Tensor):
         return _hand_over(request)
     check_companions(request, Tensor, "tensor")
-    to_bytes = partial(checked_bytes, tensor.dtype)
-    padding = read_padding(request, DTYPES[tensor.dtype], is_symbol=is_symbol, to_bytes=to_bytes)
+    padding = read_tensor_padding(request, is_symbol)
     if order != "K":
-        _core.result_axes(((), ()), 1, order)  # Refuses all but the public orders.
+        check_order(order)  # The kernels would take ndpad.torch.pad's own order too.
     if is_direct:
         return _kernels.run(operation, tensor, padding, order, arguments=arguments)
     if out is None:
@@ -68,15 +66,3 @@ def _copy_into(request: Request, result: Tensor) -> Any:
         shapes = f"{tuple(request.out.shape)}, but the result has shape {tuple(result.shape)}"
         raise ValueError(f"{request.operation}: out has shape {shapes}")
     return request.out.copy_(result)
-
-
-def checked_bytes(dtype: torch.dtype, value: Any) -> bytes:
-    """For the small floats that the core only copies."""
-    number = value.item() if hasattr(value, "item") else value
-    limit = torch.finfo(dtype).max if dtype.is_floating_point or dtype.is_complex else math.inf
-    try:
-        if not limit < abs(number) < math.inf:
-            return cell_bytes(number, dtype)
-    except RuntimeError:
-        pass
-    raise _core.FillError(f"pad: {DTYPES[dtype][0]} cannot hold the fill value {number!r}")

@@ -11,7 +11,7 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function
 
 from ndpad import _core
-from ndpad._calls.padding import Padding
+from ndpad._calls.padding import constant_word, uniform
 from ndpad._calls.recall import Recall
 from ndpad._calls.symbolic import crop_first, may_be_positive
 from ndpad._core import call_key
@@ -84,7 +84,7 @@ def _interpret(input: Tensor, pad: Any, mode: Any, value: Any) -> _Meaning:
     if not isinstance(mode, str):
         given = type(mode).__name__
         raise TypeError(f"pad(): argument 'mode' (position 3) must be str, not {given}")
-    value = _read_value(value, input.dtype)
+    value = read_value(value, input.dtype)
     if _is_tracing() or any(map(is_symbol, (*input.shape, *widths))):
         # Numbering the widths shows where each goes. The checks of sizes wait for the run.
         numbers = range(1, len(widths) + 1)
@@ -99,9 +99,9 @@ def _interpret(input: Tensor, pad: Any, mode: Any, value: Any) -> _Meaning:
         crop = [(axis, *each) for axis, each in enumerate(kept) if each[1] != input.shape[axis]]
     only_crops = not any(map(may_be_positive, widths))
     if mode == "constant" and value is not None and not only_crops:
-        rule += "=" + cell_bytes(value, input.dtype).hex()
+        rule = constant_word(cell_bytes(value, input.dtype))
     order = "K" if mode == "constant" and only_crops else _order(input, mode)
-    return _Meaning(crop, plain_step("pad", Padding(sides, " ".join([rule] * len(sides))), order))
+    return _Meaning(crop, plain_step("pad", uniform(sides, rule), order))
 
 
 def _order(input: Tensor, mode: str) -> str:
@@ -127,7 +127,7 @@ def _read_widths(pad: Any) -> list[Any]:
     return widths
 
 
-def _read_value(value: Any, dtype: torch.dtype) -> Any:
+def read_value(value: Any, dtype: torch.dtype) -> Any:
     """A double, as in PyTorch, except where that would lose part of the value."""
     if value is None or (isinstance(value, complex) and dtype.is_complex):
         return value

@@ -1,7 +1,6 @@
 """``ndpad.fill_halo`` on tensors, and its operator ``torch.ops.ndpad.fill_halo_``."""
 
 import operator
-from functools import partial
 from typing import Any
 
 import torch
@@ -11,15 +10,15 @@ from torch.compiler import is_dynamo_compiling
 
 import ndpad
 from ndpad import _core
-from ndpad._calls.padding import Padding, read_padding
-from ndpad._fronts import Request, hand_over, rename
+from ndpad._calls.padding import Padding
+from ndpad._calls.request import Request, rename
+from ndpad._fronts import hand_over
 from ndpad._lowering.halo import write_borders
 from ndpad.torch import _kernels
 from ndpad.torch._autograd import has_derivative
 from ndpad.torch._dispatch import dispatch, is_out_of_reach, is_symbol
-from ndpad.torch._elements import DTYPES
-from ndpad.torch._front import checked_bytes
-from ndpad.torch._plain import is_plain
+from ndpad.torch._elements import DTYPES, read_tensor_padding
+from ndpad.torch._plain import is_dense, is_plain
 
 
 def fill_halo(tensor: Any, pad_width: Any, mode: Any, options: dict[str, Any]) -> None:
@@ -35,16 +34,13 @@ def fill_halo(tensor: Any, pad_width: Any, mode: Any, options: dict[str, Any]) -
     if not isinstance(tensor, Tensor):
         hand_over(ndpad.fill_halo, tensor, pad_width, mode, **options)
         return None
-    if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
+    if not is_dense(tensor):
         raise TypeError("fill_halo: the tensor must be dense, not sparse, nested or quantized")
     if _is_frozen(tensor):
         raise ValueError("fill_halo: a tensor from inference mode is read-only outside of it")
     request = Request("fill_halo", tensor, None, pad_width, mode, options, None, "K")
-    to_bytes = partial(checked_bytes, tensor.dtype)
     try:
-        padding = read_padding(
-            request, DTYPES[tensor.dtype], is_symbol=is_symbol, to_bytes=to_bytes
-        )
+        padding = read_tensor_padding(request, is_symbol)
     except ValueError as error:
         rename(error, "fill_halo")
         raise

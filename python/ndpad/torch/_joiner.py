@@ -17,19 +17,18 @@ from torch.utils.data import get_worker_info
 import ndpad
 from ndpad import _core
 from ndpad._batches.joiner import Arrays, CoreCall, Joiner
-from ndpad._calls.padding import Padding, read_padding
+from ndpad._calls.padding import Padding, in_pairs
+from ndpad._calls.request import Request
 from ndpad._calls.symbolic import Size
-from ndpad._fronts import Request, is_proxy
+from ndpad._fronts import is_proxy
 from ndpad.torch._autograd import has_derivative
 from ndpad.torch._dispatch import dispatch
-from ndpad.torch._elements import DTYPES
-from ndpad.torch._front import checked_bytes
-from ndpad.torch._kernels import _OPENMP, _in_bytes
+from ndpad.torch._elements import DTYPES, read_tensor_padding
+from ndpad.torch._kernels import EXCHANGE, OPENMP, in_bytes
 from ndpad.torch._lowered import TorchHost
-from ndpad.torch._plain import _CLASSES, is_plain
+from ndpad.torch._plain import CLASSES, is_dense, is_plain
 from ndpad.torch._storages import SMALLEST_KEPT, new_result
 
-EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 _CONCATENATION = ("axis", "pad_width", "mode", "options", "order")
 
 
@@ -52,8 +51,7 @@ def _unstack(
     def of_item(slot: Tensor, widths: list[int]) -> Tensor:
         if not only_fills or min(widths, default=0) < 0:
             return dispatch("pad_adjoint", slot, Padding(tuple(widths), rules), "K")
-        sides = zip(widths[::2], widths[1::2], strict=True)
-        return slot[tuple(slice(before, -after or None) for before, after in sides)]
+        return slot[tuple(slice(before, -after or None) for before, after in in_pairs(widths))]
 
     each = zip(grad.unbind(axis), slots.widths(), needs, strict=True)
     return [of_item(slot, widths) if is_needed else None for slot, widths, is_needed in each]
@@ -94,13 +92,11 @@ class TorchJoiner(Joiner):
     def read(self, arrays: Arrays) -> _core.Items | None:
         if not self.is_plain(arrays[0]):
             return None
-        return _core.tensor_items(arrays, DTYPES[arrays[0].dtype], EXCHANGE, _CLASSES)
+        return _core.tensor_items(arrays, DTYPES[arrays[0].dtype], EXCHANGE, CLASSES)
 
     def checked(self, arrays: Arrays) -> Arrays:
         for index, each in enumerate(arrays):
-            if isinstance(each, Tensor) and (
-                each.layout != torch.strided or each.is_quantized or each.is_nested
-            ):
+            if isinstance(each, Tensor) and not is_dense(each):
                 raise TypeError(f"pad: item {index} must be dense, not sparse, nested or quantized")
         return super().checked(arrays)
 
@@ -108,8 +104,7 @@ class TorchJoiner(Joiner):
         return array.device
 
     def padding(self, request: Request) -> Padding:
-        dtype = request.array.dtype
-        return read_padding(request, DTYPES[dtype], to_bytes=partial(checked_bytes, dtype))
+        return read_tensor_padding(request)
 
     def takes(self, join: _core.Join, items: _core.Items, like: Any, padding: Padding) -> bool:
         return (like.is_cpu or join.is_one_pass) and (not _is_recorded(items) or padding.is_linear)
@@ -122,9 +117,9 @@ class TorchJoiner(Joiner):
         )
 
     def run(self, join: _core.Join, like: Any, out: Any) -> Any:
-        result, given = _new_result(join, like) if out is None else out, _in_bytes(out)
+        result, given = _new_result(join, like) if out is None else out, in_bytes(out)
         if like.is_cpu:
-            join.run(result.data_ptr(), given, get_num_threads(), _OPENMP)
+            join.run(result.data_ptr(), given, get_num_threads(), OPENMP)
         else:
             device = like.get_device()
             join.launch(

@@ -11,8 +11,8 @@ from torch._prims_common import make_channels_last_strides_for, suggest_memory_f
 from ndpad import _core
 from ndpad._calls.padding import Padding
 from ndpad._calls.recall import Recall
+from ndpad._calls.request import Operation
 from ndpad._core import call_key
-from ndpad._fronts import Operation
 from ndpad.torch._elements import DTYPES
 from ndpad.torch._storages import SMALLEST_KEPT, new_result
 
@@ -28,7 +28,8 @@ def _find_openmp() -> int:
     return ctypes.cast(entry, ctypes.c_void_p).value or 0
 
 
-_OPENMP = _find_openmp()
+OPENMP = _find_openmp()
+EXCHANGE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 
 
 class Kernel:
@@ -44,8 +45,8 @@ class Kernel:
         out: Tensor | None,
     ) -> None:
         dtype, size = DTYPES[tensor.dtype], tensor.itemsize
-        source, padded = _in_bytes(tensor), None if primal is None else _in_bytes(primal)
-        result = resolve_order(order, tensor) if out is None else _in_bytes(out)
+        source, padded = in_bytes(tensor), None if primal is None else in_bytes(primal)
+        result = resolve_order(order, tensor) if out is None else in_bytes(out)
         if result == "channels_last":
             shape = _core.result_layout(operation, dtype, source, padding, "C", padded)[0]
             result = shape, [size * each for each in make_channels_last_strides_for(shape)]
@@ -64,7 +65,7 @@ class Kernel:
         elif out is None:
             out = tensor.new_empty_strided(self.shape, self.strides)
         if self._on_cpu:
-            plan.run(tensor.data_ptr(), out.data_ptr(), primal, get_num_threads(), _OPENMP, is_new)
+            plan.run(tensor.data_ptr(), out.data_ptr(), primal, get_num_threads(), OPENMP, is_new)
             return out
         # The caching allocator reuses freed memory only on the stream that it came from.
         size, device = plan.scratch_bytes, tensor.get_device()
@@ -78,9 +79,7 @@ class Kernel:
 _kernels: Recall[Kernel] = Recall()
 
 # Its run(tensor, arguments) repeats a call on a plain tensor, or returns None.
-shortcuts = _core.Shortcuts(
-    getattr(Tensor, "__dlpack_c_exchange_api__", None), get_num_threads, _OPENMP
-)
+shortcuts = _core.Shortcuts(EXCHANGE, get_num_threads, OPENMP)
 
 
 def run(
@@ -111,7 +110,7 @@ def kernel_for(
     primal: Tensor | None,
     out: Tensor | None,
 ) -> Kernel:
-    layouts = [_in_bytes(each) for each in (tensor, primal, out)]
+    layouts = [in_bytes(each) for each in (tensor, primal, out)]
     key = call_key((operation, padding, order, layouts, DTYPES[tensor.dtype], tensor.is_cpu))
     return _kernels.get(key) or _kernels.keep(
         key, Kernel(operation, tensor, padding, order, primal, out)
@@ -124,7 +123,7 @@ def resolve_order(order: str, tensor: Tensor) -> Any:
     return "C" if suggest_memory_format(tensor) == torch.contiguous_format else "channels_last"
 
 
-def _in_bytes(tensor: Tensor | None) -> Any:
+def in_bytes(tensor: Tensor | None) -> Any:
     if tensor is None:
         return None
     return tensor.shape, [each * tensor.itemsize for each in tensor.stride()]

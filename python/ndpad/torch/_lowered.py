@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from ndpad._calls.padding import DType, Padding
+from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import Size
-from ndpad._fronts import Operation
 from ndpad._lowering.host import NumpyStyleHost, Reduction
 from ndpad._lowering.lower import lower
 from ndpad.torch._elements import DTYPES, cell_value

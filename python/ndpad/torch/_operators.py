@@ -9,7 +9,7 @@ from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd.forward_ad import _is_fwd_grad_enabled, _set_fwd_grad_enabled
 
 from ndpad._calls.padding import Padding
-from ndpad._fronts import Operation
+from ndpad._calls.request import Operation
 from ndpad.torch import _kernels
 from ndpad.torch._autograd import Differentiable, Step, has_derivative
 from ndpad.torch._fake import empty_result

@@ -16,7 +16,7 @@ from torch._C import (
 from ndpad import _core
 
 DEVICES = ("CPU", "CUDA") if _core.cuda_built() and torch.version.hip is None else ("CPU",)
-_CLASSES = (Tensor, torch.nn.Parameter)
+CLASSES = (Tensor, torch.nn.Parameter)
 
 
 def _plain_keys(device: str) -> set[int]:
@@ -40,7 +40,11 @@ _PLAIN_KEYS = frozenset().union(*map(_plain_keys, DEVICES))
 def is_plain(tensor: Tensor) -> bool:
     """Whether the kernels can take the tensor with nothing else looking on."""
     return (
-        type(tensor) in _CLASSES
+        type(tensor) in CLASSES
         and _dispatch_keys(tensor).raw_repr() in _PLAIN_KEYS
         and not (_are_functorch_transforms_active() or _len_torch_dispatch_stack() or _is_tracing())
     )
+
+
+def is_dense(tensor: Tensor) -> bool:
+    return tensor.layout == torch.strided and not (tensor.is_quantized or tensor.is_nested)

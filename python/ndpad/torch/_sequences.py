@@ -13,10 +13,10 @@ from ndpad import _core
 from ndpad._batches.stacking import Stacking
 from ndpad._calls.recall import Recall
 from ndpad.torch._elements import DTYPES, cell_bytes, cell_value
-from ndpad.torch._functional import _read_value
-from ndpad.torch._joiner import EXCHANGE, TORCH
-from ndpad.torch._kernels import _OPENMP
-from ndpad.torch._plain import _CLASSES
+from ndpad.torch._functional import read_value
+from ndpad.torch._joiner import TORCH
+from ndpad.torch._kernels import EXCHANGE, OPENMP
+from ndpad.torch._plain import CLASSES
 from ndpad.torch._storages import SMALLEST_KEPT
 
 _ALIGNS = {"right": "start", "left": "end"}
@@ -71,7 +71,7 @@ _itself = pad_sequence
 
 def _prepare(tensors: tuple[Tensor, ...], *arguments: Any) -> _core.Sequences:
     dtype, parsed = DTYPES[tensors[0].dtype], _read_arguments(tensors, *arguments)
-    return _core.Sequences(EXCHANGE, _CLASSES, _OPENMP, SMALLEST_KEPT, dtype, *parsed)
+    return _core.Sequences(EXCHANGE, CLASSES, OPENMP, SMALLEST_KEPT, dtype, *parsed)
 
 
 def _read_arguments(
@@ -93,7 +93,7 @@ def _read_arguments(
     if side not in _ALIGNS:
         raise RuntimeError(f"Expected padding_side to be one of left or right, but got {side}.")
     dtype = tensors[0].dtype
-    return cell_bytes(_read_value(value, dtype), dtype), int(not batch_first), _ALIGNS[side]
+    return cell_bytes(read_value(value, dtype), dtype), int(not batch_first), _ALIGNS[side]
 
 
 def _wrong_type(name: str, position: int, wanted: str, value: object) -> TypeError:

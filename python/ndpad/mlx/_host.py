@@ -1,0 +1,38 @@
+"""MLX's own operations, as the lowering takes them."""
+
+from typing import Any
+
+import mlx.core as mx
+import numpy as np
+
+from ndpad._calls.padding import DType
+from ndpad._lowering.host import NumpyStyleHost
+from ndpad.mlx._memory import describe
+
+
+class MlxHost(NumpyStyleHost):
+    """Each border has a slice in its graph, which makes a shapeless compile refuse it.
+
+    Without one, MLX would replay the sizes of the first call on other shapes.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(mx)
+        self.has_float64 = mx.default_device().type == mx.cpu
+
+    def dtype(self, array: Any) -> DType:
+        return describe(array.dtype)
+
+    def constant(self, like: Any, data: bytes) -> Any:
+        return mx.array(np.frombuffer(2 * data, f"u{len(data)}")).view(like.dtype)[:1].squeeze()
+
+    def constants(self, like: Any, data: bytes) -> Any:
+        return mx.array(np.frombuffer(data, f"u{like.itemsize}")).view(like.dtype)
+
+    def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
+        if count == array.shape[axis]:
+            return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
+        return super().slice(array, axis, start, count)
+
+    def cast(self, array: Any, name: str) -> Any:
+        return super().cast(array, "complex64" if name == "complex128" else name)
