@@ -12,7 +12,7 @@ CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DNDPAD_PYTHON=ON -DPython_EXECUTAB
   -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: demo test test-cpp test-python test-wheel test-packages test-full bench wheel build \
+.PHONY: demo test test-cpp test-python test-packages test-full bench wheel build \
         build-tests lint lint-core analyze format pictures clean
 
 demo: build
@@ -21,7 +21,7 @@ demo: build
 # Two steps at a time, the longest first, so that no core waits for a download or a serial step.
 test:
 	$(MAKE) --no-print-directory --jobs=2 --output-sync=target test-sanitizers test-python \
-	  lint test-wheel test-simulated test-cpp test-threads test-tcl
+	  lint test-simulated test-cpp test-threads test-tcl
 
 test-cpp: build-tests
 	$(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
@@ -29,9 +29,6 @@ test-cpp: build-tests
 
 test-python: build-tests web chromium
 	$(BIN)/pytest -q -n 2 --dist loadfile --ignore $(PACKAGING)
-
-test-wheel: build-tests
-	$(BIN)/pytest -q $(PACKAGING)
 
 test-packages: build-tests
 	$(BIN)/pytest -q -m '' $(PACKAGING)

@@ -30,6 +30,8 @@ class Uninitialized {
   };
 };
 
+// Calls pass it by reference. A copy on the stack is loaded in vectors just after its fields were
+// stored one by one, which stalls for as long as a small batch takes.
 struct Lines {
   std::byte* first;   // Cell 0 of line 0.
   std::int64_t step;  // To the next cell of a line.

@@ -16,8 +16,10 @@ constexpr std::int64_t shortest_lap = 32;
 // Writes `cells` cells from `start` on: those of `segment`, or with a `period`, its first cell's
 // image in each further period.
 template <class T>
-void write_images(Lines lines, std::int64_t size, Segment segment, std::int64_t start,
+void write_images(const Lines& given, std::int64_t size, const Segment& image, std::int64_t start,
                   std::int64_t cells, std::int64_t period) {
+  Lines lines = given;
+  const Segment segment = image;
   std::byte* const target = lines.from(start).first;
   const std::byte* const source = lines.from(segment.source).first;
   const std::byte* const first = lines.first;
@@ -52,8 +54,10 @@ void write_images(Lines lines, std::int64_t size, Segment segment, std::int64_t 
 
 // The same in mode `antisymmetric`, where all periods are equal.
 template <class T>
-void write_signed(Lines lines, std::int64_t /*size*/, Segment segment, std::int64_t start,
-                  std::int64_t cells, std::int64_t period) {
+void write_signed(const Lines& given, std::int64_t /*size*/, const Segment& image,
+                  std::int64_t start, std::int64_t cells, std::int64_t period) {
+  Lines lines = given;
+  const Segment segment = image;
   std::byte* const target = lines.from(start).first;
   const std::byte* const source = lines.from(segment.source).first;
   if (period != 0) {
@@ -79,7 +83,8 @@ void write_signed(Lines lines, std::int64_t /*size*/, Segment segment, std::int6
 
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
   const Mode mode = border.side.mode;
-  void (*write)(Lines, std::int64_t, Segment, std::int64_t, std::int64_t, std::int64_t) = nullptr;
+  void (*write)(const Lines&, std::int64_t, const Segment&, std::int64_t, std::int64_t,
+                std::int64_t) = nullptr;
   visit_number(job.dtype, [&]<class T>(std::type_identity<T>) {
     write = vectorized<T, write_images<T>>(job.isa);
     if constexpr (!std::is_unsigned_v<T>) {
@@ -92,7 +97,7 @@ void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
   const std::int64_t start = border_start(job.pass, border);
   const std::int64_t position = start + (border.is_before ? -border.hidden : border.hidden);
   // Writes some cells from `done` on, at most `left`, and returns how many.
-  const auto write_some = [&](Lines lines, std::int64_t done, std::int64_t left) {
+  const auto write_some = [&](const Lines& lines, std::int64_t done, std::int64_t left) {
     const Segment segment = image_at(mode, size, position + done);
     // The last period is left out, since it may hold the lap next to the input.
     const bool by_phase =
@@ -108,7 +113,7 @@ void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
     return periods * period;
   };
   const Batches batches(job.pass, job.dtype.size, (border.count + 1) * cell_cost);
-  batches.for_each(job.output, [&](Lines lines, int /*worker*/) {
+  batches.for_each(job.output, [&](const Lines& lines, int /*worker*/) {
     for_each_piece(border.count, lines.count * cell_cost, [&](std::int64_t done, auto cells) {
       for (const std::int64_t end = done + cells; done < end;)
         done += write_some(lines, done, end - done);

@@ -13,7 +13,9 @@ constexpr std::int64_t cell_cost = 16;
 
 // Cell 0 of `edges` is the edge of each line. Sets `flat` if a line is, which changes all slopes.
 template <class T, class Work>
-void find_slopes(Ramp<T, Work> ramp, Lines edges, Work* __restrict slopes, bool* flat) {
+void find_slopes(const Ramp<T, Work>& given, const Lines& edges, Work* __restrict slopes,
+                 bool* flat) {
+  const Ramp<T, Work> ramp = given;
   int zeros = 0;
   for_each_line<sizeof(T)>(edges, [&](std::int64_t line, const std::byte* edge) {
     slopes[line] = ramp.slope(load<T>(edge));
@@ -24,8 +26,9 @@ void find_slopes(Ramp<T, Work> ramp, Lines edges, Work* __restrict slopes, bool*
 
 // Cell i of `lines` is at distance `first + i * direction` from the rim.
 template <class T, class Work>
-void write_cells(Ramp<T, Work> ramp, const Work* __restrict slopes, Lines lines, std::int64_t cells,
-                 std::int64_t first, std::int64_t direction) {
+void write_cells(const Ramp<T, Work>& given, const Work* __restrict slopes, const Lines& lines,
+                 std::int64_t cells, std::int64_t first, std::int64_t direction) {
+  const Ramp<T, Work> ramp = given;
   constexpr std::int64_t piece = 256;
   Uninitialized<Work, piece> along;
   for (std::int64_t done = 0; done < cells; done += piece) {
@@ -48,7 +51,7 @@ void write(const BorderJob& job, const ComputedBorder& border) {
   for (const bool any_flat : {false, true}) {
     const Ramp<T, Work> ramp{load<Work>(border.side.value.bytes()), border.side.width, any_flat};
     std::atomic<bool> is_void = false;
-    batches.for_each(job.output, [&](Lines lines, int /*worker*/) {
+    batches.for_each(job.output, [&](const Lines& lines, int /*worker*/) {
       if (is_void.load(std::memory_order_relaxed)) return;
       Uninitialized<Work, most_lines(sizeof(T))> slopes;
       bool flat = false;
