@@ -154,7 +154,7 @@ bool is_worth_plans(const Pieces& pieces, const Frame& frame) {
   const Frame::Axis& last = frame.axes.back();
   const std::int64_t size = frame.element_size;
   const std::int64_t cells = pieces.bytes / size / std::ssize(pieces.list);
-  std::int64_t row = 0;
+  std::int64_t row = 1;
   bool gathers = false;
   for (std::size_t piece = 0; piece < pieces.list.size(); ++piece) {
     const PieceAxis& axis = pieces.at(piece, last.index);
