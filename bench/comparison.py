@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import ndpad
+from bench.measure import Floor
 from bench.timing import median_seconds
 
 
@@ -25,3 +27,10 @@ def compare(
     # The better of two rounds, so that a busy moment on the machine hurts neither.
     rounds = [(median_seconds(peer), median_seconds(ours)) for _ in range(2)]
     return Comparison(name, min(each[0] for each in rounds), min(each[1] for each in rounds))
+
+
+def against_floor(name: str, floor: Floor, moved: int, ours: Callable[[], Any]) -> Comparison:
+    """``moved`` is the bytes of the call's input and output together."""
+    threads = ndpad.info()["threads"]
+    rounds = [(floor(moved // 2, threads), median_seconds(ours)) for _ in range(2)]
+    return Comparison(name, *map(min, zip(*rounds, strict=True)))

@@ -7,9 +7,8 @@ import jax
 import numpy as np
 
 import ndpad
-from bench.comparison import Comparison, compare
+from bench.comparison import Comparison, against_floor, compare
 from bench.measure import Floor
-from bench.timing import median_seconds
 
 _IMAGES = {
     "photo": ((1080, 1920, 3), "uint8", -1),
@@ -70,6 +69,4 @@ def _globe(name: str, mode: str, shape: tuple[int, ...], width: int, floor: Floo
     array = np.ones(shape, np.float32)
     options: dict[str, Any] = {"lon_axis": -1} if "pole" in mode else {}
     call = partial(ndpad.pad, array, {-2: width, -1: width}, mode, **options)
-    half = (array.nbytes + call().nbytes) // 2
-    rounds = [(floor(half, ndpad.info()["threads"]), median_seconds(call)) for _ in range(2)]
-    return Comparison(name, *map(min, zip(*rounds, strict=True)))
+    return against_floor(name, floor, array.nbytes + call().nbytes, call)

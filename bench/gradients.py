@@ -6,9 +6,8 @@ from functools import partial
 
 import ndpad
 from bench.cases import Case
-from bench.comparison import Comparison
+from bench.comparison import Comparison, against_floor
 from bench.measure import Floor
-from bench.timing import median_seconds
 
 
 def over_floor(cases: Sequence[Case], floor: Floor) -> list[Comparison]:
@@ -21,7 +20,5 @@ def over_floor(cases: Sequence[Case], floor: Floor) -> list[Comparison]:
         widths, mode, options = case.arguments
         grad = ndpad.pad(case.make_input(), widths, mode, **options)
         call = partial(ndpad.pad_adjoint, grad, widths, mode, **options)
-        half, threads = (case.input_bytes + case.output_bytes) // 2, ndpad.info()["threads"]
-        rounds = [(floor(half, threads), median_seconds(call)) for _ in range(2)]
-        rows.append(Comparison(case.name, *map(min, zip(*rounds, strict=True))))
+        rows.append(against_floor(case.name, floor, case.input_bytes + case.output_bytes, call))
     return rows

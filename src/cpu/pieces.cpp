@@ -187,10 +187,8 @@ void write_by_plans(const Pieces& pieces, std::byte* output) {
   if (!maps_each_axis(pieces.spec) || std::ssize(plans) < 4 * workers) {
     return run(0, std::ssize(plans));
   }
-  share_out(std::ssize(plans), workers, pieces.bytes, [&](auto first, auto last, int /*worker*/) {
-    const HostScope alone({1});
-    run(first, last);
-  });
+  share_out(std::ssize(plans), workers, pieces.bytes,
+            [&](auto first, auto last, int /*worker*/) { run(first, last); });
 }
 
 }  // namespace

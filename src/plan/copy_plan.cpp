@@ -8,9 +8,6 @@
 namespace ndpad {
 namespace {
 
-// Wider rows stay axes, so that threads can share one.
-constexpr std::int64_t widest_folded_element = 16384;
-
 Scalar channel_table(const ChannelFill& fill, DType dtype) {
   std::vector<std::byte> bytes;
   for (const Scalar& value : fill.values) {

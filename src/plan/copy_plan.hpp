@@ -11,6 +11,9 @@
 
 namespace ndpad {
 
+// Wider rows stay axes, so that threads can share one.
+inline constexpr std::int64_t widest_folded_element = 16384;
+
 struct CopyAxis : AxisMap {
   std::int64_t in_stride = 0;
   std::int64_t out_stride = 0;

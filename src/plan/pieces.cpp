@@ -11,9 +11,6 @@
 namespace ndpad {
 namespace {
 
-// Wider rows stay axes, so that threads can share one.
-constexpr std::int64_t widest_element = 16384;
-
 bool is_filled(Mode mode) { return mode == Mode::constant || mode == Mode::empty; }
 
 // An empty item is never read, and its strides mean nothing.
@@ -45,8 +42,8 @@ Border frame_border(const Side& side, const Pieces& pieces, std::vector<Scalar>&
 bool folds(const Pieces& pieces, std::size_t index, std::int64_t element_size) {
   const std::int64_t size = pieces.at(0, index).size;
   if (index == pieces.axis || (pieces.spec.fill && pieces.spec.fill->axis == index) ||
-      (size != 1 &&
-       (pieces.out_strides[index] != element_size || size > widest_element / element_size))) {
+      (size != 1 && (pieces.out_strides[index] != element_size ||
+                     size > widest_folded_element / element_size))) {
     return false;
   }
   for (std::size_t piece = 0; piece < pieces.list.size(); ++piece) {
