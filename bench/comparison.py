@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import ndpad
-from bench.measure import Floor
 from bench.timing import median_seconds
 
 
@@ -29,7 +28,9 @@ def compare(
     return Comparison(name, min(each[0] for each in rounds), min(each[1] for each in rounds))
 
 
-def against_floor(name: str, floor: Floor, moved: int, ours: Callable[[], Any]) -> Comparison:
+def against_floor(
+    name: str, floor: Callable[[int, int], float], moved: int, ours: Callable[[], Any]
+) -> Comparison:
     """``moved`` is the bytes of the call's input and output together."""
     threads = ndpad.info()["threads"]
     rounds = [(floor(moved // 2, threads), median_seconds(ours)) for _ in range(2)]
