@@ -37,6 +37,7 @@ add_library(ndpad STATIC
   src/api/halo.cpp
   src/api/pad.cpp
   src/api/plan.cpp
+  src/api/plan_cache.cpp
   src/api/targets.cpp
   src/cpu/compute/lines.cpp
   src/cpu/compute/long_median.cpp

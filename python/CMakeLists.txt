@@ -9,20 +9,17 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/axes.cpp
   bindings/batches.cpp
   bindings/blocks.cpp
+  bindings/execute.cpp
   bindings/explain.cpp
   bindings/fills.cpp
-  bindings/gradients.cpp
-  bindings/halo.cpp
-  bindings/items.cpp
+  bindings/foreign_memory.cpp
   bindings/module.cpp
-  bindings/pad.cpp
-  bindings/plans.cpp
-  bindings/recent_calls.cpp
+  bindings/numpy_calls.cpp
+  bindings/rules.cpp
   bindings/rules_text.cpp
-  bindings/sequences.cpp
-  bindings/shortcuts.cpp
   bindings/targets.cpp
-  bindings/torch_pad.cpp
+  bindings/tensor_memory.cpp
+  bindings/torch_calls.cpp
   bindings/xla.cpp)
 ndpad_internal(_core)
 target_link_libraries(_core PRIVATE ndpad::ndpad)

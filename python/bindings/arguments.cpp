@@ -1,9 +1,11 @@
 #include "arguments.hpp"
 
 #include <array>
+#include <bit>
 #include <bitset>
+#include <span>
 
-#include "extras.hpp"
+#include "axis_options.hpp"
 #include "per_side.hpp"
 #include "plan/layout.hpp"
 #include "rules/fail.hpp"
@@ -95,7 +97,56 @@ const Option& find_option(nb::handle keyword) {
        "interior, fill, channel_axis and lon_axis");
 }
 
+void add_tagged(PlanKey& key, char tag, std::uint64_t small) { key.add(small << 8 | tag); }
+
 }  // namespace
+
+void add_argument(PlanKey& key, nb::handle value) {
+  PyObject* raw = value.ptr();
+  if (!key.is_whole()) return;  // This also ends a list that holds itself.
+  if (PyLong_CheckExact(raw)) {
+    int overflow = 0;
+    const std::int64_t number = PyLong_AsLongLongAndOverflow(raw, &overflow);
+    if (overflow != 0 || number != static_cast<std::int64_t>(number * 256ULL) / 256) {
+      return key.give_up();
+    }
+    add_tagged(key, 'i', number);
+  } else if (PyTuple_Check(raw) || PyList_CheckExact(raw)) {
+    add_tagged(key, '(', Py_SIZE(raw));
+    for (PyObject* item : std::span(PySequence_Fast_ITEMS(raw), Py_SIZE(raw))) {
+      add_argument(key, item);
+    }
+  } else if (PyUnicode_CheckExact(raw) && PyUnicode_IS_ASCII(raw)) {
+    add_tagged(key, 's', 0);
+    key.add({static_cast<const char*>(PyUnicode_DATA(raw)),
+             static_cast<std::size_t>(PyUnicode_GET_LENGTH(raw))});
+  } else if (PyDict_CheckExact(raw)) {
+    add_tagged(key, '{', PyDict_GET_SIZE(raw));
+    if (PyDict_GET_SIZE(raw) == 0) return;
+    PyObject* name = nullptr;
+    PyObject* item = nullptr;
+    for (Py_ssize_t at = 0; PyDict_Next(raw, &at, &name, &item) != 0;) {
+      add_argument(key, name);
+      add_argument(key, item);
+    }
+  } else if (raw == Py_None || PyBool_Check(raw)) {
+    add_tagged(key, raw == Py_None ? 'n' : 'b', raw == Py_True ? 1 : 0);
+  } else if (PyFloat_CheckExact(raw)) {
+    add_tagged(key, 'f', 0);
+    key.add(std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(raw)));
+  } else {
+    key.give_up();
+  }
+}
+
+void Arguments::add_to(PlanKey& key) const {
+  for (const nb::handle argument : {pad_width, mode, options, order}) add_argument(key, argument);
+}
+
+nb::handle keep_order() {
+  static PyObject* const order = PyUnicode_InternFromString("K");
+  return order;
+}
 
 std::string_view read_name(nb::handle value, const char* argument) {
   if (!PyUnicode_Check(value.ptr()))
@@ -128,28 +179,30 @@ Operation read_operation(std::string_view name) {
   fail(Fault::value, "unknown operation '", name, "'");
 }
 
-Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::handle options,
-               const ValueReader& read_value, Symbols* symbols) {
+Spec read_spec(std::size_t rank, const Arguments& given, const ValueReader& read_value,
+               Symbols* symbols) {
+  const auto [pad_width, mode, options, order] = given;
+  if (rank > max_rank) fail(Fault::value, "an array can have at most 64 axes, not ", rank);
   Spec spec;
   spec.axes.reserve(rank);
   // resize() would zero each axis first, with a string instruction that is slow to start.
   for (std::size_t axis = 0; axis < rank; ++axis) spec.axes.emplace_back(AxisSpec{});
   const bool by_axis = read_widths(pad_width, spec, symbols);
-  Extras extras;
+  AxisOptions whole;
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options))
-    extras.take(keyword, argument);
-  if (extras.fill || extras.channel_axis) read_fill(extras, options, spec, read_value);
+    whole.take(keyword, argument);
+  if (whole.fill || whole.channel_axis) read_fill(whole, options, spec, read_value);
   // Widths for all axes leave out the channels.
   if (spec.fill && !by_axis) spec.axes[spec.fill->axis] = {};
   read_modes(mode, spec);
   if (spec.fill && !any_side(spec, [](const Side& side) { return side.mode == Mode::constant; })) {
     fail(Fault::value, "fill does not apply to mode ", shown(mode));
   }
-  if (extras.interior) read_interior(extras.interior, spec);
-  if (extras.lon_axis) read_lon_axis(extras.lon_axis, pad_width, mode, spec);
+  if (whole.interior) read_interior(whole.interior, spec);
+  if (whole.lon_axis) read_lon_axis(whole.lon_axis, pad_width, mode, spec);
 
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {
-    if (extras.take(keyword, argument)) continue;
+    if (whole.take(keyword, argument)) continue;
     const Option& option = find_option(keyword);
     if (rank > 0 &&
         !any_side(spec, [&](const Side& side) { return option.applies_to(side.mode); })) {

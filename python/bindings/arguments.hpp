@@ -4,12 +4,29 @@
 #include <functional>
 #include <map>
 
+#include "api/plan_cache.hpp"
 #include "ndpad/spec.hpp"
 #include "ndpad/view.hpp"
 #include "python.hpp"
 #include "rules/operation.hpp"
 
 namespace ndpad::python {
+
+// Those of pad that are not arrays, as they were written.
+struct Arguments {
+  nb::handle pad_width;
+  nb::handle mode;
+  nb::handle options;
+  nb::handle order{};
+
+  void add_to(PlanKey& key) const;
+};
+
+// Adds one argument as it was written. 0, 0.0, -0.0 and False all differ.
+void add_argument(PlanKey& key, nb::handle value);
+
+// The order "K".
+nb::handle keep_order();
 
 // Gets the `constant_values` or `end_values` item of a side whose mode uses it, and each item of
 // `fill`, in order, with a side that only carries it.
@@ -43,8 +60,8 @@ class Symbols {
   std::map<const Side*, nb::object> kept_;
 };
 
-Spec read_spec(std::size_t rank, nb::handle pad_width, nb::handle mode, nb::handle options,
-               const ValueReader& read_value, Symbols* symbols = nullptr);
+Spec read_spec(std::size_t rank, const Arguments& given, const ValueReader& read_value,
+               Symbols* symbols = nullptr);
 
 // Adds NumPy's "A": Fortran order for an array that has only that order, and C order otherwise.
 Order read_order(nb::handle order, const Layout& layout);

@@ -84,6 +84,45 @@ class CacheScope {
   bool entered_ = false;
 };
 
+nb::object new_array(PyArray_Descr* descr, const Layout& layout) {
+  const std::int64_t bytes = dense_bytes(layout.shape, layout.dtype.size);
+  if (bytes < cpu::smallest_cached) return try_new_array(descr, layout);
+  try {
+    const CacheScope scope;
+    nb::object array = try_new_array(descr, layout);
+    // Objects must be safe to free even if the pad fails.
+    if (PyDataType_REFCHK(descr)) std::memset(PyArray_DATA(as_array(array)), 0, bytes);
+    return array;
+  } catch (const nb::python_error& error) {
+    if (error.matches(PyExc_MemoryError)) cpu::fail_to_allocate(bytes, "the result");
+    throw;
+  }
+}
+
+class NumpyMemory final : public Memory {
+ public:
+  bool view(nb::handle array, Operand& operand) const override {
+    if (!PyArray_Check(array.ptr())) return false;
+    operand.array = array;
+    operand.data = PyArray_DATA(as_array(array));
+    operand.layout = read_layout(as_array(array));
+    operand.holds_objects = PyDataType_REFCHK(PyArray_DESCR(as_array(array)));
+    return true;
+  }
+
+  [[nodiscard]] std::pair<nb::object, void*> allocate(const Operand& like, const Layout& layout,
+                                                      bool /*repeats*/) const override {
+    PyArray_Descr* descr = PyArray_DESCR(as_array(like.array));
+    // Reading the arguments can run any Python code.
+    if (PyDataType_ELSIZE(descr) != layout.dtype.size) {
+      fail(Fault::value, "the array's dtype changed during the call");
+    }
+    nb::object result = new_array(descr, layout);
+    void* data = PyArray_DATA(as_array(result));
+    return {std::move(result), data};
+  }
+};
+
 }  // namespace
 
 DType read_dtype(PyArray_Descr* descr) { return {read_kind(descr), PyDataType_ELSIZE(descr)}; }
@@ -113,19 +152,9 @@ void check_out(PyArrayObject* out, PyArrayObject* array) {
   if (!PyArray_ISWRITEABLE(out)) fail(Fault::value, "out is read-only; it must be writeable");
 }
 
-nb::object new_array(PyArray_Descr* descr, const Layout& layout) {
-  const std::int64_t bytes = dense_bytes(layout.shape, layout.dtype.size);
-  if (bytes < cpu::smallest_cached) return try_new_array(descr, layout);
-  try {
-    const CacheScope scope;
-    nb::object array = try_new_array(descr, layout);
-    // Objects must be safe to free even if the pad fails.
-    if (PyDataType_REFCHK(descr)) std::memset(PyArray_DATA(as_array(array)), 0, bytes);
-    return array;
-  } catch (const nb::python_error& error) {
-    if (error.matches(PyExc_MemoryError)) cpu::fail_to_allocate(bytes, "the result");
-    throw;
-  }
+const Memory& numpy_memory() {
+  static const NumpyMemory memory;
+  return memory;
 }
 
 }  // namespace ndpad::python

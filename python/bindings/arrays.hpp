@@ -1,8 +1,7 @@
 // NumPy arrays as the core sees them.
 #pragma once
 
-#include "ndpad/view.hpp"
-#include "python.hpp"
+#include "memory.hpp"
 
 namespace ndpad::python {
 
@@ -19,7 +18,7 @@ std::string dtype_name(PyArrayObject* array);
 // Throws unless `out` has the dtype of `array`, byte order and fields included, and is writeable.
 void check_out(PyArrayObject* out, PyArrayObject* array);
 
-// An uninitialised array that owns its data. Large ones come from ndpad's cache.
-nb::object new_array(PyArray_Descr* descr, const Layout& layout);
+// Its results own their data, and large ones come from ndpad's cache.
+const Memory& numpy_memory();
 
 }  // namespace ndpad::python

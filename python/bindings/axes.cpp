@@ -9,7 +9,6 @@
 #include "plan/terms.hpp"
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
-#include "rules_text.hpp"
 
 namespace ndpad::python {
 namespace {
@@ -28,8 +27,11 @@ auto border_runs(std::string_view mode, int64_t size, int64_t position, int64_t 
   return runs;
 }
 
-auto axis_terms(int64_t size, const std::array<int64_t, 2>& widths, std::string_view rules) {
-  Spec spec = read_rules(rules, widths, dtype_of<double>());
+auto axis_terms(int64_t size, const std::array<int64_t, 2>& widths, const std::array<Side, 2>& sides) {
+  Spec spec;
+  spec.axes = {{sides[0], sides[1]}};
+  spec.axes[0].before.width = widths[0];
+  spec.axes[0].after.width = widths[1];
   // An axis of longitudes stands in, for the checks of a pole.
   spec.lon_axis = 1;
   spec.axes.emplace_back();
@@ -49,7 +51,7 @@ void define_axes(nb::module_& module) {
   using namespace nb::literals;
   module.def("border_runs", border_runs, "mode"_a, "size"_a, "position"_a, "count"_a,
              "Return (is_repeat, source, step, count) for each Run of src/plan/runs.hpp.");
-  module.def("axis_terms", axis_terms, "size"_a, "widths"_a, "rules"_a,
+  module.def("axis_terms", axis_terms, "size"_a, "widths"_a, "sides"_a,
              "Return the fields of each Term of src/plan/terms.hpp, and those of its Weight.");
 }
 

@@ -4,56 +4,89 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <memory>
-
-#include "arguments.hpp"
 #include "arrays.hpp"
-#include "bound_join.hpp"
-#include "described.hpp"
+#include "foreign_memory.hpp"
 #include "items.hpp"
 #include "module.hpp"
+#include "rules.hpp"
 #include "rules/modes.hpp"
-#include "rules_text.hpp"
+#include "targets.hpp"
 
 namespace ndpad::python {
 namespace {
 
-BoundSlots place(const std::shared_ptr<const Items>& items, const Stacking& stacking) {
-  return {items, std::make_shared<const Slots>(*items, stacking)};
+struct BoundSlots {
+  BoundSlots(BoundItems given, const Stacking& stacking)
+      : read(std::move(given)), slots(std::make_shared<const Slots>(*read.items, stacking)) {}
+
+  BoundItems read;
+  std::shared_ptr<const Slots> slots;
+};
+
+// A Join, with the items and the slots that it refers to.
+struct BoundJoin {
+  BoundItems read;
+  std::shared_ptr<const Slots> slots;
+  Join join;
+};
+
+std::optional<BoundItems> numpy_items(const nb::tuple& arrays) {
+  const auto is_plain = [](nb::handle each) { return PyArray_CheckExact(each.ptr()); };
+  if (!std::all_of(arrays.begin(), arrays.end(), is_plain)) return std::nullopt;
+  std::optional<BoundItems> read = read_items(numpy_memory(), arrays);
+  return read && read->items->dtype().kind != Kind::opaque ? read : std::nullopt;
 }
 
-BoundJoin join_slots(const BoundSlots& self, std::string_view rules) {
-  const Items& items = *self.items;
-  return {self, {items, *self.slots, read_rules(rules, Numbers(2 * items.rank()), items.dtype())}};
+BoundItems shapes_as_items(const std::vector<Numbers>& shapes) {
+  BoundItems read{nullptr, nb::none()};
+  for (const Numbers& shape : shapes) {
+    read.items->add(nullptr, to_layout(dtype_of<bool>(), {shape, Numbers(shape.size())}));
+  }
+  return read;
 }
 
-// A stack of one true cell, spread to each item's sizes.
-BoundJoin join_mask(const BoundSlots& self, const std::vector<std::size_t>& axes,
-                    std::uintptr_t cell) {
+nb::object run(const BoundJoin& self, nb::handle out) {
+  if (self.read.memory == nullptr) throw nb::type_error("these items have no memory");
+  const Memory& memory = *self.read.memory;
+  if (out.is_none()) return execute(self.join, memory, self.read.first, nullptr);
+  Operand target;
+  if (!memory.view(out, target) || !target.is_like(self.read.first) || target.needs_gradient) {
+    return declined();
+  }
+  return execute(self.join, memory, self.read.first, &target);
+}
+
+// A stack of `cell`, an array of one true value, broadcast to each item's sizes.
+nb::object mask(const BoundSlots& self, const std::vector<std::size_t>& axes, nb::handle cell) {
   const Slots& slots = *self.slots;
+  Operand one;
+  if (self.read.memory == nullptr || !self.read.memory->view(cell, one)) {
+    throw nb::type_error("the cell is out of reach");
+  }
   Stacking stacking{.crop = true};
   Layout layout{dtype_of<bool>(), {}, {}};
   for (const std::size_t axis : axes) {
-    if (axis >= self.items->rank()) fail(Fault::value, "the items have no axis ", axis);
+    if (axis >= self.read.items->rank()) fail(Fault::value, "the items have no axis ", axis);
     stacking.shape.push_back(slots.slot_shape()[axis]);
     stacking.align.push_back(slots.align(axis));
     stacking.axis += axis < slots.batch_axis();
     layout.strides.push_back(0);
   }
   layout.shape = stacking.shape;
-  const auto cells = std::make_shared<Items>();
-  for (std::size_t item = 0; item < self.items->count(); ++item) {
+  Items cells;
+  for (std::size_t item = 0; item < self.read.items->count(); ++item) {
     for (std::size_t i = 0; i < axes.size(); ++i) layout.shape[i] = slots.size(item, axes[i]);
-    cells->add(pointer(cell), layout);
+    cells.add(one.data, layout);
   }
-  const BoundSlots placed = place(cells, stacking);
-  return {placed, {*cells, *placed.slots, stacking_borders(stacking, axes.size())}};
+  const Slots placed(cells, stacking);
+  return execute({cells, placed, stacking_borders(stacking, axes.size())}, *self.read.memory, one,
+                 nullptr);
 }
 
 // What each item keeps of each axis.
 nb::object kept_sizes(const BoundSlots& self) {
-  const auto count = static_cast<npy_intp>(self.items->count());
-  const std::array shape{count, static_cast<npy_intp>(self.items->rank())};
+  const auto count = static_cast<npy_intp>(self.read.items->count());
+  const std::array shape{count, static_cast<npy_intp>(self.read.items->rank())};
   nb::object result = owned(PyArray_SimpleNew(2, shape.data(), NPY_INT64));
   auto* next = static_cast<std::int64_t*>(PyArray_DATA(as_array(result)));
   for (npy_intp item = 0; item < count; ++item) {
@@ -69,17 +102,18 @@ void define_slots(nb::module_& module) {
   nb::class_<BoundSlots>(module, "Slots")
       .def(
           "__init__",
-          [](BoundSlots* self, const BoundItems& read, std::size_t axis, const Numbers& shape,
-             const Numbers& multiple, const std::vector<std::string_view>& align, bool crop) {
-            Stacking stacking{Dims(shape), Dims(multiple), {}, crop, axis};
-            for (const std::string_view name : align) stacking.align.push_back(parse_align(name));
-            new (self) BoundSlots(place(read.items, stacking));
+          [](BoundSlots* self, const BoundItems& read, nb::handle axis, nb::handle shape,
+             nb::handle multiple, nb::handle align, bool crop) {
+            new (self) BoundSlots(
+                read, read_stacking(read.items->rank(), axis, shape, multiple, align, crop));
           },
-          "items"_a, "axis"_a, "shape"_a, "multiple"_a, "align"_a, "crop"_a)
+          "items"_a, "axis"_a.none(), "shape"_a.none(), "multiple"_a.none(), "align"_a.none(),
+          "crop"_a)
+      .def_prop_ro("axis", [](const BoundSlots& self) { return self.slots->batch_axis(); })
       .def("padded_sides",
            [](const BoundSlots& self) {
              nb::list sides;
-             for (std::size_t axis = 0; axis < self.items->rank(); ++axis) {
+             for (std::size_t axis = 0; axis < self.read.items->rank(); ++axis) {
                const auto [before, after] = self.slots->widest(axis);
                sides.append(nb::make_tuple(int{before > 0}, int{after > 0}));
              }
@@ -87,9 +121,9 @@ void define_slots(nb::module_& module) {
            })
       .def("widths",
            [](const BoundSlots& self) {
-             std::vector<Numbers> all(self.items->count());
+             std::vector<Numbers> all(self.read.items->count());
              for (std::size_t item = 0; item < all.size(); ++item) {
-               for (std::size_t axis = 0; axis < self.items->rank(); ++axis) {
+               for (std::size_t axis = 0; axis < self.read.items->rank(); ++axis) {
                  const auto [before, after] = self.slots->widths(item, axis);
                  all[item].insert(all[item].end(), {before, after});
                }
@@ -97,57 +131,67 @@ void define_slots(nb::module_& module) {
              return all;
            })
       .def("kept_sizes", kept_sizes, nb::sig("def kept_sizes(self) -> typing.Any"))
-      .def("join", join_slots, "rules"_a)
-      .def("join_mask", join_mask, "axes"_a, "cell"_a);
+      .def(
+          "join",
+          [](const BoundSlots& self, const Rules& rules) {
+            return BoundJoin{self.read, self.slots, {*self.read.items, *self.slots, rules.spec()}};
+          },
+          "rules"_a)
+      .def("mask", mask, "axes"_a, "cell"_a,
+           nb::sig("def mask(self, axes: list[int], cell: object) -> typing.Any"));
 }
 
 }  // namespace
 
+std::optional<BoundItems> read_items(const Memory& memory, const nb::tuple& arrays) {
+  if (arrays.empty() || memory.is_watched()) return std::nullopt;
+  std::optional<BoundItems> read(BoundItems{&memory, arrays});
+  Operand later;
+  for (const nb::handle array : arrays) {
+    Operand& item = read->items->count() == 0 ? read->first : later;
+    if (!memory.view(array, item) || !item.is_like(read->first) ||
+        item.layout.shape.size() != read->first.layout.shape.size()) {
+      return std::nullopt;
+    }
+    read->need_gradient |= item.needs_gradient;
+    read->items->add(item.data, item.layout);
+  }
+  return read;
+}
+
 void define_batches(nb::module_& module) {
   using namespace nb::literals;
+  nb::class_<BoundItems>(module, "Items").def_ro("need_gradient", &BoundItems::need_gradient);
+  module.def("numpy_items", numpy_items, "arrays"_a,
+             nb::sig("def numpy_items(arrays: object) -> Items | None"));
+  module.def(
+      "foreign_items",
+      [](const ForeignMemory& memory, const nb::tuple& arrays) { return read_items(memory, arrays); },
+      "memory"_a, "arrays"_a,
+      nb::sig("def foreign_items(memory: Memory, arrays: object) -> Items | None"));
+  module.def("shapes_as_items", shapes_as_items, "shapes"_a);
   module.def(
       "concatenated_shape",
       [](const BoundItems& read, std::size_t axis) {
-        const Dims shape = concatenated_shape(*read.items, axis);
-        return to_numbers(shape);
+        return to_numbers(concatenated_shape(*read.items, axis));
       },
       "items"_a, "axis"_a);
 
   nb::class_<BoundJoin>(module, "Join")
       .def(
           "__init__",
-          [](BoundJoin* self, const BoundItems& read, std::size_t axis, const Padding& padding,
-             nb::handle order) {
+          [](BoundJoin* self, const BoundItems& read, std::size_t axis, nb::handle widths,
+             const Rules& rules, nb::handle order) {
             const Items& items = *read.items;
-            const Spec spec = read_rules(padding.second, padding.first, items.dtype());
             const Order parsed = read_order(order, items.layout(largest_item(items, axis)));
-            new (self) BoundJoin{{read.items, nullptr}, {items, axis, spec, parsed}};
+            new (self) BoundJoin{read, nullptr, {items, axis, rules.with_widths(widths), parsed}};
           },
-          "items"_a, "axis"_a, "padding"_a, "order"_a.none())
+          "items"_a, "axis"_a, "widths"_a, "rules"_a, "order"_a.none())
       .def_prop_ro("is_one_pass", [](const BoundJoin& self) { return self.join.is_one_pass(); })
       .def_prop_ro("only_fills",
                    [](const BoundJoin& self) { return !any_side(self.join.spec(), reads_input); })
-      .def(
-          "layout",
-          [](const BoundJoin& self, std::int64_t unit) {
-            const auto& [dtype, shape, strides] = self.join.layout();
-            Strided layout{to_numbers(shape), {}};
-            for (const std::int64_t stride : strides) layout.second.push_back(stride / unit);
-            return layout;
-          },
-          "unit"_a, "Return the shape of a new result, and its strides in units of so many bytes.")
-      .def(
-          "into_numpy",
-          [](const BoundJoin& self, nb::handle dtype) {
-            if (!PyArray_DescrCheck(dtype.ptr())) throw nb::type_error("that is not a dtype");
-            nb::object result =
-                new_array(reinterpret_cast<PyArray_Descr*>(dtype.ptr()), self.join.layout());
-            self.run(reinterpret_cast<std::uintptr_t>(PyArray_DATA(as_array(result))), {}, 0, 0);
-            return result;
-          },
-          "dtype"_a, nb::sig("def into_numpy(self, dtype: object) -> typing.Any"))
-      .def("run", &BoundJoin::run, "address"_a, "out"_a.none(), "threads"_a = 0, "openmp"_a = 0)
-      .def("launch", &BoundJoin::launch, "address"_a, "out"_a.none(), "device"_a, "stream"_a);
+      .def("run", run, "out"_a.none(), nb::sig("def run(self, out: object) -> typing.Any"),
+           "Return NotImplemented if the kernels cannot write to ``out``.");
   define_slots(module);
 }
 

@@ -14,7 +14,6 @@ namespace ndpad::python {
 using Numbers = std::vector<std::int64_t>;
 using NamedType = std::pair<std::string_view, std::int64_t>;  // With its size.
 using Strided = std::pair<Numbers, Numbers>;                  // A shape, and strides in bytes.
-using Padding = std::pair<Numbers, std::string_view>;         // The arguments of read_rules().
 
 inline Numbers to_numbers(const Dims& dims) { return {dims.begin(), dims.end()}; }
 

@@ -1,22 +1,23 @@
-// The arrays of a stack or a concatenation, as addresses alone. The caller keeps them alive.
+// The arrays of a stack or a concatenation.
 #pragma once
 
 #include <memory>
 #include <optional>
 
-#include "exchange.hpp"
+#include "memory.hpp"
 #include "rules/batch.hpp"
 
 namespace ndpad::python {
 
 struct BoundItems {
+  const Memory* memory;  // Null for items that are only shapes.
+  nb::object arrays;     // Keeps them alive.
+  Operand first{};
   std::shared_ptr<Items> items = std::make_shared<Items>();
-  bool requires_grad = false;
+  bool need_gradient = false;
 };
 
-// Nothing unless all are plain memory of one dtype, rank and device. The first tensor is known to
-// be plain, and to have this type.
-std::optional<BoundItems> read_tensors(const nb::tuple& tensors, DType dtype,
-                                       const ExchangeApi* api, const nb::tuple& classes);
+// Nothing unless the kernels can reach them all, and they have one dtype, rank and device.
+std::optional<BoundItems> read_items(const Memory& memory, const nb::tuple& arrays);
 
 }  // namespace ndpad::python

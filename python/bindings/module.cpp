@@ -6,6 +6,7 @@
 
 #include "module.hpp"
 #include "ndpad/ndpad.hpp"
+#include "rules/torch_dialect.hpp"
 
 namespace nb = nanobind;
 
@@ -20,6 +21,8 @@ void translate(const std::exception_ptr& exception, void* fill_error) {
     if (error.fault() == ndpad::Fault::type) type = PyExc_TypeError;
     if (error.fault() == ndpad::Fault::fill) type = static_cast<PyObject*>(fill_error);
     PyErr_SetString(type, error.what());
+  } catch (const ndpad::torch::NotImplementedError& error) {
+    PyErr_SetString(PyExc_NotImplementedError, error.what());
   }
 }
 
@@ -28,7 +31,7 @@ void translate(const std::exception_ptr& exception, void* fill_error) {
 NB_MODULE(_core, module) {
   if (PyArray_ImportNumPyAPI() < 0) nb::raise_python_error();
 
-  // The frameworks' registries keep cached plans alive until the process ends.
+  // The frameworks' registries keep Rules alive until the process ends.
   nb::set_leak_warnings(false);
 
   const nb::object fill_error =
@@ -36,18 +39,14 @@ NB_MODULE(_core, module) {
   module.attr("FillError") = fill_error;
   nb::register_exception_translator(translate, fill_error.ptr());
 
-  ndpad::python::define_pad(module);
-  ndpad::python::define_gradients(module);
-  ndpad::python::define_plans(module);
-  ndpad::python::define_shortcuts(module);
-  ndpad::python::define_axes(module);
-  ndpad::python::define_items(module);
+  ndpad::python::define_rules(module);
+  ndpad::python::define_numpy_calls(module);
+  ndpad::python::define_foreign_memory(module);
+  ndpad::python::define_tensor_memory(module);
   ndpad::python::define_batches(module);
-  ndpad::python::define_sequences(module);
+  ndpad::python::define_axes(module);
   ndpad::python::define_blocks(module);
-  ndpad::python::define_halo(module);
   ndpad::python::define_targets(module);
-  ndpad::python::define_torch_pad(module);
   ndpad::python::define_explain(module);
   ndpad::python::define_xla(module);
 

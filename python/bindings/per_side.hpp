@@ -35,6 +35,23 @@ inline std::size_t read_axis(const char* name, nb::handle value, std::size_t ran
   return static_cast<std::size_t>(index < 0 ? index + count : index);
 }
 
+// Calls visit(axis, value) on the entries of a dict by axis.
+template <class Visitor>
+void for_each_named_axis(const char* name, nb::handle mapping, std::size_t rank, Visitor visit) {
+  std::bitset<max_rank> named;
+  // A copy, because reading a value can run code that changes the dict.
+  for (const nb::handle entry : owned(PyMapping_Items(mapping.ptr()))) {
+    const nb::object key = entry[0];
+    if (PyIndex_Check(key.ptr()) == 0) {
+      fail(Fault::type, name, " has the key ", shown(key), ", but axes are integers");
+    }
+    const std::size_t axis = read_axis(name, key, rank);
+    if (named[axis]) fail(Fault::value, name, " names axis ", axis, " twice");
+    named[axis] = true;
+    visit(axis, nb::object(entry[1]));
+  }
+}
+
 // PyTorch's tensors have items, but only through the mapping protocol.
 inline bool is_sequence(PyObject* object) {
   return PySequence_Check(object) != 0 ||
@@ -52,7 +69,9 @@ class PerSide {
   // Returns whether the axes were told apart, and not all given one row.
   bool read() const {  // NOLINT(modernize-use-nodiscard): few callers care.
     if (PyDict_Check(argument_.ptr())) {
-      read_dict();
+      for_each_named_axis(name_, argument_, rank_, [&](std::size_t axis, nb::handle row) {
+        read_row(row, 0, axis, axis + 1);
+      });
       return true;
     }
     const Py_ssize_t count = length(argument_, 0);
@@ -109,20 +128,6 @@ class PerSide {
           count == not_a_sequence ? nb::borrow(row) : item(row, is_after ? count - 1 : 0);
       if (length(value, depth + 1) != not_a_sequence) refuse();
       for (std::size_t axis = first; axis < last; ++axis) visit_(axis, is_after, value);
-    }
-  }
-
-  void read_dict() const {
-    std::bitset<max_rank> named;
-    for (const auto [key, row] :
-         nb::steal<nb::dict>(owned(PyDict_Copy(argument_.ptr())).release())) {
-      if (PyIndex_Check(key.ptr()) == 0) {
-        fail(Fault::type, name_, " has the key ", shown(key), ", but axes are integers");
-      }
-      const std::size_t axis = read_axis(name_, key, rank_);
-      if (named[axis]) fail(Fault::value, name_, " names axis ", axis, " twice");
-      named[axis] = true;
-      read_row(row, 0, axis, axis + 1);
     }
   }
 

@@ -18,9 +18,6 @@ namespace ndpad::python {
 
 namespace nb = nanobind;
 
-// Below this, taking the GIL back could cost more than the call.
-inline constexpr npy_intp bytes_worth_releasing_gil = 128 << 10;
-
 // Python before 3.14 ends a daemon thread that asks for the GIL during shutdown by unwinding its
 // stack, which aborts the process in nanobind's guard. This one parks the thread, as 3.14 does.
 class ReleasedGil {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
@@ -12,33 +13,27 @@ namespace {
 
 constexpr std::string_view odd_suffix = "_odd";
 
-std::string write_value(const Scalar& value, bool even_if_zero) {
-  std::string text = "=";
+std::string write_value(const Scalar& value) {
+  std::string text;
   for (const std::byte byte : std::span(value.bytes(), value.dtype().size)) {
     for (const int shift : {4, 0})
       text += "0123456789abcdef"[std::to_integer<int>(byte >> shift) & 15];
   }
-  return even_if_zero || text.find_first_not_of("=0") != std::string::npos ? text : "";
+  return text;
 }
 
-std::string write_side(const Side& side, DType dtype, RampPrecision precision) {
+std::string write_side(const Side& side) {
   const std::string name = join(side.mode, is_odd(side.mode) ? odd_suffix : "");
-  if (side.mode == Mode::constant) return name + write_value(side.value.to(dtype), false);
-  if (side.mode == Mode::linear_ramp) {
-    return name + write_value(side.value.to(ramp_dtype(dtype, precision)),
-                              precision == RampPrecision::own);
-  }
-  const bool has_length = is_statistic(side.mode) && side.stat_length != whole_axis;
-  return has_length ? join(name, "/", side.stat_length) : name;
+  if (side.value != Scalar()) return join(name, "=", write_value(side.value));
+  return side.stat_length == whole_axis ? name : join(name, "/", side.stat_length);
 }
 
-std::string write_marks(const Spec& spec, std::size_t axis, DType dtype) {
+std::string write_marks(const Spec& spec, std::size_t axis) {
   std::string text = spec.lon_axis == axis ? "@lon" : "";
   if (interior_of(spec, axis) != 0) text += join("@gap", interior_of(spec, axis));
   if (spec.fill && spec.fill->axis == axis) {
     text += "@fill=";
-    for (const Scalar& value : spec.fill->values)
-      text += write_value(value.to(dtype), true).substr(1);
+    for (const Scalar& value : spec.fill->values) text += write_value(value);
   }
   return text;
 }
@@ -104,23 +99,23 @@ void read_side(std::string_view word, DType dtype, Side& side, RampPrecision& pr
 
 }  // namespace
 
-std::string write_rules(const Spec& spec, DType dtype) {
+std::string write_rules(const Spec& spec) {
   std::string text;
   for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
     const auto& [before, after] = spec.axes[axis];
     text +=
-        join(text.empty() ? "" : " ", write_side(before, dtype, spec.ramp_precision),
-             write_marks(spec, axis, dtype), " ", write_side(after, dtype, spec.ramp_precision));
+        join(text.empty() ? "" : " ", write_side(before),
+             write_marks(spec, axis), " ", write_side(after));
   }
   return text;
 }
 
-Spec read_rules(std::string_view text, std::span<const std::int64_t> widths, DType dtype) {
-  const std::ptrdiff_t words = text.empty() ? 0 : std::ranges::count(text, ' ') + 1;
-  if (words != std::ssize(widths) || words % 2 != 0) refuse(text);
+Spec read_rules(std::string_view text, DType dtype) {
+  const std::size_t words = text.empty() ? 0 : std::ranges::count(text, ' ') + 1;
+  if (words % 2 != 0 || words > 2 * max_rank) refuse(text);
   Spec spec;
-  spec.axes.resize(widths.size() / 2);
-  for (std::size_t i = 0; i < widths.size(); ++i) {
+  spec.axes.resize(words / 2);
+  for (std::size_t i = 0; i < words; ++i) {
     Side& side = i % 2 == 0 ? spec.axes[i / 2].before : spec.axes[i / 2].after;
     std::string_view word = text.substr(0, text.find(' '));
     text.remove_prefix(std::min(word.size() + 1, text.size()));
@@ -128,7 +123,6 @@ Spec read_rules(std::string_view text, std::span<const std::int64_t> widths, DTy
       read_mark(word.substr(at + 1), i / 2, dtype, spec);
       word = word.substr(0, at);
     }
-    side.width = widths[i];
     read_side(word, dtype, side, spec.ramp_precision);
   }
   return spec;

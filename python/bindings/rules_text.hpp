@@ -1,5 +1,4 @@
-// A spec, less its widths, as text. Compilers can carry that as an operator's argument, and Python
-// can hash it quickly.
+// A spec, less its widths, as text: the form that PyTorch's operators and XLA's calls can carry.
 //
 // It has a word for each side, before then after for each axis in turn: the mode's name, then
 // "_odd" for an odd reflection, "/" and a stat_length, or "=" and the bytes of a value in
@@ -11,8 +10,6 @@
 // Saved programs hold this text, so what it has meant must stay.
 #pragma once
 
-#include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,9 +17,10 @@
 
 namespace ndpad::python {
 
-std::string write_rules(const Spec& spec, DType dtype);
+// `spec` is that of a Rules, whose values have the types that the text implies.
+std::string write_rules(const Spec& spec);
 
-// `widths` has one number for each word.
-Spec read_rules(std::string_view text, std::span<const std::int64_t> widths, DType dtype);
+// Every width is 0.
+Spec read_rules(std::string_view text, DType dtype);
 
 }  // namespace ndpad::python

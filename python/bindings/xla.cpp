@@ -1,12 +1,11 @@
 // Handlers that XLA's compiled programs call, with no Python in between.
 #include <cfenv>
-#include <mutex>
-#include <unordered_map>
 
 #include "arguments.hpp"
 #include "cpu/platform.hpp"
 #include "module.hpp"
 #include "plan/request.hpp"
+#include "rules.hpp"
 #include "rules/fail.hpp"
 #include "rules/shape.hpp"
 #include "rules_text.hpp"
@@ -49,20 +48,21 @@ struct Call {
     widths = {static_cast<const std::int64_t*>(array->data), array->size};
   }
 
-  [[nodiscard]] std::string key() const {
-    std::string key = std::string(operation).append(rules) + '\n' + static_cast<char>(input.type);
-    for (const auto numbers : {widths, std::span(input.sizes, input.rank)}) {
-      key.append(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
-    }
-    return key;
-  }
-
   [[nodiscard]] Plan plan(Device device) const {
     const Layout source = layout_of(input);
-    const Layout target = layout_of(output);
-    const Layout padded = layout_of(primal == nullptr ? input : *primal);
-    return Plan(Request{read_operation(operation), source, read_rules(rules, widths, source.dtype),
-                        target, device, primal == nullptr ? nullptr : &padded});
+    PlanKey key(PlanKey::Source::xla);
+    key.add(static_cast<std::uint64_t>(device));
+    key.add(operation);
+    key.add(rules);
+    key.add(source);
+    for (const std::int64_t width : widths) key.add(width);
+    return cached_plan(key, [&] {
+      const Layout target = layout_of(output);
+      const Layout padded = layout_of(primal == nullptr ? input : *primal);
+      const Spec spec = Rules(read_rules(rules, source.dtype)).with_widths(widths);
+      return Plan(Request{read_operation(operation), source, spec, target, device,
+                          primal == nullptr ? nullptr : &padded});
+    });
   }
 
   const xla::Buffer& input;
@@ -72,20 +72,6 @@ struct Call {
   std::string_view rules;
   std::span<const std::int64_t> widths;
 };
-
-// Shared by all threads, because XLA runs a program on any of its own.
-template <Device device>
-Plan cached_plan(const Call& call) {
-  constexpr std::size_t most_plans = 1024;
-  // Never destroyed: XLA's threads can outlive the process's static objects.
-  static auto& mutex = *new std::mutex;
-  static auto& plans = *new std::unordered_map<std::string, Plan>;
-  const std::string key = call.key();
-  const std::scoped_lock lock(mutex);
-  if (const auto found = plans.find(key); found != plans.end()) return found->second;
-  if (plans.size() == most_plans) plans.clear();
-  return plans.emplace(key, call.plan(device)).first->second;
-}
 
 // XLA flushes subnormal numbers to zero, and threads that the pool starts would inherit that for
 // good.
@@ -137,7 +123,7 @@ xla::Error* handle(xla::CallFrame* frame) noexcept {
   try {
     const DefaultArithmetic arithmetic;
     const Call call(*frame);
-    const Plan plan = cached_plan<device>(call);
+    const Plan plan = call.plan(device);
     const Buffers buffers{call.input.data, call.output.data,
                           call.primal == nullptr ? nullptr : call.primal->data};
     if (device == Device::cuda) return launch(*frame, plan, buffers);

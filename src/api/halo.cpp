@@ -1,11 +1,12 @@
 #include "ndpad/halo.hpp"
 
+#include "api/plan_cache.hpp"
 #include "plan/request.hpp"
 
 namespace ndpad {
 
 Plan halo_plan(const Layout& array, const Spec& spec, Device device) {
-  return Plan({Operation::halo, array, spec, array, device});
+  return cached_plan({Operation::halo, array, spec, array, device});
 }
 
 void fill_halo(const View& array, const Spec& spec) {

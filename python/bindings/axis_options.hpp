@@ -1,4 +1,4 @@
-// The options that are not for a side: interior, fill, channel_axis and lon_axis.
+// The options that are for a whole axis: interior, fill, channel_axis and lon_axis.
 #pragma once
 
 #include "arguments.hpp"
@@ -8,7 +8,7 @@
 namespace ndpad::python {
 
 // Null where one is missing or None.
-struct Extras {
+struct AxisOptions {
   nb::handle interior;
   nb::handle fill;
   nb::handle channel_axis;
@@ -35,9 +35,8 @@ inline bool has_length(nb::handle value) {
 inline void read_interior(nb::handle interior, Spec& spec) {
   const std::size_t rank = spec.axes.size();
   if (PyDict_Check(interior.ptr())) {
-    for (const auto [key, gap] : nb::borrow<nb::dict>(interior)) read_integer(gap, "interior");
     spec.interior.resize(rank);
-    for_each_side("interior", interior, spec, [&](std::size_t axis, Side&, nb::handle gap) {
+    for_each_named_axis("interior", interior, rank, [&](std::size_t axis, nb::handle gap) {
       spec.interior[axis] = read_integer(gap, "interior");
     });
   } else if (has_length(interior)) {
@@ -51,17 +50,17 @@ inline void read_interior(nb::handle interior, Spec& spec) {
   }
 }
 
-inline void read_fill(const Extras& extras, nb::handle options, Spec& spec,
+inline void read_fill(const AxisOptions& given, nb::handle options, Spec& spec,
                       const ValueReader& read_value) {
-  if (!extras.fill || !extras.channel_axis || !has_length(extras.fill)) {
+  if (!given.fill || !given.channel_axis || !has_length(given.fill)) {
     fail(Fault::value, "fill and channel_axis go together, as in fill=(r, g, b), channel_axis=0; ",
          "for one value, use constant_values");
   }
   if (PyDict_GetItemString(options.ptr(), "constant_values") != nullptr) {
     fail(Fault::value, "got both fill and constant_values; give one of them");
   }
-  spec.fill = {read_axis("channel_axis", extras.channel_axis, spec.axes.size()), {}};
-  for (const nb::handle value : extras.fill) {
+  spec.fill = {read_axis("channel_axis", given.channel_axis, spec.axes.size()), {}};
+  for (const nb::handle value : given.fill) {
     Side side;
     read_value(side, value);
     spec.fill->values.push_back(std::move(side.value));

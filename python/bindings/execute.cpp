@@ -1,0 +1,126 @@
+#include "execute.hpp"
+
+#include "arguments.hpp"
+#include "cpu/memory.hpp"
+#include "plan/request.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::python {
+namespace {
+
+// Below this a call uses one thread, and taking the GIL back could cost more than the call.
+constexpr std::int64_t smallest_shared_call = 128 << 10;
+
+// A halo moves only its borders, which are about this much smaller than the array.
+constexpr std::int64_t cells_per_halo_cell = 64;
+
+std::int64_t bytes_of(const Layout& layout) { return dense_bytes(layout.shape, layout.dtype.size); }
+
+struct Job {
+  Operation operation;
+  const Memory& memory;
+  const Operand& like;
+  const Operand* out;
+  const Layout& result;
+  std::int64_t scratch_bytes = 0;
+  bool repeats = false;
+};
+
+// Calls run(output, scratch, stream), and returns the array that it wrote.
+template <class Run>
+nb::object carry_out(const Job& job, Run run) {
+  const auto& [operation, memory, like, out, layout, scratch_bytes, repeats] = job;
+  const std::int64_t result_bytes = bytes_of(layout);
+  if (out == nullptr && !like.gpu) cpu::check_fits(to_string(operation), result_bytes);
+  auto [result, output] = out == nullptr ? memory.allocate(like, layout, repeats)
+                                         : std::pair(nb::borrow(out->array), out->data);
+  if (like.gpu) {
+    // A framework reuses freed memory only on the stream that it came from, so the scratch can go
+    // back as soon as the work is queued.
+    std::pair<nb::object, void*> scratch;
+    if (scratch_bytes > 0) {
+      const std::int64_t cells = cpu::ceil_div(scratch_bytes, layout.dtype.size);
+      scratch = memory.allocate(like, Layout::contiguous(layout.dtype, {cells}), false);
+    }
+    const cuda::Stream stream = memory.stream(*like.gpu);
+    // A launch waits if the stream's queue is full, perhaps for a callback that needs the GIL.
+    const ReleasedGil released;
+    run(output, scratch.second, std::optional(stream));
+    return result;
+  }
+  const std::int64_t bytes = std::max(bytes_of(like.layout), result_bytes);
+  const cpu::HostScope scope(bytes < smallest_shared_call ? cpu::HostThreads{1} : memory.threads());
+  const std::int64_t moved = operation == Operation::halo ? bytes / cells_per_halo_cell : bytes;
+  std::optional<ReleasedGil> released;
+  if (moved >= smallest_shared_call && !like.holds_objects) released.emplace();
+  run(output, nullptr, std::optional<cuda::Stream>());
+  return result;
+}
+
+}  // namespace
+
+bool Operands::read(const Memory& memory, nb::handle array, nb::handle given_primal,
+                    nb::handle given_out) {
+  const auto read_beside_input = [&](nb::handle other, std::optional<Operand>& operand) {
+    if (other.is_none()) return true;
+    if (other.is(array)) return operand.emplace(input), true;
+    return memory.view(other, operand.emplace(input)) && operand->is_like(input);
+  };
+  return !memory.is_watched() && memory.view(array, input) && read_beside_input(given_primal, primal) &&
+         read_beside_input(given_out, out);
+}
+
+Plan Operands::plan(Operation operation, const Spec& spec, nb::handle order) const {
+  return plan(operation, spec, read_order(order, primal ? primal->layout : input.layout));
+}
+
+Plan Operands::plan(Operation operation, const Spec& spec, Destination destination) const {
+  if (primal.has_value() != (operation == Operation::vjp)) {
+    fail(Fault::type, "the array that was padded goes with pad_vjp alone");
+  }
+  return Plan({operation, input.layout, spec, out ? Destination(out->layout) : destination,
+               input.gpu ? Device::cuda : Device::cpu, primal ? &primal->layout : nullptr});
+}
+
+nb::object execute(Operation operation, const Memory& memory, const Operands& operands,
+                   PlanKey& key, const Planner& planner) {
+  return as_operation(operation, [&] {
+    const Operand& input = operands.input;
+    const Operand* primal = operands.primal ? &*operands.primal : nullptr;
+    const Operand* out = operands.out ? &*operands.out : nullptr;
+    key.add(static_cast<std::uint64_t>(operation) << 8 | (input.gpu ? 4 : 0) |
+            (primal == nullptr ? 0 : 2) | (out == nullptr ? 0 : 1));
+    key.add(input.type);
+    for (const Operand* operand : {&input, primal, out}) {
+      if (operand != nullptr) key.add(operand->layout);
+    }
+    Sighting seen = look_up(key);
+    if (!seen.plan) {
+      seen.plan = planner();
+      if (!seen.plan) return declined();
+      const bool takes_heap = out == nullptr && !input.gpu;
+      if (seen.repeats) keep(key, *seen.plan, takes_heap ? bytes_of(seen.plan->output_layout()) : 0);
+    }
+    const Plan& plan = *seen.plan;
+    return carry_out(
+        {operation, memory, input, out, plan.output_layout(), plan.scratch_bytes(), seen.repeats},
+        [&](void* output, void* scratch, std::optional<cuda::Stream> stream) {
+          plan.run({input.data, output, primal == nullptr ? nullptr : primal->data, scratch},
+                   stream.value_or(cuda::Stream{}));
+        });
+  });
+}
+
+nb::object execute(const Join& join, const Memory& memory, const Operand& like,
+                   const Operand* out) {
+  if (out != nullptr) join.check({out->data, out->layout});
+  // Batches of one size are common even where their items' sizes never repeat.
+  PlanKey key(PlanKey::Source::join);
+  key.add(join.layout());
+  return carry_out({Operation::pad, memory, like, out, join.layout(), 0, look_up(key).repeats},
+                   [&](void* output, void* /*scratch*/, std::optional<cuda::Stream> stream) {
+                     join.run({output, out == nullptr ? join.layout() : out->layout}, stream);
+                   });
+}
+
+}  // namespace ndpad::python

@@ -1,0 +1,246 @@
+// The calls on NumPy's arrays: pad, its gradients and fill_halo.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "arguments.hpp"
+#include "arrays.hpp"
+#include "execute.hpp"
+#include "fills.hpp"
+#include "module.hpp"
+#include "plan/layout.hpp"
+#include "plan/staging.hpp"
+#include "rules/body.hpp"
+#include "rules/modes.hpp"
+#include "rules/numbers.hpp"
+#include "rules/numpy_dialect.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::python {
+namespace {
+
+// Unless NumPy allocated the memory, it may be a mapping that is larger than the machine's.
+bool may_be_file(nb::handle array) {
+  PyObject* owner = array.ptr();
+  while (owner != nullptr && PyArray_Check(owner)) {
+    if (PyArray_CHKFLAGS(as_array(owner), NPY_ARRAY_OWNDATA)) return false;
+    owner = PyArray_BASE(as_array(owner));
+  }
+  return true;
+}
+
+bool stages_too_much(const Layout& layout, const Spec& spec) {
+  return staged_cells(layout.shape, spec) * static_cast<double>(layout.dtype.size) > 32 << 20;
+}
+
+// For the elements that are not numbers.
+bool kernels_take(Operation operation, PyArray_Descr* descr, const Spec& spec, bool is_new) {
+  if (any_side(spec, [](const Side& side) { return is_computing(side.mode); })) return false;
+  // Between the fields of a record, there may be other fields that are not part of it.
+  if (!is_new && PyDataType_HASFIELDS(descr) && has_gaps(descr)) return false;
+  // A pad leaves stray bytes in `empty` borders, which are not valid as text or objects.
+  const auto is_unwritten = [](const Side& side) {
+    return side.mode == Mode::empty && side.width > 0;
+  };
+  if (operation != Operation::halo && PyDataType_FLAGCHK(descr, NPY_NEEDS_INIT) &&
+      any_side(spec, is_unwritten)) {
+    return false;
+  }
+  // Objects are copied as pointers and then counted, which suits only new memory. Variable-width
+  // strings point into memory that their own array holds.
+  return !PyDataType_REFCHK(descr) || (PyDataType_ISLEGACY(descr) && is_new);
+}
+
+// `fills` owns any objects that the plan points to. `as_numpy` adds numpy.pad's own checks.
+std::optional<Plan> plan_call(Operation operation, const Operands& operands, const Arguments& given,
+                              FillReader& fills, bool as_numpy) {
+  const Layout& layout = operands.input.layout;
+  const bool is_gradient = operation == Operation::adjoint || operation == Operation::vjp;
+  const bool is_opaque = layout.dtype.kind == Kind::opaque;
+  if (is_gradient && is_opaque) {
+    fail(Fault::type, "grad must hold numbers, not ", dtype_name(as_array(operands.input.array)));
+  }
+  if (!is_gradient &&
+      (PyCallable_Check(given.mode.ptr()) != 0 || (is_opaque && find_end_values(given.options)))) {
+    return std::nullopt;
+  }
+  Spec spec = read_spec(layout.shape.size(), given, [&](Side& side, nb::handle value) {
+    if (operation == Operation::adjoint) return refuse_trainable(value);
+    side.value = fills.read(value);
+  });
+  if (as_numpy) numpy::check(layout.shape, spec);
+  if (is_opaque && !kernels_take(operation, fills.descr(), spec, !operands.out)) return std::nullopt;
+  fills.apply_default(spec);
+  if (operation != Operation::adjoint && !fills.apply_ramp_precision(given.options, spec) &&
+      !is_gradient) {
+    return std::nullopt;
+  }
+  Plan plan = operands.plan(operation, spec, given.order);
+  if (operation == Operation::pad && operands.out && extent_of(operands.out->layout).end != 0 &&
+      stages_too_much(layout, spec) &&
+      (may_be_file(operands.input.array) || may_be_file(operands.out->array))) {
+    return std::nullopt;
+  }
+  return plan;
+}
+
+void count_objects(PyArrayObject* array) {
+  const npy_intp size = PyArray_ITEMSIZE(array);
+  char* const end = PyArray_BYTES(array) + PyArray_NBYTES(array);
+  for (char* item = PyArray_BYTES(array); item < end; item += size) {
+    if (PyArray_ISOBJECT(array)) {
+      Py_XINCREF(*reinterpret_cast<PyObject**>(item));
+    } else {
+      PyArray_Item_INCREF(item, PyArray_DESCR(array));
+    }
+  }
+}
+
+nb::object run(Operation operation, nb::handle array, nb::handle primal, nb::handle out,
+               const Arguments& given, bool as_numpy = false) {
+  Operands operands;
+  if (!operands.read(numpy_memory(), array, primal, out)) return declined();
+  PlanKey key(as_numpy ? PlanKey::Source::numpy_pad : PlanKey::Source::arguments);
+  // The fills of other elements can point to objects, and depend on more than their size.
+  if (operands.input.layout.dtype.kind == Kind::opaque) key.give_up();
+  given.add_to(key);
+  std::optional<FillReader> fills;
+  const auto planner = [&] {
+    return plan_call(operation, operands, given, fills.emplace(PyArray_DESCR(as_array(array))),
+                     as_numpy);
+  };
+  nb::object result = execute(operation, numpy_memory(), operands, key, std::ref(planner));
+  if (operands.input.holds_objects && !result.is(Py_NotImplemented)) {
+    count_objects(as_array(result));
+  }
+  return result;
+}
+
+nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
+               nb::handle out, nb::handle order, bool as_numpy) {
+  if (!PyArray_CheckExact(array.ptr()) || !(out.is_none() || PyArray_CheckExact(out.ptr()))) {
+    return declined();
+  }
+  if (!out.is_none()) check_out(as_array(out), as_array(array));
+  return run(Operation::pad, array, nb::none(), out, {pad_width, mode, options, order}, as_numpy);
+}
+
+// `primal` is None for the adjoint.
+nb::object gradient(nb::handle primal, nb::handle grad, nb::handle pad_width, nb::handle mode,
+                    nb::handle options, nb::handle out, nb::handle order) {
+  const Operation operation = primal.is_none() ? Operation::adjoint : Operation::vjp;
+  return as_operation(operation, [&] {
+    const auto checked = [](nb::handle array, const char* name) {
+      if (PyArray_Check(array.ptr())) return as_array(array);
+      fail(Fault::type, name, " must be a NumPy array, as grad is");
+    };
+    PyArrayObject* source = checked(grad, "grad");
+    if (!out.is_none()) check_out(checked(out, "out"), source);
+    if (!primal.is_none() &&
+        read_dtype(PyArray_DESCR(checked(primal, "array"))) != read_dtype(PyArray_DESCR(source))) {
+      fail(Fault::type, "grad has dtype ", dtype_name(source), ", but it must be the array's, ",
+           dtype_name(as_array(primal)));
+    }
+    return run(operation, grad, primal, out, {pad_width, mode, options, order});
+  });
+}
+
+PyArrayObject* writeable(nb::handle array) {
+  if (!PyArray_Check(array.ptr())) fail(Fault::type, shown(array), " is not a NumPy array");
+  if (!PyArray_ISWRITEABLE(as_array(array))) {
+    fail(Fault::value, "the array is read-only; it must be writeable");
+  }
+  return as_array(array);
+}
+
+bool fill_halo(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options) {
+  as_operation(Operation::halo, [&] { writeable(array); });
+  const nb::object result =
+      run(Operation::halo, array, nb::none(), array, {pad_width, mode, options, keep_order()});
+  return !result.is(Py_NotImplemented);
+}
+
+nb::list halo_sides(nb::handle object, nb::handle pad_width, nb::handle mode, nb::handle options) {
+  return as_operation(Operation::halo, [&] {
+    const Layout layout = read_layout(writeable(object));
+    const Spec spec =
+        read_spec(layout.shape.size(), {pad_width, mode, options}, [](Side&, nb::handle) {});
+    check_halo(layout.shape, spec);
+    check_separate_elements("the array", layout);
+    nb::list sides;
+    for (const auto& [before, after] : spec.axes) {
+      for (const Side* side : {&before, &after}) {
+        sides.append(nb::make_tuple(side->width, to_string(side->mode), is_computing(side->mode)));
+      }
+    }
+    return sides;
+  });
+}
+
+// Checks a call of pad, for the Python code that pads such arrays. Returns the fields of Parsed in
+// ndpad/_calls/types.py.
+nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
+                nb::handle out, nb::handle order, bool as_numpy) {
+  if (!PyArray_Check(array.ptr()) || !(out.is_none() || PyArray_Check(out.ptr()))) {
+    throw nb::type_error("pad: out must be a NumPy array");
+  }
+  PyArrayObject* input = as_array(array);
+  const Layout layout = read_layout(input);
+  // Each value is left as Python has it, and its side gets its place in this list.
+  nb::list values;
+  values.append(0);
+  const Spec spec =
+      read_spec(layout.shape.size(), {pad_width, mode, options}, [&](Side& side, nb::handle value) {
+        side.value = static_cast<std::int64_t>(values.size());
+        values.append(value);
+      });
+  if (as_numpy) numpy::check(layout.shape, spec);
+  const Dims shape = output_shape(layout.shape, spec);
+  dense_bytes(shape, layout.dtype.size);
+  const Order result_order = read_order(order, layout);
+  if (!out.is_none()) {
+    check_out(as_array(out), input);
+    const Layout output = read_layout(as_array(out));
+    check_output(output, layout.dtype, shape);
+    check_memory(PyArray_DATA(input), layout, PyArray_DATA(as_array(out)), output);
+  }
+
+  const auto given = [&](const Scalar& place) {
+    return values[load<std::int64_t>(place.to(dtype_of<std::int64_t>()).bytes())];
+  };
+  const auto describe = [&](const Side& side) {
+    return nb::make_tuple(side.width, to_string(side.mode), is_odd(side.mode), given(side.value),
+                          side.stat_length, is_computing(side.mode));
+  };
+  nb::list sides;
+  nb::list interior;
+  for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
+    sides.append(nb::make_tuple(describe(spec.axes[axis].before), describe(spec.axes[axis].after)));
+    interior.append(interior_of(spec, axis));
+  }
+  nb::list fill;
+  if (spec.fill) {
+    for (const Scalar& value : spec.fill->values) fill.append(given(value));
+  }
+  const char* letter = result_order == Order::keep ? "K" : result_order == Order::c ? "C" : "F";
+  return nb::make_tuple(sides, std::vector(shape.begin(), shape.end()), letter, interior, fill,
+                        spec.fill ? nb::cast(spec.fill->axis) : nb::none(), spec.lon_axis,
+                        !out.is_none() && (may_be_file(array) || may_be_file(out)));
+}
+
+}  // namespace
+
+void define_numpy_calls(nb::module_& module) {
+#define ARGUMENTS "pad_width: object, mode: object, options: dict[str, typing.Any], "
+#define OF_PAD "(array: object, " ARGUMENTS "out: object, order: object, as_numpy: bool, /) -> "
+  define(module, "pad", pad, "def pad" OF_PAD "typing.Any");
+  define(module, "parse", parse, "def parse" OF_PAD "tuple[typing.Any, ...]");
+  define(module, "gradient", gradient,
+         "def gradient(primal: object, grad: object, " ARGUMENTS
+         "out: object, order: object, /) -> typing.Any");
+  define(module, "fill_halo", fill_halo, "def fill_halo(array: object, " ARGUMENTS "/) -> bool");
+  define(module, "halo_sides", halo_sides,
+         "def halo_sides(array: object, " ARGUMENTS "/) -> list[tuple[int, str, bool]]");
+}
+
+}  // namespace ndpad::python
