@@ -18,8 +18,9 @@ namespace {
 bool read_widths(nb::handle pad_width, Spec& spec, Symbols* symbols) {
   const bool by_axis =
       for_each_side("pad_width", pad_width, spec, [&](auto /*axis*/, Side& side, nb::handle value) {
+        nb::object width = nb::borrow(value);
         side.width =
-            symbols != nullptr && symbols->keep(side, value) ? 1 : read_integer(value, "pad_width");
+            symbols != nullptr && symbols->keep(side, width) ? 1 : read_integer(width, "pad_width");
       });
   // Widths for every axis reach no side of a 0-d array, but must still be integers.
   if (spec.axes.empty() && PyObject_Length(pad_width.ptr()) != 0) {

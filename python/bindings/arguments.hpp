@@ -32,17 +32,25 @@ nb::handle keep_order();
 // `fill`, in order, with a side that only carries it.
 using ValueReader = std::function<void(Side& side, nb::handle value)>;
 
+// Whether a size is one that a compiler is tracing. `read_symbol` is None, or the function of that
+// name in ndpad/_calls/front.py, whose answer replaces the size.
+inline bool becomes_symbol(nb::object& size, nb::handle read_symbol) {
+  if (read_symbol.is_none() || PyLong_CheckExact(size.ptr())) return false;
+  nb::object answer = read_symbol(size);
+  if (answer.is_none()) return false;
+  size = std::move(answer);
+  return !PyLong_CheckExact(size.ptr());
+}
+
 // Keeps the widths that a compiler is tracing, which the Spec has as 1.
 class Symbols {
  public:
-  // `is_symbol` is a function, or None.
-  explicit Symbols(nb::handle is_symbol) : is_symbol_(is_symbol) {}
+  explicit Symbols(nb::handle read_symbol) : read_symbol_(read_symbol) {}
 
   // False for a width that is not a symbol.
-  bool keep(const Side& side, nb::handle width) {
-    if (is_symbol_.is_none() || PyLong_CheckExact(width.ptr())) return false;
-    if (!nb::cast<bool>(is_symbol_(width))) return false;
-    kept_[&side] = nb::borrow(width);
+  bool keep(const Side& side, nb::object& width) {
+    if (!becomes_symbol(width, read_symbol_)) return false;
+    kept_[&side] = width;
     return true;
   }
 
@@ -56,7 +64,7 @@ class Symbols {
   }
 
  private:
-  nb::handle is_symbol_;
+  nb::handle read_symbol_;
   std::map<const Side*, nb::object> kept_;
 };
 

@@ -44,11 +44,11 @@ nb::object numpy_twin(DType dtype) {
 
 nb::tuple parse_padding(std::string_view name, NamedType type, std::size_t rank,
                         nb::handle pad_width, nb::handle mode, const nb::dict& options,
-                        nb::handle is_symbol, nb::handle convert) {
+                        nb::handle read_symbol, nb::handle convert) {
   const Operation operation = read_operation(name);
   return as_operation(operation, [&] {
     const DType dtype = find_dtype(type);
-    Symbols symbols(is_symbol);
+    Symbols symbols(read_symbol);
     Spec spec = read_foreign_spec(
         operation, dtype, rank, {pad_width, mode, options},
         [&](nb::handle value) { return convert(value); }, &symbols);
@@ -80,9 +80,7 @@ void define_rule(nb::module_& module) {
       .def_static(
           "constant",
           [](NamedType type, const nb::bytes& value) {
-            const DType dtype = find_dtype(type);
-            if (std::ssize(value) != dtype.size) throw nb::value_error("the value has another size");
-            return Side{0, Mode::constant, {dtype, value.data()}};
+            return Side{0, Mode::constant, read_cell(value, find_dtype(type))};
           },
           "dtype"_a, "value"_a)
       .def_prop_ro("mode", [](const Side& self) { return to_string(self.mode); })
@@ -183,6 +181,12 @@ Spec Rules::with_widths(nb::handle widths) const {
   return with_widths({numbers.data(), count});
 }
 
+Scalar read_cell(nb::handle bytes, DType dtype) {
+  const auto cell = nb::cast<nb::bytes>(bytes);
+  if (std::ssize(cell) != dtype.size) fail(Fault::type, shown(bytes), " is no element of ", dtype);
+  return {dtype, cell.data()};
+}
+
 Spec read_padding(nb::handle widths, nb::handle rules, DType dtype) {
   if (!PyUnicode_Check(rules.ptr())) return nb::cast<const Rules&>(rules).with_widths(widths);
   return Rules(read_rules(read_name(rules, "rules"), dtype)).with_widths(widths);
@@ -195,10 +199,7 @@ Spec read_foreign_spec(Operation operation, DType dtype, std::size_t rank, const
   const auto read_value = [&](Side& side, nb::handle value) {
     if (operation == Operation::adjoint) return refuse_trainable(value);
     side.value = fills.read(value);
-    if (dtype.kind != Kind::opaque) return;
-    const auto bytes = nb::cast<nb::bytes>(to_bytes(value));
-    if (std::ssize(bytes) != dtype.size) fail(Fault::type, "cannot convert ", shown(value));
-    side.value = {dtype, bytes.data()};
+    if (dtype.kind == Kind::opaque) side.value = read_cell(to_bytes(value), dtype);
   };
   Spec spec = read_spec(rank, given, std::ref(read_value), symbols);
   check_dtype(dtype, spec);
@@ -298,7 +299,7 @@ void define_rules(nb::module_& module) {
 
   define(module, "read_padding", parse_padding,
          "def read_padding(operation: str, dtype: tuple[str, int], rank: int, pad_width: object, "
-         "mode: object, options: dict[str, typing.Any], is_symbol: object, to_bytes: object, /) "
+         "mode: object, options: dict[str, typing.Any], read_symbol: object, to_bytes: object, /) "
          "-> tuple[tuple[typing.Any, ...], Rules]");
   module.def("check", check, "operation"_a, "dtype"_a, "shape"_a, "strides"_a.none(), "widths"_a,
              "rules"_a, "primal"_a.none());

@@ -26,6 +26,9 @@ class Rules {
   Spec spec_;
 };
 
+// From the bytes of one element.
+Scalar read_cell(nb::handle bytes, DType dtype);
+
 // `rules` is a Rules, or the text that a stored program has in its place.
 Spec read_padding(nb::handle widths, nb::handle rules, DType dtype);
 

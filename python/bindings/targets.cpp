@@ -16,14 +16,13 @@ namespace {
 // A size for each axis. Those that a compiler is tracing are 1 in `numbers`.
 class Sizes {
  public:
-  // `is_symbol` is a function, or None. Missing values, None and -1 become `usual`, if that is given.
+  // Missing values, None and -1 become `usual`, if that is given.
   Sizes(const char* name, Values given, std::int64_t least, std::optional<std::int64_t> usual,
-        nb::handle is_symbol)
+        nb::handle read_symbol)
       : symbols_(std::move(given)) {
     for (nb::object& value : symbols_) {
       const bool is_missing = usual && (!value || value.is_none());
-      const bool is_traced = !is_missing && !PyLong_CheckExact(value.ptr()) &&
-                             !is_symbol.is_none() && nb::cast<bool>(is_symbol(value));
+      const bool is_traced = !is_missing && becomes_symbol(value, read_symbol);
       const std::int64_t number = is_missing ? -1 : is_traced ? 1 : read_integer(value, name);
       const bool is_usual = usual && number == -1;
       if (number < least && !is_usual) {
@@ -77,14 +76,14 @@ nb::list align_names(const std::vector<Align>& aligns) {
   return names;
 }
 
-Sizes read_shape(nb::handle shape, nb::handle is_symbol) {
+Sizes read_shape(nb::handle shape, nb::handle read_symbol) {
   if (!PyTuple_Check(shape.ptr()) && nb::hasattr(shape, "shape")) {
     const std::string dtype = nb::str(shape.attr("dtype")).c_str();
-    if (nb::len(shape.attr("shape")) > 1 || dtype.find("int") == std::string::npos) {
+    if (nb::len(nb::object(shape.attr("shape"))) > 1 || dtype.find("int") == std::string::npos) {
       fail(Fault::type, "takes a shape, but got an array; pass its .shape");
     }
   }
-  return {"the shape", listed(shape), 0, std::nullopt, is_symbol};
+  return {"the shape", listed(shape), 0, std::nullopt, read_symbol};
 }
 
 std::optional<Dims> read_axes(nb::handle given, std::size_t rank) {
@@ -124,14 +123,14 @@ struct GoalArguments {
 
 // A goal with a value for every axis.
 struct ParsedGoal {
-  ParsedGoal(nb::handle given_shape, const GoalArguments& arguments, nb::handle is_symbol)
+  ParsedGoal(nb::handle given_shape, const GoalArguments& arguments, nb::handle read_symbol)
       : given(arguments),
-        shape(read_shape(given_shape, is_symbol)),
+        shape(read_shape(given_shape, read_symbol)),
         axes(read_axes(given.axis, rank())),
         values(given.kind.data(), by_axis(given.kind.data(), given.values, rank(), axes),
-               given.kind == "target" ? -1 : 1, given.kind == "target" ? -1 : 1, is_symbol),
-        stride("stride", beside_values("stride", given.stride), 1, 1, is_symbol),
-        dilation("dilation", beside_values("dilation", given.dilation), 1, 1, is_symbol),
+               given.kind == "target" ? -1 : 1, given.kind == "target" ? -1 : 1, read_symbol),
+        stride("stride", beside_values("stride", given.stride), 1, 1, read_symbol),
+        dilation("dilation", beside_values("dilation", given.dilation), 1, 1, read_symbol),
         aligns(read_aligns(beside_values("align", given.align))) {
     const bool is_same = given.kind == "same";
     if (is_same && !axes && rank() > 1 && !is_listed(given.values) && !is_mapping(given.values)) {
@@ -178,9 +177,9 @@ struct ParsedGoal {
 };
 
 // None if a size is a symbol.
-nb::object solve_widths(nb::handle shape, const nb::tuple& arguments, nb::handle is_symbol) {
+nb::object solve_widths(nb::handle shape, const nb::tuple& arguments, nb::handle read_symbol) {
   const GoalArguments given(arguments);
-  const ParsedGoal parsed(shape, given, is_symbol);
+  const ParsedGoal parsed(shape, given, read_symbol);
   for (const Sizes* sizes : {&parsed.shape, &parsed.values, &parsed.stride, &parsed.dilation}) {
     if (sizes->has_symbols) return nb::none();
   }
@@ -202,18 +201,18 @@ nb::object solve_widths(nb::handle shape, const nb::tuple& arguments, nb::handle
 }
 
 // The fields of Goal in ndpad/_calls/goals.py.
-nb::tuple read_goal(nb::handle shape, const nb::tuple& arguments, nb::handle is_symbol) {
+nb::tuple read_goal(nb::handle shape, const nb::tuple& arguments, nb::handle read_symbol) {
   const GoalArguments given(arguments);
-  const ParsedGoal goal(shape, given, is_symbol);
+  const ParsedGoal goal(shape, given, read_symbol);
   return nb::make_tuple(goal.shape.list(), given.kind, goal.values.list(), goal.stride.list(),
                         goal.dilation.list(), align_names(goal.aligns), given.crop);
 }
 
 struct ParsedStacking {
   ParsedStacking(std::size_t rank, nb::handle given_axis, nb::handle given_shape,
-                 nb::handle given_multiple, nb::handle align, nb::handle is_symbol)
-      : shape("shape", for_items("shape", given_shape, rank), -1, -1, is_symbol),
-        multiple("multiple", for_items("multiple", given_multiple, rank), 1, 1, is_symbol),
+                 nb::handle given_multiple, nb::handle align, nb::handle read_symbol)
+      : shape("shape", for_items("shape", given_shape, rank), -1, -1, read_symbol),
+        multiple("multiple", for_items("multiple", given_multiple, rank), 1, 1, read_symbol),
         aligns(read_aligns(PyUnicode_Check(align.ptr()) ? Values(rank, nb::borrow(align))
                                                         : for_items("align", align, rank))) {
     const std::int64_t index = read_integer(given_axis, "axis");
@@ -235,15 +234,15 @@ struct ParsedStacking {
 };
 
 nb::tuple read_stack_goal(std::size_t rank, nb::handle axis, nb::handle shape, nb::handle multiple,
-                          nb::handle align, nb::handle is_symbol) {
-  const ParsedStacking parsed(rank, axis, shape, multiple, align, is_symbol);
+                          nb::handle align, nb::handle read_symbol) {
+  const ParsedStacking parsed(rank, axis, shape, multiple, align, read_symbol);
   return nb::make_tuple(parsed.axis, parsed.shape.list(), parsed.multiple.list(),
                         align_names(parsed.aligns));
 }
 
 // Returns an index of slices, or if there are symbols a list of (before, after, interior) by axis.
 nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle interior,
-                     nb::handle channel_axis, nb::handle is_symbol) {
+                     nb::handle channel_axis, nb::handle read_symbol) {
   return in_name_of("unpad", [&] {
     // Symbols and Dask's unknown sizes are -1.
     Dims shape;
@@ -259,7 +258,7 @@ nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle in
       options["fill"] = nb::tuple();
     }
     static PyObject* const constant = PyUnicode_InternFromString("constant");
-    Symbols symbols(is_symbol);
+    Symbols symbols(read_symbol);
     Spec spec = read_spec(shape.size(), {pad_width, constant, options}, {}, &symbols);
     spec.fill.reset();
     const bool are_known = !any_side(spec, [&](const Side& side) { return symbols.has(side); });
@@ -269,7 +268,7 @@ nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle in
       const std::int64_t gap = interior_of(spec, axis);
       if (are_known) {
         const auto or_none = [](bool is_needed, std::uint64_t number) {
-          return is_needed ? nb::int_(static_cast<std::int64_t>(number)) : nb::none();
+          return is_needed ? nb::cast(static_cast<std::int64_t>(number)) : nb::object(nb::none());
         };
         cuts.append(nb::slice(or_none(before.width != 0, before.width),
                               or_none(after.width != 0, 0ULL - after.width),
@@ -297,16 +296,16 @@ Stacking read_stacking(std::size_t rank, nb::handle axis, nb::handle shape, nb::
 }
 
 void define_targets(nb::module_& module) {
-#define OF_GOAL "(shape: object, arguments: tuple[typing.Any, ...], is_symbol: object, /) -> "
+#define OF_GOAL "(shape: object, arguments: tuple[typing.Any, ...], read_symbol: object, /) -> "
   define(module, "solve_widths", solve_widths,
          "def solve_widths" OF_GOAL "tuple[tuple[int, int], ...] | None");
   define(module, "read_goal", read_goal, "def read_goal" OF_GOAL "tuple[typing.Any, ...]");
   define(module, "read_stack_goal", read_stack_goal,
          "def read_stack_goal(rank: int, axis: object, shape: object, multiple: object, align: "
-         "object, is_symbol: object, /) -> tuple[int, list[typing.Any], list[typing.Any], list[str]]");
+         "object, read_symbol: object, /) -> tuple[int, list[typing.Any], list[typing.Any], list[str]]");
   define(module, "read_cuts", read_cuts,
          "def read_cuts(shape: object, pad_width: object, interior: object, channel_axis: object, "
-         "is_symbol: object, /) -> tuple[typing.Any, ...] | list[tuple[typing.Any, typing.Any, int]]");
+         "read_symbol: object, /) -> tuple[typing.Any, ...] | list[tuple[typing.Any, typing.Any, int]]");
 }
 
 }  // namespace ndpad::python

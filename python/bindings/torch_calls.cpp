@@ -112,15 +112,14 @@ nb::object functional_pad(const TensorMemory& self, nb::handle tensor, nb::handl
   return execute(Operation::pad, self, operands, key, std::ref(planner));
 }
 
-// `cell` gives the value's bytes, and is called only if the result has a cell of it.
+// `cell` has PyTorch cast an unusual value. It is called only if the result has a cell of that.
 nb::tuple read_torch_pad(NamedType type, const Numbers& shape, bool on_cpu, const Numbers& pad,
-                         std::string_view mode, bool has_value, nb::handle cell) {
-  Functional call(Dims(shape), on_cpu, pad, mode, has_value);
+                         std::string_view mode, nb::handle value, nb::handle cell) {
+  Functional call(Dims(shape), on_cpu, pad, mode, PyObject_IsTrue(value.ptr()) == 1);
   const DType dtype = find_dtype(type);
-  if (call.takes_value && !cell.is_none()) {
-    const auto bytes = nb::cast<nb::bytes>(cell());
-    if (std::ssize(bytes) != dtype.size) throw nb::value_error("the cell has another size");
-    call.set_value({dtype, bytes.data()});
+  if (call.takes_value && !value.is_none()) {
+    const std::optional<Scalar> usual = read_usual_fill(value, dtype);
+    call.set_value(usual ? *usual : read_cell(cell(value), dtype));
   }
   nb::list slices;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -165,7 +164,7 @@ void define_torch_calls(nb::module_& module, nb::class_<TensorMemory, ForeignMem
          "object, /) -> typing.Any");
   define(module, "read_torch_pad", read_torch_pad,
          "def read_torch_pad(dtype: tuple[str, int], shape: collections.abc.Sequence[int], on_cpu: "
-         "bool, pad: collections.abc.Sequence[int], mode: str, has_value: bool, cell: object, /) "
+         "bool, pad: collections.abc.Sequence[int], mode: str, value: object, cell: object, /) "
          "-> tuple[list[tuple[int, int, int]], tuple[tuple[int, ...], Rules], str]");
   module.def(
       "tensor_axes",

@@ -4,29 +4,20 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._prims_common import make_channels_last_strides_for
 
 from ndpad import _core
 from ndpad._calls.padding import Padding
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import result_shape
-from ndpad.torch._elements import DTYPES
-from ndpad.torch._kernels import resolve_order
+from ndpad._fronts.torch.elements import DTYPES
 
 
 def empty_result(
     operation: Operation, tensor: Tensor, padding: Padding, order: str, primal: Tensor | None
 ) -> Tensor:
-    dtype, like = DTYPES[tensor.dtype], tensor if primal is None else primal
-    padded = None if primal is None else primal.shape
-    shape = result_shape(operation, dtype, tensor.shape, padding, padded)
-    order = resolve_order(order, tensor)
-    if order == "channels_last":
-        return tensor.new_empty_strided(shape, make_channels_last_strides_for(shape))
-    sizes, strides = [*map(_example, like.shape)], [*map(_example, like.stride())]
-    axes = _core.result_axes(
-        (sizes, [each * like.itemsize for each in strides]), like.itemsize, order
-    )
+    like, padded = (tensor, None) if primal is None else (primal, primal.shape)
+    shape = result_shape(operation, DTYPES[tensor.dtype], tensor.shape, padding, padded)
+    axes = _core.tensor_axes(([*map(_example, like.shape)], [*map(_example, like.stride())]), order)
     return torch.empty_permuted(shape, axes, dtype=tensor.dtype, device=tensor.device)
 
 

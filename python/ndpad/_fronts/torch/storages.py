@@ -8,20 +8,33 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.data import get_worker_info
 
 from ndpad import _core
 from ndpad._caches import storages, trim
+from ndpad._fronts.torch.private import count_users
 
 # glibc keeps smaller blocks for reuse itself.
-SMALLEST_KEPT = 32 << 20
+SMALLEST_RECYCLED = 32 << 20
 
 
-def _holders(entry: tuple[Any, int, int]) -> tuple[int, int]:
-    """Tensors, views and saved values hold a storage in C++, and users can hold it in Python."""
-    return torch._C._storage_Use_Count(entry[0]._cdata), sys.getrefcount(entry[0])
+def _holders(entry: tuple[Any, int, int]) -> tuple[int | None, int]:
+    """Those in C++, and those in Python."""
+    return count_users(entry[0]), sys.getrefcount(entry[0])
 
 
 _ONLY_OURS = _holders((torch.UntypedStorage(1, device="cpu"), 0, 0))
+
+
+def can_recycle() -> bool:
+    """A DataLoader's worker moves its results to shared memory, which must not be held on to."""
+    return _ONLY_OURS[0] is not None and get_worker_info() is None
+
+
+def _is_as_made(entry: tuple[Any, int, int]) -> bool:
+    storage, size, address = entry
+    is_private = storage.resizable() and not storage.is_shared()
+    return bool(is_private and (storage.nbytes(), storage.data_ptr()) == (size, address))
 
 
 def _take(size: int) -> Any:
@@ -30,17 +43,16 @@ def _take(size: int) -> Any:
             entry = storages.popleft()
         except IndexError:  # Other threads have the rest.
             break
-        if entry[1] != size or _holders(entry) != _ONLY_OURS:
-            storages.append(entry)
+        is_free = _holders(entry) == _ONLY_OURS
+        if entry[0].is_shared() or (is_free and not _is_as_made(entry)):
             continue
-        storage, _, address = entry
-        is_private = storage.resizable() and not storage.is_shared()
-        if is_private and (storage.nbytes(), storage.data_ptr()) == (size, address):
-            return storage
+        if is_free and entry[1] == size:
+            return entry[0]
+        storages.append(entry)
     return None
 
 
-def new_result(like: Tensor, shape: Any, strides: Any, size: int) -> Tensor:
+def recycled_result(like: Tensor, shape: Any, strides: Any, size: int) -> Tensor:
     storage = _take(size)
     if storage is None:
         result = like.new_empty_strided(shape, strides)

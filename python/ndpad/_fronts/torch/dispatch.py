@@ -1,0 +1,66 @@
+"""Chooses how a parsed call runs: straight on the kernels, as an operator, or lowered."""
+
+import sys
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ndpad import _core
+from ndpad._calls.access import kernels_run_on
+from ndpad._calls.errors import refusal
+from ndpad._calls.padding import Padding
+from ndpad._calls.request import Operation
+from ndpad._fronts.torch import operators, private
+from ndpad._fronts.torch.autograd import NdPad, Step
+from ndpad._fronts.torch.lowered import run_lowered
+from ndpad._fronts.torch.memory import TensorAccess, compute, is_dense
+
+
+def dispatch(
+    operation: Operation, tensor: Tensor, padding: Padding, order: str, primal: Tensor | None = None
+) -> Tensor:
+    result: Tensor = MEMORY.run(operation, tensor, *padding, order, primal, None)
+    if result is not NotImplemented:
+        return result
+    if MEMORY.reaches(tensor) and (primal is None or MEMORY.reaches(primal)):
+        result = NdPad.apply(Step(operation, padding, order, compute, dispatch), tensor, primal)
+        return result
+    if not is_dense(tensor):
+        raise refusal(TypeError, "the tensor must be dense, not sparse, nested or quantized", operation)
+    if is_out_of_reach(tensor):
+        return run_lowered(operation, tensor, padding, order, primal)
+    return operators.call(operation, tensor, padding, order, primal)
+
+
+def _record(tensor: Tensor, parsed: Any, order: str) -> Any:
+    return NdPad.apply(Step("pad", Padding(*parsed), order, compute, dispatch), tensor, None)
+
+
+# It takes only tensors that are their memory and no more, with nothing looking on. The profiler
+# shows operators, so it counts as looking on.
+MEMORY = _core.TensorMemory(TensorAccess((*private.TRACERS, private.is_profiling), _record), False)
+
+
+def is_out_of_reach(tensor: Tensor) -> bool:
+    """Other devices, and ONNX, TorchScript and subclasses, which know only PyTorch's operators."""
+    is_foreign = type(tensor).__torch_dispatch__ is not Tensor.__torch_dispatch__
+    is_on_gpu = tensor.is_cuda and torch.version.hip is None
+    return (
+        not private.HAS_KERNELS
+        or not (tensor.is_cpu or tensor.is_meta or (is_on_gpu and kernels_run_on(tensor.get_device())))
+        or (is_foreign and not private.is_compilers_tensor(tensor))
+        or torch.jit.is_tracing()
+        or ("torch.onnx" in sys.modules and torch.onnx.is_in_onnx_export())
+    )
+
+
+def read_symbol(size: Any) -> Any:
+    """Under ``torch.jit.trace``, sizes are tensors. Other tracers follow a tensor's ``item``."""
+    if isinstance(size, torch.SymInt):
+        return size
+    if not isinstance(size, Tensor) or size.is_floating_point() or size.dtype == torch.bool:
+        return None
+    if torch.jit.is_tracing():
+        return size
+    return size.item() if size.numel() == 1 and not size.is_complex() else None

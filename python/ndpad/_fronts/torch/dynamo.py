@@ -1,0 +1,96 @@
+"""The public functions as torch.compile sees them.
+
+It cannot follow the parsing, which is C++, so it records each call whole. The stage after it runs
+that on fake tensors, and finds the operators. Only a trace imports this module, as that takes long.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+from torch.compiler import allow_in_graph, assume_constant_result, disable
+from torch.fx.experimental.symbolic_shapes import guard_scalar, has_static_value
+from torch.fx.node import has_side_effect
+
+from ndpad import _core
+from ndpad._calls.goals import Goal
+from ndpad._fronts.torch.private import mark_cacheable
+
+# The arguments that may stay symbols. Fills and axes are constants of the graph.
+_SIZES = ("pad_width", "pad", "shape", "multiple", "same", "stride", "dilation")
+
+
+@disable
+def _eager(module: str, name: str, arrays: Any, keywords: dict[str, Any]) -> Any:
+    return getattr(sys.modules[module], name)(*arrays, **keywords)
+
+
+@has_side_effect  # It may write to out, or to a halo.
+@allow_in_graph
+def _recorded(module: str, name: str, arrays: Any, keywords: dict[str, Any]) -> Any:
+    return _eager(module, name, arrays, keywords)
+
+
+mark_cacheable(_recorded, _core.version())
+
+
+def record(public: Any, arrays: Any, keywords: dict[str, Any]) -> Any:
+    """The graph names the function, since it cannot hold it."""
+    others = [value for name, value in keywords.items() if name not in (*_SIZES, "out")]
+    if _holds_array(others):  # A fill that only the run knows breaks the graph, as for F.pad.
+        return _eager(public.__module__, public.__name__, arrays, keywords)
+    fixed = {
+        name: _mapped(_as_numbers if name in _SIZES else _as_constant, value)
+        for name, value in keywords.items()
+    }
+    return _recorded(public.__module__, public.__name__, arrays, fixed)
+
+
+def read_goal(shape: Any, arguments: tuple[Any, ...]) -> Goal:
+    """The core reads the goal once, with an imaginary number in the place of each symbol."""
+    symbols: list[Any] = []
+
+    def hide(size: Any) -> Any:
+        if not isinstance(size, int) or isinstance(size, bool) or has_static_value(size):
+            return _as_constant(size)
+        symbols.append(size)
+        return complex(0, len(symbols))
+
+    def restore(size: Any) -> Any:
+        return symbols[int(size.imag) - 1] if isinstance(size, complex) else size
+
+    sizes = _mapped(hide, _mapped(_as_numbers, (shape, *arguments[:5])))
+    goal = _read_constant_goal(sizes[0], (*sizes[1:], *_mapped(_as_constant, arguments[5:])))
+    return Goal(*_mapped(restore, goal))
+
+
+@assume_constant_result
+def _read_constant_goal(shape: Any, arguments: Any) -> Any:
+    return _core.read_goal(shape, arguments, lambda size: size if type(size) is complex else None)
+
+
+def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(function, each) for key, each in value.items()}
+    if isinstance(value, (tuple, list)):
+        return [_mapped(function, each) for each in value]
+    return function(value)
+
+
+def _holds_array(value: Any) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, (tuple, list)):
+        return any(_holds_array(each) for each in value)
+    return isinstance(value, (Tensor, np.ndarray))
+
+
+def _as_numbers(value: Any) -> Any:
+    return value.tolist() if isinstance(value, (Tensor, np.ndarray)) else value
+
+
+def _as_constant(value: Any) -> Any:
+    """Another value compiles the graph again."""
+    return guard_scalar(value) if isinstance(value, (int, float)) else value

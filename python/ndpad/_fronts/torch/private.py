@@ -1,0 +1,89 @@
+"""All the private names of PyTorch that ndpad uses. Without one, it loses speed and nothing else."""
+
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_missing: list[str] = []
+
+
+def _find(module: str, name: str, instead: Any = None) -> Any:
+    try:
+        return getattr(import_module(module), name)
+    except (ImportError, AttributeError):
+        return instead
+
+
+def _need(module: str, name: str, instead: Any = None) -> Any:
+    """The kernels cannot run without this one. ``instead`` only lets the front be imported."""
+    found = _find(module, name)
+    if found is None:
+        _missing.append(f"{module}.{name}")
+    return instead if found is None else found
+
+
+are_transforms_active = _need("torch._C", "_are_functorch_transforms_active")
+_count_dispatch_modes = _need("torch._C", "_len_torch_dispatch_stack")
+_need("torch.autograd.forward_ad", "_current_level")
+set_forward_grad_enabled = _need("torch.autograd.forward_ad", "_set_fwd_grad_enabled")
+is_forward_grad_enabled = _need("torch._C", "_is_fwd_grad_enabled")
+below_autograd = _need("torch._C", "_AutoDispatchBelowAutograd")
+# The base of torch.autograd.Function. It works inside an operator's kernel under torch.func too,
+# and a call costs less.
+LevelFunction: Any = _need("torch.autograd.function", "_SingleLevelFunction", object)
+allow_level_functions = _need("torch._functorch.utils", "enable_single_level_autograd_function")
+
+HAS_KERNELS = not _missing
+if _missing:
+    warnings.warn(
+        f"ndpad cannot run its kernels on PyTorch {torch.__version__}, which lacks "
+        f"{', '.join(_missing)}. Results are the same but slower; a newer ndpad may mend that.",
+        RuntimeWarning,
+        stacklevel=1,
+    )
+
+# Each says whether something expects to see this thread's operations.
+TRACERS = (
+    (_count_dispatch_modes, are_transforms_active, _find("torch._C", "_is_tracing", torch.jit.is_tracing))
+    if HAS_KERNELS
+    else (lambda: True,)
+)
+is_profiling = _find("torch.autograd", "_profiler_enabled", bool)
+_count_users = _find("torch._C", "_storage_Use_Count")
+
+
+def is_in_forward_mode() -> bool:
+    return bool(torch.autograd.forward_ad._current_level >= 0)
+
+
+def count_users(storage: Any) -> int | None:
+    """The tensors, views and saved values that hold a storage, if PyTorch tells."""
+    return _count_users(storage._cdata) if _count_users and hasattr(storage, "_cdata") else None
+
+
+def base_of(tensor: Tensor) -> Tensor:
+    base = getattr(tensor, "_base", None)
+    return tensor if base is None else base
+
+
+def is_compilers_tensor(tensor: Tensor) -> bool:
+    """A fake or a functional tensor, which unlike other subclasses takes any operator."""
+    return type(tensor).__module__.startswith("torch._subclasses.")
+
+
+def as_quantized(integers: Tensor, like: Tensor) -> Tensor:
+    scale, zero = like.q_scale(), like.q_zero_point()
+    if wrap := _find("torch", "_make_per_tensor_quantized_tensor"):
+        return wrap(integers, scale, zero)
+    return torch.quantize_per_tensor((integers.float() - zero) * scale, scale, zero, like.dtype)
+
+
+def mark_cacheable(function: Any, version: str) -> None:
+    """Let torch.compile's caches keep the graphs that call this function."""
+    config = sys.modules.get("torch._inductor.config") or _find("torch._inductor", "config")
+    marked = getattr(config, "unsafe_marked_cacheable_functions", {})
+    marked[f"{function.__module__}.{function.__name__}"] = version
