@@ -38,6 +38,7 @@ add_library(ndpad STATIC
   src/api/pad.cpp
   src/api/plan.cpp
   src/api/targets.cpp
+  src/cpu/aliases.cpp
   src/cpu/compute/lines.cpp
   src/cpu/compute/long_median.cpp
   src/cpu/compute/median.cpp
@@ -95,7 +96,7 @@ add_library(ndpad::ndpad ALIAS ndpad)
 target_compile_features(ndpad PUBLIC cxx_std_20)
 target_include_directories(ndpad PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(ndpad PRIVATE Threads::Threads)
+target_link_libraries(ndpad PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(NDPAD_CUDA)
   target_link_libraries(ndpad PRIVATE CUDA::cudart_static)
 endif()
