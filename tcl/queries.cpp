@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "cpu/memory.hpp"
+#include "ndpad/runtime.hpp"
 #include "session.hpp"
 #include "syntax.hpp"
 
@@ -240,7 +241,7 @@ void define_queries(Session& session) {
   define_readers(session);
   define_operations(session);
   session.define("torch::cuda_is_available", [](Words words) {
-    if (words.empty()) return Tcl_NewWideIntObj(cuda::device_count() > 0 ? 1 : 0);
+    if (words.empty()) return Tcl_NewWideIntObj(cuda::obstacle(0).empty() ? 1 : 0);
     refuse("USAGE",
            "Wrong number of arguments for positional syntax. Expected: torch::cuda_is_available");
   });

@@ -6,6 +6,7 @@
 #include "cpu/memory.hpp"
 #include "cuda/memory.hpp"
 #include "ndpad/pad.hpp"
+#include "ndpad/runtime.hpp"
 #include "rules/numbers.hpp"
 #include "rules/shape.hpp"
 
@@ -121,9 +122,9 @@ Device read_device(Tcl_Obj* name) {
   const std::string_view word = name == nullptr ? "cpu" : text(name);
   if (word == "cpu") return Device::cpu;
   if (word != "cuda" && word != "cuda:0") refuse("DEVICE", "Invalid device string: ", word);
-  if (cuda::device_count() > 0) return Device::cuda;
-  refuse("DEVICE", "CUDA is not available: ",
-         cuda::built() ? "no GPU or driver was found" : "this ndpad was built without it");
+  const std::string obstacle = cuda::obstacle(0);
+  if (!obstacle.empty()) refuse("DEVICE", "CUDA is not available: ", obstacle);
+  return Device::cuda;
 }
 
 Dims read_shape(Tcl_Obj* list) {

@@ -1,7 +1,8 @@
-// Process-wide settings. None of them changes a result.
+// What this machine offers, and process-wide settings. None of them changes a result.
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -24,5 +25,13 @@ std::int64_t cache_limit();
 void set_cache_limit(std::int64_t bytes);
 std::int64_t cached_bytes();
 void empty_cache();
+
+namespace cuda {
+
+// Why the kernels cannot run on this GPU, and what to do about it. Empty if they can. The first
+// call for a device asks the driver, which is safe from any thread and during a stream capture.
+std::string obstacle(int device);
+
+}  // namespace cuda
 
 }  // namespace ndpad

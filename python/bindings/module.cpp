@@ -1,9 +1,13 @@
 #define NDPAD_IMPORTS_NUMPY
 #include "python.hpp"
 
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "cpu/memory.hpp"
+#include "cuda/probe.hpp"
 #include "module.hpp"
 #include "ndpad/ndpad.hpp"
 
@@ -21,6 +25,20 @@ void translate(const std::exception_ptr& exception, void* fill_error) {
     if (error.fault() == ndpad::Fault::fill) type = static_cast<PyObject*>(fill_error);
     PyErr_SetString(type, error.what());
   }
+}
+
+void check_fits(std::string_view operation, const nb::int_& nbytes) {
+  int overflow = 0;
+  const std::int64_t bytes = PyLong_AsLongLongAndOverflow(nbytes.ptr(), &overflow);
+  ndpad::cpu::check_fits(operation, overflow > 0 ? INT64_MAX : bytes);
+}
+
+auto cuda_survey() {
+  const ndpad::cuda::Survey survey = ndpad::cuda::survey();
+  std::vector<std::pair<std::string, std::string>> gpus;
+  gpus.reserve(survey.gpus.size());
+  for (const auto& [name, obstacle] : survey.gpus) gpus.emplace_back(name, obstacle);
+  return std::pair(survey.obstacle, gpus);
 }
 
 }  // namespace
@@ -52,6 +70,12 @@ NB_MODULE(_core, module) {
   ndpad::python::define_xla(module);
 
   module.def("cuda_built", ndpad::cuda::built);
+  module.def("cuda_obstacle", ndpad::cuda::obstacle, nb::arg("device"),
+             "Return why the kernels cannot run on this GPU and what to do, or '' if they can.");
+  module.def("cuda_survey", cuda_survey,
+             "Return the obstacle to all GPUs, and each one's name and obstacle.");
+  module.def("check_fits", check_fits, nb::arg("operation"), nb::arg("nbytes"),
+             "Raise MemoryError if such a result cannot fit in the machine's memory.");
   module.def("version", ndpad::version);
   module.def("simd", ndpad::simd);
   module.def("available_simd", ndpad::available_simd);

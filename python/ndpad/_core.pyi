@@ -5,6 +5,9 @@ from typing import Any
 class FillError(ValueError):
     pass
 
+def may_be_file(array: object) -> bool:
+    """Return False if NumPy allocated its memory."""
+
 def pad(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool) -> Any: ...
 
 def parse(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool) -> tuple[Any, ...]: ...
@@ -30,6 +33,8 @@ class Plan:
     def scratch_bytes(self) -> int: ...
 
     def run(self, input: int, output: int, primal: int = 0, threads: int = 0, openmp: int = 0, is_new: bool = False) -> None: ...
+
+    def check_aliases(self, input: int, output: int, primal: int = 0) -> None: ...
 
     def launch(self, input: int, output: int, primal: int, scratch: int, device: int, stream: int) -> None: ...
 
@@ -80,7 +85,7 @@ class Join:
 
     def into_numpy(self, dtype: object) -> Any: ...
 
-    def run(self, address: int, out: tuple[Sequence[int], Sequence[int]] | None, threads: int = 0, openmp: int = 0) -> None: ...
+    def run(self, address: int, out: tuple[Sequence[int], Sequence[int]] | None, threads: int = 0, openmp: int = 0, may_be_file: bool = True) -> None: ...
 
     def launch(self, address: int, out: tuple[Sequence[int], Sequence[int]] | None, device: int, stream: int) -> None: ...
 
@@ -140,6 +145,17 @@ def solve(shape: str, target: str | None, multiple: str | None, same: str | None
 def xla_handler(cuda: bool) -> object: ...
 
 def cuda_built() -> bool: ...
+
+def cuda_obstacle(device: int) -> str:
+    """
+    Return why the kernels cannot run on this GPU and what to do, or '' if they can.
+    """
+
+def cuda_survey() -> tuple[str, list[tuple[str, str]]]:
+    """Return the obstacle to all GPUs, and each one's name and obstacle."""
+
+def check_fits(operation: str, nbytes: int) -> None:
+    """Raise MemoryError if such a result cannot fit in the machine's memory."""
 
 def version() -> str: ...
 

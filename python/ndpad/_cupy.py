@@ -22,6 +22,7 @@ _plan = lru_cache(256)(_core.Plan)
 def apply(request: Request) -> Any:
     check_companions(request, cupy.ndarray, "CuPy array")
     array, primal, out = request.array, request.primal, request.out
+    _check_device(request.operation, array)
     dtype = describe(array.dtype)
     padding = _read(request)
     result = request.order if out is None else _layout(out)
@@ -43,6 +44,10 @@ def apply(request: Request) -> Any:
 
 
 class CupyJoiner(Joiner):
+    def apply(self, operation: str, arrays: Arrays, out: Any, arguments: Any) -> Any:
+        _check_device(operation, arrays[0])
+        return super().apply(operation, arrays, out, arguments)
+
     def read(self, arrays: Arrays) -> _core.Items:
         described = [(each.data.ptr, each.shape, each.strides) for each in self.checked(arrays)]
         return _core.described_items(describe(arrays[0].dtype), described)
@@ -77,6 +82,11 @@ class CupyJoiner(Joiner):
 
 
 joiner = CupyJoiner(cupy, cupy.ndarray, NumpyStyleHost(cupy))
+
+
+def _check_device(operation: str, array: Any) -> None:
+    if obstacle := _core.cuda_obstacle(array.device.id):
+        raise RuntimeError(f"{operation}: {obstacle}. cupy.asnumpy moves an array to the CPU")
 
 
 def _read(request: Request) -> Padding:

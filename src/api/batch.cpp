@@ -1,8 +1,10 @@
 #include "api/batch.hpp"
 
+#include "cpu/aliases.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/pieces.hpp"
 #include "cuda/pieces.hpp"
+#include "cuda/probe.hpp"
 #include "ndpad/plan.hpp"
 #include "plan/layout.hpp"
 #include "rules/modes.hpp"
@@ -43,6 +45,7 @@ struct Into {
 
   void operator()(const Join& join) const {
     join.check(output);
+    if (!stream && cpu::hides_alias_check(output.layout)) join.check_aliases(output);
     join.run(output, stream);
   }
 };
@@ -86,7 +89,18 @@ void Join::check(const View& output) const {
   }
 }
 
+void Join::check_aliases(const View& output) const {
+  cpu::Aliases aliases(output.data, output.layout);
+  for (std::size_t item = 0; item < items_.count(); ++item) {
+    for_item(item, [&] { aliases.check(items_.data(item), items_.layout(item)); });
+  }
+}
+
 void Join::run(const View& output, Where stream) const {
+  // A build without CUDA refuses further on, as it does for a Plan.
+  if (stream && cuda::built()) {
+    cuda::check_usable(slots_ != nullptr ? "stack" : "concatenate", stream->device);
+  }
   if (slots_ != nullptr) {
     run_pieces(stacked_pieces(items_, *slots_, spec_, output.layout), output.data, stream);
   } else if (is_one_pass_) {
@@ -98,7 +112,8 @@ void Join::run(const View& output, Where stream) const {
 
 Array Join::run_into_new() const {
   Array result(layout_);
-  Into{result.view(), {}}(*this);
+  check(result.view());
+  run(result.view());
   return result;
 }
 

@@ -22,6 +22,8 @@ class Join {
 
   // Throws unless the result fits `output`, which overlaps no item.
   void check(const View& output) const;
+  // Also throws if it is another mapping of an item's bytes. For the CPU, and slower.
+  void check_aliases(const View& output) const;
   // On the CPU, unless there is a stream.
   void run(const View& output, std::optional<cuda::Stream> stream = {}) const;
   [[nodiscard]] Array run_into_new() const;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "api/back_end.hpp"
+#include "cuda/probe.hpp"
 #include "plan/layout.hpp"
 #include "plan/request.hpp"
 #include "rules/fail.hpp"
@@ -118,6 +119,7 @@ void Plan::run(const Buffers& buffers, cuda::Stream stream) const {
       check_memory(buffers.input, plan.input, buffers.output, plan.output);
     }
     if (plan.primal) check_memory(buffers.primal, *plan.primal, buffers.output, plan.output);
+    if (plan.device == Device::cuda) cuda::check_usable(to_string(plan.operation), stream.device);
     plan.back_end.run(buffers, stream);
   });
 }

@@ -153,9 +153,13 @@ Buffer make_buffer(std::int64_t bytes, const char* purpose) {
   return buffer;
 }
 
-void fail_to_allocate(std::int64_t bytes, const char* purpose) {
-  throw OutOfMemory(join("pad: cannot allocate ", bytes, " bytes for ", purpose,
+void fail_to_allocate(std::int64_t bytes, const char* purpose, std::string_view operation) {
+  throw OutOfMemory(join(operation, ": cannot allocate ", bytes, " bytes for ", purpose,
                          "; it must fit in the machine's memory and the cgroup's limit"));
+}
+
+void check_fits(std::string_view operation, std::int64_t bytes) {
+  if (bytes > 0 && !fits_in_memory(bytes)) fail_to_allocate(bytes, "the result", operation);
 }
 
 }  // namespace ndpad::cpu

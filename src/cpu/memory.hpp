@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 
 namespace ndpad::cpu {
 
@@ -24,6 +25,11 @@ inline Buffer buffer_if_needed(std::int64_t bytes, const char* purpose) {
   return bytes == 0 ? Buffer(nullptr, release) : make_buffer(bytes, purpose);
 }
 
-[[noreturn]] void fail_to_allocate(std::int64_t bytes, const char* purpose);
+[[noreturn]] void fail_to_allocate(std::int64_t bytes, const char* purpose,
+                                   std::string_view operation = "pad");
+
+// Throws as make_buffer() would for such a result, which another allocator is about to grant. A
+// size that fits costs one comparison.
+void check_fits(std::string_view operation, std::int64_t bytes);
 
 }  // namespace ndpad::cpu

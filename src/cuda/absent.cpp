@@ -2,21 +2,26 @@
 #include "cuda/executable.hpp"
 #include "cuda/memory.hpp"
 #include "cuda/pieces.hpp"
+#include "cuda/probe.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::cuda {
 namespace {
 
-[[noreturn]] void refuse() {
-  fail(Fault::value, "the array is on a GPU, but this ndpad was built without CUDA; build it ",
-       "again with nvcc on the PATH");
-}
+constexpr const char* reason =
+    "this ndpad was built without CUDA; build it again with nvcc on the PATH";
+
+[[noreturn]] void refuse() { fail(Fault::value, "the array is on a GPU, but ", reason); }
 
 }  // namespace
 
 bool built() { return false; }
 
 int device_count() { return 0; }
+
+std::string obstacle(int /*device*/) { return reason; }
+
+Survey survey() { return {reason, {}}; }
 
 std::shared_ptr<void> make_buffer(std::int64_t /*bytes*/) { refuse(); }
 

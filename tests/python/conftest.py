@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from stand_in_driver import StandInDriver
 
 import ndpad
 
@@ -28,3 +29,8 @@ def _restore_settings():
 @pytest.fixture(params=ndpad.info()["available_simd"])
 def simd(request):
     ndpad.set_simd(request.param)
+
+
+@pytest.fixture(scope="session")
+def driver(tmp_path_factory):
+    return StandInDriver(tmp_path_factory.mktemp("driver"))

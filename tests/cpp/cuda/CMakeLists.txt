@@ -23,3 +23,7 @@ if(NDPAD_CUDA)
   ndpad_internal(ndpad_cuda_device_tests)
   target_link_libraries(ndpad_cuda_device_tests PRIVATE cuda_tests CUDA::cudart_static)
 endif()
+
+add_executable(ndpad_cuda_refusals refusals.cpp)
+ndpad_internal(ndpad_cuda_refusals)
+target_link_libraries(ndpad_cuda_refusals PRIVATE ndpad::ndpad)

@@ -39,6 +39,8 @@ bool built() { return true; }
 
 int device_count() { return 2; }
 
+std::string obstacle(int /*device*/) { return ""; }
+
 int make_current(int device) {
   if (device < 0 || device >= device_count()) throw std::runtime_error("invalid device");
   return std::exchange(state.device, device);
