@@ -3,6 +3,7 @@
 #include <cstring>
 #include <span>
 
+#include "cpu/aliases.hpp"
 #include "cpu/memory.hpp"
 #include "rules/fail.hpp"
 #include "rules/shape.hpp"
@@ -111,6 +112,24 @@ void check_out(PyArrayObject* out, PyArrayObject* array) {
          dtype_name(array));
   }
   if (!PyArray_ISWRITEABLE(out)) fail(Fault::value, "out is read-only; it must be writeable");
+}
+
+bool may_be_file(nb::handle array) {
+  PyObject* owner = array.ptr();
+  while (owner != nullptr && PyArray_Check(owner)) {
+    if (PyArray_CHKFLAGS(as_array(owner), NPY_ARRAY_OWNDATA)) return false;
+    owner = PyArray_BASE(as_array(owner));
+  }
+  return true;
+}
+
+void check_aliases(PyArrayObject* input, PyArrayObject* out) {
+  const auto is_mapped = [](PyArrayObject* array) {
+    return may_be_file(reinterpret_cast<PyObject*>(array));
+  };
+  if (!is_mapped(out) || !is_mapped(input)) return;
+  const Layout written = read_layout(out);
+  cpu::Aliases(PyArray_DATA(out), written).check(PyArray_DATA(input), read_layout(input));
 }
 
 nb::object new_array(PyArray_Descr* descr, const Layout& layout) {

@@ -22,4 +22,10 @@ void check_out(PyArrayObject* out, PyArrayObject* array);
 // An uninitialised array that owns its data. Large ones come from ndpad's cache.
 nb::object new_array(PyArray_Descr* descr, const Layout& layout);
 
+// Unless NumPy allocated the memory, it may be a mapping, and larger than the machine's.
+bool may_be_file(nb::handle array);
+
+// Throws if the two are mappings of the same bytes. check_memory() sees only addresses.
+void check_aliases(PyArrayObject* input, PyArrayObject* out);
+
 }  // namespace ndpad::python

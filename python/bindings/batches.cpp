@@ -146,7 +146,8 @@ void define_batches(nb::module_& module) {
             return result;
           },
           "dtype"_a, nb::sig("def into_numpy(self, dtype: object) -> typing.Any"))
-      .def("run", &BoundJoin::run, "address"_a, "out"_a.none(), "threads"_a = 0, "openmp"_a = 0)
+      .def("run", &BoundJoin::run, "address"_a, "out"_a.none(), "threads"_a = 0, "openmp"_a = 0,
+           "may_be_file"_a = true)
       .def("launch", &BoundJoin::launch, "address"_a, "out"_a.none(), "device"_a, "stream"_a);
   define_slots(module);
 }

@@ -31,8 +31,9 @@ struct BoundJoin {
   }
 
   void run(std::uintptr_t address, const std::optional<Strided>& out, int threads,
-           std::uintptr_t openmp) const {
+           std::uintptr_t openmp, bool may_be_file = true) const {
     const View view = checked(address, out);
+    if (out && may_be_file) join.check_aliases(view);
     const std::int64_t bytes = dense_bytes(view.layout.shape, view.layout.dtype.size);
     std::optional<ReleasedGil> released;
     if (bytes >= bytes_worth_releasing_gil) released.emplace();

@@ -23,6 +23,10 @@ nb::object run(Plan plan, PyArrayObject* primal, PyArrayObject* grad, nb::handle
       out.is_none() ? new_array(PyArray_DESCR(grad), plan.output_layout()) : nb::borrow(out);
   const Buffers buffers{PyArray_DATA(grad), PyArray_DATA(as_array(result)),
                         primal == nullptr ? nullptr : PyArray_DATA(primal)};
+  if (!out.is_none()) {
+    check_aliases(grad, as_array(out));
+    if (primal != nullptr) check_aliases(primal, as_array(out));
+  }
   std::optional<ReleasedGil> released;
   if (std::max(PyArray_NBYTES(grad), PyArray_NBYTES(as_array(result))) >=
       bytes_worth_releasing_gil) {

@@ -21,14 +21,13 @@
 namespace ndpad::python {
 namespace {
 
-// Unless NumPy allocated the memory, it may be a mapping that is larger than the machine's.
-bool may_be_file(nb::handle array) {
-  PyObject* owner = array.ptr();
-  while (owner != nullptr && PyArray_Check(owner)) {
-    if (PyArray_CHKFLAGS(as_array(owner), NPY_ARRAY_OWNDATA)) return false;
-    owner = PyArray_BASE(as_array(owner));
-  }
-  return true;
+// A subclass may have a mask, which may be mapped too.
+std::vector<nb::object> data_and_mask(nb::handle array) {
+  std::vector parts{nb::borrow(array)};
+  if (PyArray_CheckExact(array.ptr())) return parts;
+  nb::object mask = nb::getattr(array, "_mask", nb::none());
+  if (PyArray_Check(mask.ptr())) parts.push_back(std::move(mask));
+  return parts;
 }
 
 bool stages_too_much(const Layout& layout, const Spec& spec) {
@@ -95,6 +94,7 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
     if (PyArray_SIZE(as_array(out)) != 0 && stages_too_much(layout, spec) &&
         (may_be_file(array) || may_be_file(out)))
       return declined();
+    check_aliases(input, as_array(out));
     run(plan, input, as_array(out));
     return nb::borrow(out);
   }
@@ -129,6 +129,11 @@ nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::han
     const Layout output = read_layout(as_array(out));
     check_output(output, layout.dtype, shape);
     check_memory(PyArray_DATA(input), layout, PyArray_DATA(as_array(out)), output);
+    for (const nb::object& written : data_and_mask(out)) {
+      for (const nb::object& read : data_and_mask(array)) {
+        check_aliases(as_array(read), as_array(written));
+      }
+    }
   }
 
   const auto given = [&](const Scalar& place) {
@@ -165,6 +170,8 @@ void define_pad(nb::module_& module) {
 #define PARAMETERS                                                                    \
   "(array: object, pad_width: object, mode: object, options: dict[str, typing.Any], " \
   "out: object, order: object, as_numpy: bool) -> "
+  module.def("may_be_file", may_be_file, nb::arg("array"),
+             "Return False if NumPy allocated its memory.");
   def_pad_call("pad", pad, "def pad" PARAMETERS "typing.Any");
   def_pad_call("parse", parse, "def parse" PARAMETERS "tuple[typing.Any, ...]");
 }

@@ -137,6 +137,7 @@ void define_plans(nb::module_& module) {
       .def_prop_ro("scratch_bytes", [](const BoundPlan& self) { return self.plan.scratch_bytes(); })
       .def("run", &BoundPlan::run, "input"_a, "output"_a, "primal"_a = 0, "threads"_a = 0,
            "openmp"_a = 0, "is_new"_a = false)
+      .def("check_aliases", &BoundPlan::check_aliases, "input"_a, "output"_a, "primal"_a = 0)
       .def("launch", &BoundPlan::launch, "input"_a, "output"_a, "primal"_a, "scratch"_a, "device"_a,
            "stream"_a);
 }
