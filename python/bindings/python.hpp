@@ -12,7 +12,10 @@
 #include <numpy/arrayobject.h>
 #include <unistd.h>
 
+#include <memory>
 #include <string>
+
+#include "cpu/interrupts.hpp"
 
 namespace ndpad::python {
 
@@ -21,14 +24,19 @@ namespace nb = nanobind;
 // Below this, taking the GIL back could cost more than the call.
 inline constexpr npy_intp bytes_worth_releasing_gil = 128 << 10;
 
-// Python before 3.14 ends a daemon thread that asks for the GIL during shutdown by unwinding its
-// stack, which aborts the process in nanobind's guard. This one parks the thread, as 3.14 does.
-class ReleasedGil {
+// Lets other threads run during a call, and Python's signal handlers too. If one raises, as that of
+// Ctrl-C does, the call ends with its exception.
+class ReleasedGil final : cpu::Interrupts {
  public:
   ReleasedGil() : state_(PyEval_SaveThread()) {}
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
-  ~ReleasedGil() {
+  ~ReleasedGil() { take_back(); }
+
+ private:
+  // Python before 3.14 ends a daemon thread that asks for the GIL during shutdown by unwinding its
+  // stack, which aborts the process in nanobind's guard. This parks the thread, as 3.14 does.
+  void take_back() {
     try {
       PyEval_RestoreThread(state_);
     } catch (...) {
@@ -36,7 +44,13 @@ class ReleasedGil {
     }
   }
 
- private:
+  void check() override {
+    take_back();
+    const std::unique_ptr<ReleasedGil, void (*)(ReleasedGil*)> release_again(
+        this, [](ReleasedGil* self) { self->state_ = PyEval_SaveThread(); });
+    if (PyErr_CheckSignals() != 0) nb::raise_python_error();
+  }
+
   PyThreadState* state_;
 };
 

@@ -1,6 +1,7 @@
 #include "cpu/threads.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +14,7 @@
 #include <thread>
 #include <utility>
 
+#include "cpu/interrupts.hpp"
 #include "cpu/platform.hpp"
 #include "cpu/process_wide.hpp"
 #include "ndpad/runtime.hpp"
@@ -31,6 +33,17 @@ constexpr std::int64_t bytes_per_worker = std::int64_t{64} << 10;
 constexpr std::int64_t bytes_worth_waking = std::int64_t{1} << 20;
 // Long enough to bridge calls in a loop, short enough not to hold a core that others want.
 constexpr auto spin_time = std::chrono::microseconds(50);
+// Python's check can wait 5 ms for the GIL.
+constexpr auto time_between_checks = std::chrono::milliseconds(200);
+constexpr std::int64_t bytes_between_clocks = std::int64_t{256} << 10;
+
+// Trying a mutex that this thread already holds would be undefined.
+constinit thread_local bool inside_pool = false;
+constinit thread_local bool holds_pool = false;
+
+// Those of the call that this thread works for, if it has any.
+constinit thread_local Interrupts* this_call = nullptr;
+constinit thread_local bool is_caller = true;
 
 int default_threads() {
   for (const char* name : {"NDPAD_NUM_THREADS", "OMP_NUM_THREADS"}) {
@@ -78,6 +91,16 @@ bool spin_until(Condition done) {
   return false;
 }
 
+// For a caller that has run out of tasks, while other threads finish theirs.
+template <class Condition>
+void wait_until(Condition done) {
+  if (spin_until(done)) return;
+  while (!done()) {
+    interrupted(bytes_between_clocks);
+    std::this_thread::yield();
+  }
+}
+
 enum State : int { idle, asleep, offered, working, stopping };
 
 // A participant's part of the tasks. Each starts on its own part, so from call to call the same
@@ -98,6 +121,7 @@ void work_through(Parts& parts, int participants, int worker, const TaskRef& run
     Part& part = parts[(worker + i) % participants];
     while (part.next.load(std::memory_order_relaxed) < part.end) {
       const std::int64_t task = part.next.fetch_add(1, std::memory_order_relaxed);
+      if (interrupted(bytes_between_clocks)) return;
       if (task < part.end) run(task, worker);
     }
   }
@@ -108,6 +132,7 @@ struct alignas(128) Seat : Part {
   // Repeated in each seat, so that one cache line brings a thread all it needs to start.
   int participants = 0;
   std::uint64_t float_mode = 0;
+  Interrupts* interrupts = nullptr;
   std::optional<TaskRef> task;
   std::thread thread;
 };
@@ -119,19 +144,34 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
   // Threads do not survive fork, so they end before it and start again on demand, on both sides.
   void before_fork() {
     mutex_.lock();
-    for (; seats_.size() > 1; seats_.pop_back()) {
-      signal(seats_.back(), stopping);
-      seats_.back().thread.join();
+    for (; started_ > 1; --started_) {
+      Seat& seat = seats_[started_ - 1];
+      signal(seat, stopping);
+      seat.thread.join();
+      seat.state = idle;
     }
   }
   void after_fork() { mutex_.unlock(); }
 
+  // A host's check may fork, or wait for a thread that does. So the call that has the pool lets go
+  // of the mutex meanwhile, and only marks the pool as taken. The mark does not bind a child.
+  void pause() {
+    paused_in_ = getpid();
+    mutex_.unlock();
+  }
+  void resume() {
+    mutex_.lock();
+    paused_in_ = 0;
+  }
+
   bool try_run(Workload load, TaskRef task) {
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock) return false;
+    if (!lock || (paused_in_ != 0 && paused_in_ == getpid())) return false;
     // After a pause the threads are asleep. A run of small calls wakes them from the second on.
     if (load.bytes < bytes_worth_waking && Clock::now() - last_call_ > spin_time) load.workers = 1;
+    holds_pool = true;
     share(load, task);
+    holds_pool = false;
     last_call_ = Clock::now();
     return true;
   }
@@ -139,11 +179,12 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
  private:
   void share(Workload load, TaskRef task) {
     start_threads(load.workers);
-    const int participants = std::min(load.workers, static_cast<int>(seats_.size()));
+    const int participants = std::min(load.workers, started_);
     for (int i = 0; i < participants; ++i) {
       seats_[i].assign(load.tasks, i, participants);
       seats_[i].participants = participants;
       seats_[i].float_mode = float_mode();
+      seats_[i].interrupts = this_call;
       seats_[i].task = task;
     }
     for (int i = 1; i < participants; ++i) signal(seats_[i], offered);
@@ -153,21 +194,20 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
       std::atomic<int>& state = seats_[i].state;
       int expected = offered;
       if (state.load() == offered && state.compare_exchange_strong(expected, idle)) continue;
-      const auto finished = [&] { return state.load() != working; };
-      if (spin_until(finished)) continue;
-      while (!finished()) std::this_thread::yield();
+      wait_until([&] { return state.load() != working; });
     }
   }
 
   void start_threads(int workers) {
     try {
-      for (int index = static_cast<int>(seats_.size()); index < workers; ++index) {
-        Seat& seat = seats_.emplace_back();
-        seat.thread = std::thread([this, &seat, index] { serve(seat, index); });
+      while (started_ < workers) {
+        Seat& seat = started_ < std::ssize(seats_) ? seats_[started_] : seats_.emplace_back();
+        seat.thread = std::thread([this, &seat, index = started_] { serve(seat, index); });
+        ++started_;
+        unbind(seat.thread);
       }
     } catch (const std::exception&) {
-      // Out of threads or memory: those that exist do the work.
-      if (seats_.size() > 1 && !seats_.back().thread.joinable()) seats_.pop_back();
+      return;  // Out of threads or memory: those that exist do the work.
     }
   }
 
@@ -176,6 +216,7 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
   }
 
   void serve(Seat& seat, int index) {
+    is_caller = false;
     for (;;) {
       int state = idle;
       if (!spin_until([&] { return seat.state.load() != idle; }) &&
@@ -185,8 +226,10 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
       state = offered;
       if (seat.state.compare_exchange_strong(state, working)) {
         set_float_mode(seat.float_mode);
+        this_call = seat.interrupts;
         work(index);
-        seat.state.store(idle);
+        state = working;
+        if (!seat.state.compare_exchange_strong(state, idle)) return;  // It is stopping.
       } else if (state == stopping) {
         return;
       }
@@ -202,12 +245,11 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
   // On a cache line apart from what the threads read, since each call writes to them.
   alignas(128) std::mutex mutex_;
   Clock::time_point last_call_;
+  int started_ = 1;  // The seats that have a thread.
+  pid_t paused_in_ = 0;
 };
 
 [[maybe_unused]] const Pool& pool_from_load_time = Pool::instance();
-
-// Trying a mutex that this thread already holds would be undefined.
-constinit thread_local bool inside_pool = false;
 
 constinit thread_local HostThreads this_host;
 
@@ -224,14 +266,25 @@ class HostTeam {
 
   static void join(void* erased) {
     auto& team = *static_cast<HostTeam*>(erased);
-    const bool is_caller = std::exchange(inside_pool, true);
+    is_caller = std::exchange(inside_pool, true);
+    Interrupts* const own_call = std::exchange(this_call, team.interrupts_);
     const int worker = is_caller ? 0 : ++team.joined_;
     const std::uint64_t own_mode = float_mode();
     set_float_mode(team.float_mode_);
     if (worker < team.participants_)
       work_through(team.parts_, team.participants_, worker, team.task_);
     set_float_mode(own_mode);
-    inside_pool = is_caller;
+    if (!is_caller) {
+      ++team.left_;
+    } else if (this_call != nullptr) {
+      // OpenMP's own barrier would run no checks.
+      wait_until([&] {
+        const int left = team.left_;
+        return left == team.joined_;
+      });
+    }
+    this_call = own_call;
+    inside_pool = std::exchange(is_caller, true);
   }
 
  private:
@@ -241,7 +294,9 @@ class HostTeam {
   int participants_;
   TaskRef task_;
   std::uint64_t float_mode_ = float_mode();
+  Interrupts* interrupts_ = this_call;
   std::atomic<int> joined_ = 0;
+  std::atomic<int> left_ = 0;
 };
 
 bool try_run_in_parallel(Workload load, TaskRef task) {
@@ -258,6 +313,47 @@ HostScope::HostScope(HostThreads host) : previous_(std::exchange(this_host, host
 
 HostScope::~HostScope() { this_host = previous_; }
 
+Interrupts::Interrupts()
+    : previous_(std::exchange(this_call, this)), began_inside_pool_(inside_pool) {}
+
+Interrupts::~Interrupts() { this_call = previous_; }
+
+void Interrupts::check_if_due(std::int64_t bytes) noexcept {
+  bytes_since_clock_ += std::min(bytes, bytes_between_clocks);
+  if (bytes_since_clock_ < bytes_between_clocks || has_stopped()) return;
+  bytes_since_clock_ = 0;
+  const Clock::time_point now = Clock::now();
+  if (due_ == Clock::time_point{}) due_ = now + time_between_checks;
+  if (now < due_) return;
+
+  const bool held_pool = std::exchange(holds_pool, false);
+  if (held_pool) Pool::instance().pause();
+  this_call = nullptr;  // The calls that the check makes are not part of this one.
+  try {
+    check();
+  } catch (...) {
+    error_ = std::current_exception();
+    has_stopped_ = true;
+  }
+  this_call = this;
+  if (held_pool) Pool::instance().resume();
+  holds_pool = held_pool;
+  due_ = Clock::now() + time_between_checks;
+}
+
+// A task that shares the call with other threads must not throw.
+void Interrupts::rethrow_if_safe() const {
+  if (has_stopped() && is_caller && inside_pool == began_inside_pool_)
+    std::rethrow_exception(error_);
+}
+
+bool interrupted(std::int64_t bytes) {
+  Interrupts* const call = this_call;
+  if (call == nullptr) return false;
+  if (is_caller) call->check_if_due(bytes);
+  return call->has_stopped();
+}
+
 int workers_for(std::int64_t bytes) {
   const std::int64_t useful = bytes / bytes_per_worker;
   if (useful < 2 || inside_pool) return 1;
@@ -268,13 +364,18 @@ int workers_for(std::int64_t bytes) {
 
 void parallel_for(Workload load, TaskRef task) {
   load.workers = static_cast<int>(std::min<std::int64_t>(load.workers, load.tasks));
+  bool ran = false;
   if (load.workers > 1 && !inside_pool) {
     inside_pool = true;
-    const bool ran = try_run_in_parallel(load, task);
+    ran = try_run_in_parallel(load, task);
     inside_pool = false;
-    if (ran) return;
   }
-  for (std::int64_t i = 0; i < load.tasks; ++i) task(i, 0);
+  Interrupts* const call = this_call;
+  for (std::int64_t i = 0; !ran && i < load.tasks; ++i) {
+    if (call != nullptr && interrupted(load.bytes / load.tasks)) break;
+    task(i, 0);
+  }
+  if (call != nullptr) call->rethrow_if_safe();
 }
 
 }  // namespace ndpad::cpu

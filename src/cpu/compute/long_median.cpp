@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "cpu/compute/vectorized.hpp"
+#include "cpu/interrupts.hpp"
 #include "rules/statistics.hpp"
 
 namespace ndpad::cpu {
@@ -209,6 +210,23 @@ std::int64_t find_middle(DType dtype, const LineReader& read, std::span<std::byt
     cells = MiddleFinder<T>(read, scratch).find(found);
   });
   return cells;
+}
+
+std::int64_t find_middle(DType dtype, StridedLine line, std::span<std::byte> scratch,
+                         std::byte* found) {
+  struct Dropped : std::exception {};
+  const auto read = [&](const StretchVisitor& visit) {
+    constexpr std::int64_t stretch = 1 << 18;
+    for (std::int64_t done = 0; done < line.cells; done += stretch) {
+      if (interrupted(stretch * dtype.size)) throw Dropped();
+      visit(line.first + done * line.step, line.step, std::min(stretch, line.cells - done));
+    }
+  };
+  try {
+    return find_middle(dtype, read, scratch, found);
+  } catch (const Dropped&) {
+    return 0;
+  }
 }
 
 }  // namespace ndpad::cpu

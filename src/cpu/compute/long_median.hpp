@@ -21,4 +21,14 @@ using LineReader = std::function<void(const StretchVisitor&)>;
 std::int64_t find_middle(DType dtype, const LineReader& read, std::span<std::byte> scratch,
                          std::byte* found);
 
+struct StridedLine {
+  const std::byte* first;
+  std::int64_t step;
+  std::int64_t cells;
+};
+
+// The same for a line in memory. Returns 0 too if the call is interrupted.
+std::int64_t find_middle(DType dtype, StridedLine line, std::span<std::byte> scratch,
+                         std::byte* found);
+
 }  // namespace ndpad::cpu

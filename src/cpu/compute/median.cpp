@@ -8,6 +8,7 @@
 
 #include "cpu/compute/long_median.hpp"
 #include "cpu/compute/vectorized.hpp"
+#include "cpu/interrupts.hpp"
 #include "rules/statistics.hpp"
 
 namespace ndpad::cpu {
@@ -200,9 +201,8 @@ struct Selector {
   static T of_long_line(const std::byte* line, std::int64_t step, std::int64_t cells,
                         std::byte* scratch) {
     std::array<T, 3> found{};
-    find_middle(
-        dtype_of<T>(), [&](const StretchVisitor& visit) { visit(line, step, cells); },
-        {scratch, most_median_bytes}, reinterpret_cast<std::byte*>(found.data()));
+    find_middle(dtype_of<T>(), {line, step, cells}, {scratch, most_median_bytes},
+                reinterpret_cast<std::byte*>(found.data()));
     return is_nan(found[0]) ? found[0] : median_of(found[1], found[2], cells % 2 == 0);
   }
 
@@ -216,7 +216,14 @@ struct Selector {
     }
     const std::int64_t fitting = median_scratch_bytes(cells, size) / (cells * size);
     const std::int64_t group = std::min(lanes, fitting);
+    // Short lines ask once for all their groups.
+    const std::int64_t asking = cells > longest_network ? group : lines.count;
     for (std::int64_t done = 0; done < lines.count; done += group) {
+      if ((done == 0 || asking == group) && interrupted(asking * cells * size)) {
+        // The caller still spreads the results, which must not be stray bytes of its stack.
+        std::fill(results + done * size, results + lines.count * size, std::byte{});
+        return;
+      }
       const Lines some{lines.first + done * lines.stride, lines.step,
                        std::min(group, lines.count - done), lines.stride};
       Key* keys = reinterpret_cast<Key*>(scratch);
