@@ -110,6 +110,8 @@ class NumpyMemory final : public Memory {
     return true;
   }
 
+  [[nodiscard]] bool may_be_mapped(nb::handle array) const override { return may_be_file(array); }
+
   [[nodiscard]] std::pair<nb::object, void*> allocate(const Operand& like, const Layout& layout,
                                                       bool /*repeats*/) const override {
     PyArray_Descr* descr = PyArray_DESCR(as_array(like.array));
@@ -150,6 +152,15 @@ void check_out(PyArrayObject* out, PyArrayObject* array) {
          dtype_name(array));
   }
   if (!PyArray_ISWRITEABLE(out)) fail(Fault::value, "out is read-only; it must be writeable");
+}
+
+bool may_be_file(nb::handle array) {
+  PyObject* owner = array.ptr();
+  while (owner != nullptr && PyArray_Check(owner)) {
+    if (PyArray_CHKFLAGS(as_array(owner), NPY_ARRAY_OWNDATA)) return false;
+    owner = PyArray_BASE(as_array(owner));
+  }
+  return true;
 }
 
 const Memory& numpy_memory() {

@@ -21,4 +21,7 @@ void check_out(PyArrayObject* out, PyArrayObject* array);
 // Its results own their data, and large ones come from ndpad's cache.
 const Memory& numpy_memory();
 
+// Unless NumPy allocated the memory, it may be a mapping, and larger than the machine's.
+bool may_be_file(nb::handle array);
+
 }  // namespace ndpad::python

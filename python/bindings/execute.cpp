@@ -1,6 +1,7 @@
 #include "execute.hpp"
 
 #include "arguments.hpp"
+#include "cpu/aliases.hpp"
 #include "cpu/memory.hpp"
 #include "plan/request.hpp"
 #include "rules/shape.hpp"
@@ -8,8 +9,11 @@
 namespace ndpad::python {
 namespace {
 
-// Below this a call uses one thread, and taking the GIL back could cost more than the call.
-constexpr std::int64_t smallest_shared_call = 128 << 10;
+// Below this even a median uses one thread, so there is no need to ask the framework for its own.
+constexpr std::int64_t smallest_threaded_call = 8 << 10;
+
+// Below this, taking the GIL back could cost more than the call.
+constexpr std::int64_t smallest_call_without_gil = 128 << 10;
 
 // A halo moves only its borders, which are about this much smaller than the array.
 constexpr std::int64_t cells_per_halo_cell = 64;
@@ -49,10 +53,10 @@ nb::object carry_out(const Job& job, Run run) {
     return result;
   }
   const std::int64_t bytes = std::max(bytes_of(like.layout), result_bytes);
-  const cpu::HostScope scope(bytes < smallest_shared_call ? cpu::HostThreads{1} : memory.threads());
+  const cpu::HostScope scope(bytes < smallest_threaded_call ? cpu::HostThreads{1} : memory.threads());
   const std::int64_t moved = operation == Operation::halo ? bytes / cells_per_halo_cell : bytes;
   std::optional<ReleasedGil> released;
-  if (moved >= smallest_shared_call && !like.holds_objects) released.emplace();
+  if (moved >= smallest_call_without_gil && !like.holds_objects) released.emplace();
   run(output, nullptr, std::optional<cuda::Stream>());
   return result;
 }
@@ -68,6 +72,14 @@ bool Operands::read(const Memory& memory, nb::handle array, nb::handle given_pri
   };
   return !memory.is_watched() && memory.view(array, input) && read_beside_input(given_primal, primal) &&
          read_beside_input(given_out, out);
+}
+
+void Operands::check_aliases(const Memory& memory) const {
+  if (!out || out->gpu || out->array.is(input.array) || !memory.may_be_mapped(out->array)) return;
+  cpu::Aliases aliases(out->data, out->layout);
+  for (const Operand* read : {&input, primal ? &*primal : nullptr}) {
+    if (read != nullptr && memory.may_be_mapped(read->array)) aliases.check(read->data, read->layout);
+  }
 }
 
 Plan Operands::plan(Operation operation, const Spec& spec, nb::handle order) const {
@@ -101,6 +113,7 @@ nb::object execute(Operation operation, const Memory& memory, const Operands& op
       const bool takes_heap = out == nullptr && !input.gpu;
       if (seen.repeats) keep(key, *seen.plan, takes_heap ? bytes_of(seen.plan->output_layout()) : 0);
     }
+    operands.check_aliases(memory);
     const Plan& plan = *seen.plan;
     return carry_out(
         {operation, memory, input, out, plan.output_layout(), plan.scratch_bytes(), seen.repeats},
@@ -113,7 +126,10 @@ nb::object execute(Operation operation, const Memory& memory, const Operands& op
 
 nb::object execute(const Join& join, const Memory& memory, const Operand& like,
                    const Operand* out) {
-  if (out != nullptr) join.check({out->data, out->layout});
+  if (out != nullptr) {
+    join.check({out->data, out->layout});
+    if (!out->gpu && memory.may_be_mapped(out->array)) join.check_aliases({out->data, out->layout});
+  }
   // Batches of one size are common even where their items' sizes never repeat.
   PlanKey key(PlanKey::Source::join);
   key.add(join.layout());

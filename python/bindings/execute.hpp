@@ -24,6 +24,9 @@ struct Operands {
     return input.needs_gradient || (out && out->needs_gradient);
   }
 
+  // Throws if `out` is another mapping of the bytes of an array that the call reads.
+  void check_aliases(const Memory& memory) const;
+
   // `order` is a letter of ndpad.pad's, which `out` overrules.
   [[nodiscard]] Plan plan(Operation operation, const Spec& spec, nb::handle order) const;
   [[nodiscard]] Plan plan(Operation operation, const Spec& spec, Destination destination) const;

@@ -35,6 +35,9 @@ class Memory {
   // False if the kernels cannot reach the array's memory.
   virtual bool view(nb::handle array, Operand& operand) const = 0;
 
+  // False if the framework allocated the memory, so that no other address shows the same bytes.
+  [[nodiscard]] virtual bool may_be_mapped(nb::handle /*array*/) const { return true; }
+
   // A new array of the dtype and on the device of `like`, and its address. A call that repeats may
   // get the memory of its earlier results.
   [[nodiscard]] virtual std::pair<nb::object, void*> allocate(const Operand& like,

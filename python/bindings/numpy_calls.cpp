@@ -9,7 +9,7 @@
 #include "fills.hpp"
 #include "module.hpp"
 #include "plan/layout.hpp"
-#include "plan/staging.hpp"
+#include "plan/pad_plan.hpp"
 #include "rules/body.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
@@ -19,18 +19,23 @@
 namespace ndpad::python {
 namespace {
 
-// Unless NumPy allocated the memory, it may be a mapping that is larger than the machine's.
-bool may_be_file(nb::handle array) {
-  PyObject* owner = array.ptr();
-  while (owner != nullptr && PyArray_Check(owner)) {
-    if (PyArray_CHKFLAGS(as_array(owner), NPY_ARRAY_OWNDATA)) return false;
-    owner = PyArray_BASE(as_array(owner));
-  }
-  return true;
+// The kernels stage whole lines where one statistic reads the border of another. Tiles do not.
+bool stages_too_much(const Layout& input, const Spec& spec, const Layout& output) {
+  return any_side(spec, crops) && any_side(spec, computes_border) &&
+         plan_pad(input, spec, output).staging_bytes > 32 << 20;
 }
 
-bool stages_too_much(const Layout& layout, const Spec& spec) {
-  return staged_cells(layout.shape, spec) * static_cast<double>(layout.dtype.size) > 32 << 20;
+bool has_file(const Operands& operands) {
+  return operands.out && (may_be_file(operands.input.array) || may_be_file(operands.out->array));
+}
+
+// A subclass may have a mask, which may be mapped too.
+std::vector<nb::object> data_and_mask(nb::handle array) {
+  std::vector parts{nb::borrow(array)};
+  if (PyArray_CheckExact(array.ptr())) return parts;
+  nb::object mask = nb::getattr(array, "_mask", nb::none());
+  if (PyArray_Check(mask.ptr())) parts.push_back(std::move(mask));
+  return parts;
 }
 
 // For the elements that are not numbers.
@@ -76,9 +81,8 @@ std::optional<Plan> plan_call(Operation operation, const Operands& operands, con
     return std::nullopt;
   }
   Plan plan = operands.plan(operation, spec, given.order);
-  if (operation == Operation::pad && operands.out && extent_of(operands.out->layout).end != 0 &&
-      stages_too_much(layout, spec) &&
-      (may_be_file(operands.input.array) || may_be_file(operands.out->array))) {
+  if (operation == Operation::pad && has_file(operands) &&
+      stages_too_much(layout, spec, plan.output_layout())) {
     return std::nullopt;
   }
   return plan;
@@ -104,6 +108,7 @@ nb::object run(Operation operation, nb::handle array, nb::handle primal, nb::han
   // The fills of other elements can point to objects, and depend on more than their size.
   if (operands.input.layout.dtype.kind == Kind::opaque) key.give_up();
   given.add_to(key);
+  key.add(has_file(operands) ? 1 : 0);
   std::optional<FillReader> fills;
   const auto planner = [&] {
     return plan_call(operation, operands, given, fills.emplace(PyArray_DESCR(as_array(array))),
@@ -203,6 +208,14 @@ nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::han
     const Layout output = read_layout(as_array(out));
     check_output(output, layout.dtype, shape);
     check_memory(PyArray_DATA(input), layout, PyArray_DATA(as_array(out)), output);
+    for (const nb::object& written : data_and_mask(out)) {
+      for (const nb::object& read : data_and_mask(array)) {
+        Operands operands;
+        numpy_memory().view(read, operands.input);
+        numpy_memory().view(written, operands.out.emplace());
+        operands.check_aliases(numpy_memory());
+      }
+    }
   }
 
   const auto given = [&](const Scalar& place) {

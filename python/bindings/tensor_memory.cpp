@@ -118,6 +118,12 @@ bool TensorMemory::view_by_exchange(nb::handle tensor, Operand& operand) const {
   return true;
 }
 
+// Memory from PyTorch's own allocator can be resized, until it is shared.
+bool TensorMemory::may_be_mapped(nb::handle tensor) const {
+  const nb::object storage = tensor.attr("untyped_storage")();
+  return !nb::cast<bool>(storage.attr("resizable")()) || nb::cast<bool>(storage.attr("is_shared")());
+}
+
 std::pair<nb::object, void*> TensorMemory::allocate(const Operand& like, const Layout& layout,
                                                     bool repeats) const {
   const std::int64_t bytes = dense_bytes(layout.shape, layout.dtype.size);

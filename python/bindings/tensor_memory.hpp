@@ -15,6 +15,7 @@ class TensorMemory final : public ForeignMemory {
 
   [[nodiscard]] bool is_watched() const override;
   bool view(nb::handle tensor, Operand& operand) const override;
+  [[nodiscard]] bool may_be_mapped(nb::handle tensor) const override;
   [[nodiscard]] std::pair<nb::object, void*> allocate(const Operand& like, const Layout& layout,
                                                       bool repeats) const override;
   [[nodiscard]] cpu::HostThreads threads() const override;

@@ -2,6 +2,7 @@
 
 #include "api/back_end.hpp"
 #include "api/plan_cache.hpp"
+#include "cuda/probe.hpp"
 #include "plan/layout.hpp"
 #include "plan/request.hpp"
 #include "rules/fail.hpp"
@@ -11,7 +12,8 @@ namespace ndpad {
 struct Plan::Compiled {
   explicit Compiled(const Request& request)
       : operation(request.operation),
-        can_allocate(request.device == Device::cpu && request.output.layout == nullptr),
+        device(request.device),
+        has_order(request.output.layout == nullptr),
         input(request.input),
         output(checked_output(request)),
         back_end(request, output, cpu::current_isa()) {
@@ -19,7 +21,8 @@ struct Plan::Compiled {
   }
 
   Operation operation;
-  bool can_allocate;
+  Device device;
+  bool has_order;  // In place of a layout for the result.
   Layout input;
   Layout output;
   std::unique_ptr<const Layout> primal;
@@ -57,12 +60,13 @@ void Plan::run(const Buffers& buffers, cuda::Stream stream) const {
       check_memory(buffers.input, plan.input, buffers.output, plan.output);
     }
     if (plan.primal) check_memory(buffers.primal, *plan.primal, buffers.output, plan.output);
+    if (plan.device == Device::cuda) cuda::check_usable(to_string(plan.operation), stream.device);
     plan.back_end.run(buffers, stream);
   });
 }
 
 Array Plan::run_into_new(Buffers buffers) const {
-  if (!compiled_->can_allocate) {
+  if (!compiled_->has_order || compiled_->device != Device::cpu) {
     fail(Fault::value, "this plan was made for a GPU or a given output layout; pass that output ",
          "to run()");
   }
