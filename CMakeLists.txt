@@ -74,6 +74,7 @@ add_library(ndpad STATIC
   src/plan/pad_plan.cpp
   src/plan/pieces.cpp
   src/plan/poles.cpp
+  src/plan/ramp_lines.cpp
   src/plan/request.cpp
   src/plan/runs.cpp
   src/plan/slabs.cpp

@@ -1,5 +1,6 @@
 // What ndpad/_chunks/ asks of the core, for arrays that are padded a block at a time.
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -10,6 +11,7 @@
 #include "cpu/memory.hpp"
 #include "module.hpp"
 #include "plan/chunked_axis.hpp"
+#include "plan/ramp_lines.hpp"
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
@@ -65,6 +67,25 @@ nb::list cut_axis(const std::vector<int64_t>& sizes, const std::array<NamedSide,
   return chunks;
 }
 
+using WidthPairs = std::vector<std::array<int64_t, 2>>;
+
+std::optional<WidthPairs> widths_of_ramp_lines(const std::vector<int64_t>& shape,
+                                               const std::vector<std::array<NamedSide, 2>>& sides,
+                                               std::size_t axis, bool is_after, bool is_integer) {
+  if (sides.size() != shape.size() || axis >= shape.size()) {
+    fail(Fault::value, "the sides and the axis must be those of shape ", Dims(shape));
+  }
+  Spec spec;
+  for (const auto& [before, after] : sides) spec.axes.push_back({to_side(before), to_side(after)});
+  const Layout input{is_integer ? dtype_of<int64_t>() : dtype_of<double>(), Dims(shape),
+                     Dims(std::vector<int64_t>(shape.size(), 1))};
+  const auto found = ramp_lines(input, spec, axis, to_side(sides[axis][is_after ? 1 : 0]));
+  if (!found) return std::nullopt;
+  WidthPairs pairs;
+  for (const auto& [before, after] : *found) pairs.push_back({before, after});
+  return pairs;
+}
+
 int64_t find_middle(nb::handle read, nb::handle found) {
   const auto layout_of = [](nb::handle array) {
     Layout layout = PyArray_Check(array.ptr()) ? read_layout(as_array(array)) : Layout{};
@@ -100,6 +121,12 @@ void define_blocks(nb::module_& module) {
              nb::sig("def cut_axis(sizes: collections.abc.Sequence[int], sides: object, "
                      "interior: int, longest: int) -> list[tuple[typing.Any, ...]]"),
              "Return, for each chunk, the fields of each ChunkPiece of src/plan/chunked_axis.hpp.");
+  module.def(
+      "ramp_lines", widths_of_ramp_lines, "shape"_a, "sides"_a, "axis"_a, "is_after"_a,
+      "is_integer"_a,
+      nb::sig("def ramp_lines(shape: collections.abc.Sequence[int], sides: object, axis: int, "
+              "is_after: bool, is_integer: bool) -> list[list[int]] | None"),
+      "As in src/plan/ramp_lines.hpp.");
   module.def("find_middle", find_middle, "read"_a, "found"_a,
              "As in src/cpu/compute/long_median.hpp, for the arrays that ``read()`` yields.");
 }

@@ -11,7 +11,7 @@
 #include "ndpad/plan.hpp"
 #include "numpy_spec.hpp"
 #include "plan/layout.hpp"
-#include "plan/staging.hpp"
+#include "plan/pad_plan.hpp"
 #include "recent_calls.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
@@ -31,8 +31,10 @@ bool may_be_file(nb::handle array) {
   return true;
 }
 
-bool stages_too_much(const Layout& layout, const Spec& spec) {
-  return staged_cells(layout.shape, spec) * static_cast<double>(layout.dtype.size) > 32 << 20;
+// The kernels stage whole lines where one statistic reads the border of another. Tiles do not.
+bool stages_too_much(const Layout& input, const Spec& spec, const Layout& output) {
+  return any_side(spec, crops) && any_side(spec, computes_border) &&
+         plan_pad(input, spec, output).staging_bytes > 32 << 20;
 }
 
 void run(const Plan& plan, PyArrayObject* input, PyArrayObject* output) {
@@ -92,8 +94,8 @@ nb::object pad(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   if (has_out) {
     check_out(as_array(out), input);
     const Plan plan(layout, spec, read_layout(as_array(out)));
-    if (PyArray_SIZE(as_array(out)) != 0 && stages_too_much(layout, spec) &&
-        (may_be_file(array) || may_be_file(out)))
+    if ((may_be_file(array) || may_be_file(out)) &&
+        stages_too_much(layout, spec, plan.output_layout()))
       return declined();
     run(plan, input, as_array(out));
     return nb::borrow(out);

@@ -109,6 +109,9 @@ def cut_axis(sizes: Sequence[int], sides: object, interior: int, longest: int) -
     Return, for each chunk, the fields of each ChunkPiece of src/plan/chunked_axis.hpp.
     """
 
+def ramp_lines(shape: Sequence[int], sides: object, axis: int, is_after: bool, is_integer: bool) -> list[list[int]] | None:
+    """As in src/plan/ramp_lines.hpp."""
+
 def find_middle(read: object, found: object) -> int:
     """
     As in src/cpu/compute/long_median.hpp, for the arrays that ``read()`` yields.

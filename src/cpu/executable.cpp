@@ -6,6 +6,7 @@
 #include "cpu/memory.hpp"
 #include "cpu/threads.hpp"
 #include "rules/modes.hpp"
+#include "rules/numbers.hpp"
 
 namespace ndpad::cpu {
 namespace {
@@ -19,10 +20,12 @@ std::int64_t copy_penalty(const PadPlan& plan) {
   return plan.passes.empty() && plan.copies.size() == 1 ? 1 : reuse_penalty;
 }
 
-void run_pass(const BorderJob& job, std::span<std::byte> scratch) {
+void run_pass(const BorderJob& job, std::span<std::byte> scratch, const std::byte* staging) {
   bool has_statistic = false;
   for (const ComputedBorder& border : job.pass.borders) {
-    if (border.side.mode == Mode::linear_ramp) write_ramp(job, border);
+    if (border.side.mode == Mode::linear_ramp) {
+      write_ramp(job, border, border.flat_flag && load<bool>(staging + *border.flat_flag));
+    }
     if (alters_images(border.side.mode)) write_odd_reflection(job, border);
     has_statistic = has_statistic || is_statistic(border.side.mode);
   }
@@ -40,39 +43,73 @@ Executable::Executable(PadPlan plan, Isa isa)
   for (BoxCopy& box : plan.copies) {
     boxes_.push_back({Copier(std::move(box.plan), isa), box.target_offset, box.source_offset});
   }
-  if (plan.rest) rest_ = std::make_unique<Executable>(std::move(*plan.rest), isa);
+  steps_.reserve(plan.steps.size());
+  for (auto& [work, source, target] : plan.steps) {
+    if (auto* pad = std::get_if<PadPlan>(&work)) {
+      steps_.push_back({Executable(std::move(*pad), isa), source, target});
+    } else if (auto* statistic = std::get_if<LineStatistic>(&work)) {
+      steps_.push_back({std::move(*statistic), source, target});
+    } else {
+      steps_.push_back({std::get<FlatSearch>(std::move(work)), source, target});
+    }
+  }
 }
 
 void Executable::run(const std::byte* input, std::byte* output) const {
-  if (passes_.empty() && !rest_) {
-    copy(input, output);
-  } else {
-    run_with_passes(input, output);
-  }
+  if (passes_.empty() && steps_.empty()) return copy(input, output);
+  const std::int64_t bytes = median_bytes();
+  const Buffer medians = buffer_if_needed(bytes, "the medians");
+  const Buffer staging = buffer_if_needed(staging_bytes_, "the cropped cells that borders read");
+  run_in(input, output,
+         {{static_cast<std::byte*>(medians.get()), static_cast<std::size_t>(bytes)},
+          static_cast<std::byte*>(staging.get())});
 }
 
-void Executable::copy(const std::byte* input, std::byte* padded) const {
+std::int64_t Executable::median_bytes() const {
+  std::int64_t bytes = 0;
+  for (const BorderPass& pass : passes_) {
+    bytes = std::max(bytes, statistic_scratch_bytes(pass, dtype_));
+  }
+  for (const Step& step : steps_) {
+    if (const auto* pad = std::get_if<Executable>(&step.work)) {
+      bytes = std::max(bytes, pad->median_bytes());
+    } else if (const auto* statistic = std::get_if<LineStatistic>(&step.work)) {
+      bytes = std::max(bytes, statistic_scratch_bytes(statistic->lines, dtype_));
+    }
+  }
+  return bytes;
+}
+
+void Executable::copy(const std::byte* input, std::byte* output) const {
   for (const Box& box : boxes_) {
-    box.copier.run(box.source_offset ? padded + *box.source_offset : input,
-                   padded + box.target_offset, copy_penalty_);
+    box.copier.run(box.source_offset ? output + *box.source_offset : input,
+                   output + box.target_offset, copy_penalty_);
   }
 }
 
-void Executable::run_with_passes(const std::byte* input, std::byte* output) const {
-  std::int64_t scratch_bytes = 0;
+void Executable::run_in(const std::byte* input, std::byte* output, const Memory& memory) const {
+  copy(input, output);
   for (const BorderPass& pass : passes_) {
-    scratch_bytes = std::max(scratch_bytes, statistic_scratch_bytes(pass, dtype_));
+    run_pass({dtype_, pass, output, isa_}, memory.medians, memory.staging);
   }
-  const Buffer scratch = buffer_if_needed(scratch_bytes, "the medians");
-  const Buffer staging = buffer_if_needed(staging_bytes_, "the result before its crop");
+  for (const Step& step : steps_) {
+    run_step(step, {.input = input, .output = output, .scratch = memory.staging}, memory);
+  }
+}
 
-  std::byte* padded = rest_ ? static_cast<std::byte*>(staging.get()) : output;
-  copy(input, padded);
-  for (const BorderPass& pass : passes_) {
-    run_pass({dtype_, pass, padded, isa_},
-             {static_cast<std::byte*>(scratch.get()), static_cast<std::size_t>(scratch_bytes)});
+void Executable::run_step(const Step& step, const Buffers& buffers, const Memory& memory) const {
+  std::byte* source = step.source.in(buffers);
+  std::byte* target = step.target.in(buffers);
+  if (const auto* pad = std::get_if<Executable>(&step.work)) {
+    pad->run_in(source, target, memory);
+  } else if (const auto* statistic = std::get_if<LineStatistic>(&step.work)) {
+    write_statistic({dtype_, statistic->lines, source, isa_}, memory.medians, target,
+                    statistic->strides);
+  } else {
+    const auto& [lines, clears] = std::get<FlatSearch>(step.work);
+    store(target, (!clears && load<bool>(target)) ||
+                      has_flat_line({dtype_, lines, source, isa_}, lines.borders.front()));
   }
-  if (rest_) rest_->run(padded, output);
 }
 
 }  // namespace ndpad::cpu

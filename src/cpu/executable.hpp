@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
+#include <span>
+#include <variant>
 #include <vector>
 
 #include "cpu/copy/copier.hpp"
@@ -26,8 +27,16 @@ class Executable {
     std::optional<std::int64_t> source_offset;
   };
 
-  void copy(const std::byte* input, std::byte* padded) const;
-  void run_with_passes(const std::byte* input, std::byte* output) const;
+  struct Step;
+  struct Memory {
+    std::span<std::byte> medians;
+    std::byte* staging;
+  };
+
+  [[nodiscard]] std::int64_t median_bytes() const;
+  void copy(const std::byte* input, std::byte* output) const;
+  void run_in(const std::byte* input, std::byte* output, const Memory& memory) const;
+  void run_step(const Step& step, const Buffers& buffers, const Memory& memory) const;
 
   Isa isa_;
   DType dtype_;
@@ -35,7 +44,13 @@ class Executable {
   std::vector<Box> boxes_;
   std::vector<BorderPass> passes_;
   std::int64_t staging_bytes_;
-  std::unique_ptr<const Executable> rest_;
+  std::vector<Step> steps_;
+};
+
+struct Executable::Step {
+  std::variant<Executable, LineStatistic, FlatSearch> work;
+  Place source;
+  Place target;
 };
 
 }  // namespace ndpad::cpu

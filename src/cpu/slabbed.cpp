@@ -14,7 +14,7 @@ bool Slabbed::suits(const PadPlan& plan) {
       if (border.side.mode == Mode::linear_ramp || border.side.mode == Mode::median) return false;
     }
   }
-  return !plan.rest && plan.copies.size() + plan.passes.size() > 1;
+  return plan.copies.size() + plan.passes.size() > 1;
 }
 
 Slabbed::Slabbed(const Slabs& slabs, const Spec& spec, Isa isa)

@@ -15,18 +15,38 @@ void check_arithmetic(DType dtype) {
   }
 }
 
-void add_pad(Program& program, const PadPlan& plan, Place source, Place target,
-             std::int64_t unused) {
-  const Place padded = plan.rest ? program.reserve(unused, plan.staging_bytes) : target;
+void add_in_place(Program& program, const PadPlan& plan, Places at, std::int64_t unused) {
   for (const BoxCopy& box : plan.copies) {
-    add_copy(program, box.plan, box.source_offset ? padded + *box.source_offset : source,
-             padded + box.target_offset);
+    add_copy(program, box.plan, box.source_offset ? at.target + *box.source_offset : at.source,
+             at.target + box.target_offset);
   }
   for (const BorderPass& pass : plan.passes) {
     check_arithmetic(plan.dtype);
-    add_borders(program, pass, plan.dtype, padded, unused);
+    add_borders(program, pass, plan.dtype, at.target, at.scratch, unused);
   }
-  if (plan.rest) add_pad(program, *plan.rest, padded, target, unused);
+}
+
+void add_pad(Program& program, const PadPlan& plan, Place source, Place target,
+             std::int64_t unused) {
+  if (plan.steps.empty()) return add_in_place(program, plan, {source, target}, unused);
+  check_arithmetic(plan.dtype);
+  const Place staging = program.reserve(unused, plan.staging_bytes);
+  const auto find = [&](Place place) {
+    return (place.buffer == Place::Buffer::input    ? source
+            : place.buffer == Place::Buffer::output ? target
+                                                    : staging) +
+           place.offset;
+  };
+  for (const PadStep& step : plan.steps) {
+    const Places at{find(step.source), find(step.target), staging};
+    if (const auto* pad = std::get_if<PadPlan>(&step.work)) {
+      add_in_place(program, *pad, at, unused);
+    } else if (const auto* statistic = std::get_if<LineStatistic>(&step.work)) {
+      add_statistic(program, *statistic, plan.dtype, at, unused);
+    } else {
+      add_search(program, std::get<FlatSearch>(step.work), plan.dtype, at);
+    }
+  }
 }
 
 void add_step(Program& program, const GradientStep& step, std::int64_t unused) {

@@ -1,13 +1,24 @@
 // From the sides of an axis to where its cells come from.
 #pragma once
 
+#include <limits>
+
 #include "plan/runs.hpp"
+#include "rules/index_map.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
 
 constexpr bool copies_cells(const Side& side) {
   return is_index_map(side.mode) || is_pole(side.mode);
+}
+
+// After how many cells a border repeats itself. Ramps and odd reflections never do.
+constexpr std::int64_t period_of(Mode mode, std::int64_t size) {
+  constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+  if (mode == Mode::linear_ramp) return never;
+  if (!reads_input({1, mode}) || is_statistic(mode) || repeats_edge_cell(mode, size)) return 1;
+  return is_odd(mode) || size > never / 2 ? never : laps_per_period(mode) * lap_length(mode, size);
 }
 
 // Without interior cells. Every border that is not copied has the fill 0.

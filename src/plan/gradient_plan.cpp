@@ -40,11 +40,14 @@ class Planner {
         spec_(spec),
         output_(output),
         steps_(grad, output, device),
-        transposer_(steps_, spec, output, device) {}
+        transposer_(steps_, spec_, output, device) {}
 
   GradientPlan plan(Operand grad) {
-    std::vector<std::size_t> in_turn = axes_in_turn(spec_);
     const bool all_commute = !any_side(spec_, selects_by_value);
+    for (std::size_t i = 0; !all_commute && any_side(spec_, crops) && i < spec_.axes.size(); ++i) {
+      for (const bool is_before : {true, false}) grad = merge_equal_lines(grad, i, is_before);
+    }
+    std::vector<std::size_t> in_turn = axes_in_turn(spec_);
     // Axes that shrink go first where they may, so that no array on the way is larger than both
     // ends.
     const auto growth = [&](std::size_t axis) {
@@ -80,6 +83,26 @@ class Planner {
  private:
   using Axis = Transposer::Axis;
   using Target = Transposer::Target;
+
+  // The lines in a statistic's border are equal, so they select the same cells. A wide one is
+  // summed into one line before a later axis gets back its cropped cells.
+  Operand merge_equal_lines(const Operand& grad, std::size_t axis, bool is_before) {
+    auto& [before, after] = spec_.axes[axis];
+    Side& side = is_before ? before : after;
+    const std::int64_t size = output_.shape[axis];
+    const std::int64_t padded = grad.layout.shape[axis];
+    const std::int64_t count = std::min(side.width, padded);
+    if (!is_statistic(side.mode) || count <= size) return grad;
+    const std::int64_t rest = padded - count;
+    Transpose merge{padded, rest + 1, {}};
+    if (rest > 0) {
+      merge.stretches.push_back({is_before ? count : 0, rest, is_before ? 1 : 0, Mode::constant});
+    }
+    merge.stretches.push_back({is_before ? 0 : rest, count, is_before ? 0 : rest, Mode::edge});
+    side.width = 1;
+    (is_before ? after : before).width = rest - size;
+    return transposer_.transpose(grad, {{axis, merge}}, Target::temporary);
+  }
 
   // What the axis's statistics were taken of: the input, padded on the axes that are still waiting.
   Operand values_before(const Spec& waiting) {
@@ -120,7 +143,7 @@ class Planner {
   }
 
   const Layout* primal_;
-  const Spec& spec_;
+  Spec spec_;
   const Layout& output_;
   Steps steps_;
   Transposer transposer_;

@@ -64,15 +64,6 @@ struct SharePass {
   std::vector<Window> windows;  // One or two, which may overlap.
 };
 
-struct Place {
-  enum class Buffer : std::uint8_t { input, output, primal, scratch };
-  Buffer buffer = Buffer::scratch;
-  std::int64_t offset = 0;
-
-  // Only the output and the scratch are ever written through the result.
-  [[nodiscard]] std::byte* in(const Buffers& buffers) const;
-};
-
 struct GradientStep {
   std::variant<PadPlan, Fold, SharePass> work;
   Place source;  // The sums, for a SharePass.

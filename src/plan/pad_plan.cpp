@@ -30,28 +30,6 @@ bool find_lines(BorderPass& pass, std::size_t axis, const Dims& shape, const Spe
   return true;
 }
 
-std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const Spec& staged,
-                                    const Layout& output) {
-  std::vector<BorderPass> passes;
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    const AxisSpec& shown = staged.axes[i];
-    if (!any_side(shown, computes_border)) continue;
-    BorderPass pass;
-    pass.offset = shown.before.width * output.strides[i];
-    pass.along = {shape[i], output.strides[i]};
-    const auto add = [&](const Side& side, const Side& shown_side, bool is_before) {
-      if (!computes_border(shown_side)) return;
-      pass.borders.push_back({side, is_before, shown_side.width, side.width - shown_side.width});
-      if (side.mode != Mode::linear_ramp) return;
-      pass.borders.back().side.value = side.value.to(ramp_dtype(output.dtype, spec.ramp_precision));
-    };
-    add(spec.axes[i].before, shown.before, true);
-    add(spec.axes[i].after, shown.after, false);
-    if (find_lines(pass, i, shape, staged, output)) passes.push_back(std::move(pass));
-  }
-  return passes;
-}
-
 }  // namespace
 
 void merge_lines(std::vector<LineAxis>& axes) {
@@ -69,24 +47,46 @@ void merge_lines(std::vector<LineAxis>& axes) {
   axes = std::move(merged);
 }
 
-PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output, Device device) {
+std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const Layout& output) {
+  std::vector<BorderPass> passes;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const AxisSpec& sides = spec.axes[i];
+    if (!any_side(sides, computes_border)) continue;
+    const AxisMap map{shape[i], output.shape[i], sides.before.width};
+    BorderPass pass;
+    pass.axis = i;
+    pass.offset = map.body_begin() * output.strides[i];
+    pass.along = {map.body_end() - map.body_begin(), output.strides[i]};
+    const auto add = [&](const Side& side, bool is_before, std::int64_t count) {
+      if (!computes_border(side)) return;
+      pass.borders.push_back({side, is_before, count, side.width - count});
+      if (side.mode != Mode::linear_ramp) return;
+      pass.borders.back().side.value = side.value.to(ramp_dtype(output.dtype, spec.ramp_precision));
+    };
+    add(sides.before, true, map.body_begin());
+    add(sides.after, false, map.out_size - map.body_end());
+    if (find_lines(pass, i, shape, spec, output)) passes.push_back(std::move(pass));
+  }
+  return passes;
+}
+
+PadPlan plan_in_place(const Layout& input, const Spec& spec, const Layout& output, Device device) {
   PadPlan plan;
   plan.dtype = input.dtype;
+  plan.copies = plan_copies(input, spec, output, device);
+  if (!plan.copies.empty()) plan.passes = plan_passes(input.shape, spec, output);
+  return plan;
+}
+
+PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output, Device device,
+                 std::int64_t stage_bytes) {
   if (!any_side(spec, computes_border) || extent_of(output).end == 0) {
-    plan.copies = plan_copies(input, spec, output, device);
-    return plan;
+    return plan_in_place(input, spec, output, device);
   }
   // A pass reads the borders of earlier axes, so they need values.
-  const Stages stages = split_stages(input.shape, without_empty_borders(spec));
-  Layout target = output;
-  if (any_side(stages.rest, crops)) {
-    target = result_layout(output, output_shape(input.shape, stages.first), Order::keep);
-    plan.staging_bytes = dense_bytes(target.shape, target.dtype.size);
-    plan.rest = std::make_unique<PadPlan>(plan_pad(target, stages.rest, output, device));
-  }
-  plan.copies = plan_copies(input, stages.first, target, device);
-  plan.passes = plan_passes(input.shape, spec, stages.first, target);
-  return plan;
+  const Spec filled = without_empty_borders(spec);
+  return any_side(spec, crops) ? plan_cropped(input, filled, output, device, stage_bytes)
+                               : plan_in_place(input, filled, output, device);
 }
 
 }  // namespace ndpad

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
+#include <variant>
 #include <vector>
 
 #include "ndpad/device.hpp"
 #include "ndpad/spec.hpp"
 #include "plan/boxes.hpp"
+#include "plan/place.hpp"
 
 namespace ndpad {
 
@@ -17,6 +19,12 @@ struct ComputedBorder {
   bool is_before;
   std::int64_t count;   // Cells on each line, stored right beside the input.
   std::int64_t hidden;  // Cells that a crop removed between those and the input.
+  // For a ramp whose pass may lack some of its lines: the offset in the temporary memory of a bool,
+  // which says whether any is flat.
+  std::optional<std::int64_t> flat_flag{};
+
+  // The cells between those stored and the outer rim.
+  [[nodiscard]] std::int64_t beyond() const { return side.width - hidden - count; }
 };
 
 struct LineAxis {
@@ -33,21 +41,47 @@ struct BorderPass {
   LineAxis along{};              // The input cells of one line.
   std::vector<LineAxis> across;  // The lines: at least one axis, by falling stride.
   std::vector<ComputedBorder> borders;
+  std::size_t axis = 0;
 };
+
+struct PadStep;
 
 struct PadPlan {
   DType dtype;
   std::vector<BoxCopy> copies;  // Usually one.
   std::vector<BorderPass> passes;
-  // Where a crop removes cells that a pass reads, the steps above write to `staging_bytes` of
-  // temporary memory, and this plan goes on from there.
-  std::unique_ptr<PadPlan> rest;
+  // Where a crop removes cells that a pass reads, these take the place of both. Their scratch is
+  // `staging_bytes` of temporary memory.
+  std::vector<PadStep> steps;
   std::int64_t staging_bytes = 0;
 };
 
+// Writes one cell of the target for each line of the source: the statistic of all the line.
+struct LineStatistic {
+  BorderPass lines;                   // With one border.
+  std::vector<std::int64_t> strides;  // The target's, for each of `lines.across`.
+};
+
+// Sets the bool at the target if the ramp of any line of the source is flat.
+struct FlatSearch {
+  BorderPass lines;  // Of one cell, with one border.
+  bool clears;       // Whether the bool is first set to false.
+};
+
+struct PadStep {
+  std::variant<PadPlan, LineStatistic, FlatSearch> work;  // A plan here has no steps.
+  Place source;
+  Place target;
+};
+
 // The arguments have passed the checks in rules/ and plan/layout.hpp.
-// For a GPU a plain copy is one box.
+// For a GPU a plain copy is one box. Tests lower `stage_bytes`, the usual limit on each array in
+// the temporary memory, so that small arrays take the ways of large ones.
 PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output,
-                 Device device = Device::cpu);
+                 Device device = Device::cpu, std::int64_t stage_bytes = 1 << 20);
+
+// Both are for an output that holds all the cells that its computed borders read.
+PadPlan plan_in_place(const Layout& input, const Spec& spec, const Layout& output, Device device);
+std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const Layout& output);
 
 }  // namespace ndpad

@@ -1,23 +1,13 @@
-// Where a crop removes cells that a computed border reads, a pad goes in stages.
+// Where a crop removes cells that a computed border reads, a pad goes in steps through a little
+// temporary memory.
 #pragma once
 
-#include "ndpad/spec.hpp"
+#include "plan/pad_plan.hpp"
 
 namespace ndpad {
 
-// The second applies to the result of the first.
-struct Stages {
-  // With all the work in the first.
-  explicit Stages(const Spec& spec);
-
-  Spec first;
-  Spec rest;
-};
-
-// One stage is enough if `rest` crops nothing.
-Stages split_stages(const Dims& shape, const Spec& spec);
-
-// About how many cells of temporary memory all the stages take.
-double staged_cells(const Dims& shape, const Spec& spec);
+// For a spec without `empty` borders, and an output that has cells.
+PadPlan plan_cropped(const Layout& input, const Spec& spec, const Layout& output, Device device,
+                     std::int64_t stage_bytes);
 
 }  // namespace ndpad

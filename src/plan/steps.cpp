@@ -56,14 +56,6 @@ bool is_slice(const AxisTerms& axis) {
 
 }  // namespace
 
-std::byte* Place::in(const Buffers& buffers) const {
-  const void* start = buffer == Buffer::input    ? buffers.input
-                      : buffer == Buffer::output ? buffers.output
-                      : buffer == Buffer::primal ? buffers.primal
-                                                 : buffers.scratch;
-  return static_cast<std::byte*>(const_cast<void*>(start)) + offset;
-}
-
 // An axis of one cell has no place in the output's order, so the gradient's order is tried first.
 Steps::Steps(const Layout& grad, const Layout& output, Device device)
     : output_{{Place::Buffer::output}, output},

@@ -8,6 +8,7 @@ add_executable(ndpad_tests
   api_test.cpp
   compute_test.cpp
   copy_test.cpp
+  crop_test.cpp
   gradient_test.cpp
   long_median_test.cpp
   halo_test.cpp

@@ -14,7 +14,7 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls.symbolic import resized
-from ndpad._calls.types import STATISTICS, Array, Call, Parsed, Side
+from ndpad._calls.types import STATISTICS, Array, Call, Parsed
 from ndpad._chunks import steps
 from ndpad._chunks.steps import Piece, Reads, Shape, Value
 from ndpad._numpy.elementwise import constants, cut_axis, ramp_of
@@ -22,6 +22,7 @@ from ndpad._numpy.routes import is_masked, with_settings_of
 
 Index: TypeAlias = tuple[int, ...]
 _FAN_IN = 8
+_MOST_HIDDEN_CHUNKS = 256  # Along an axis, of the borders that only decide a ramp's rounding.
 
 
 @dataclass(eq=False, slots=True)
@@ -68,6 +69,7 @@ class Blocks:
             [_whole_chunk(chunk, sizes) for chunk in axis]
             for axis, sizes in zip(self.pieces, chunks, strict=True)
         ]
+        self._ramp_lines = self._find_ramp_lines()
 
     def block(self, index: Index) -> Node:
         return self._padded(len(index), index, False)
@@ -81,7 +83,10 @@ class Blocks:
                 block: Node = self._once(self._new_block, axis, tuple(place), turned)
                 return block
             place[axis] = same
-        return self._turned(tuple(place)) if turned else tuple(place)
+        return self._input(tuple(place), turned)
+
+    def _input(self, index: Index, turned: bool) -> Node:
+        return self._turned(index) if turned else index
 
     def _once(self, make: Callable[..., Any], *arguments: Any) -> Any:
         key = (make.__name__, arguments)
@@ -121,8 +126,8 @@ class Blocks:
             if piece.mode == "edge":
                 return self._step(steps.repeat, inputs, axis, cell, count)
             ramp = self._once(self._ramp, axis, is_after)
-            if self._task_bytes is None or self._like.held.dtype.kind not in "fc":
-                inputs.append(self._once(self._is_flat, axis, is_after, chunk, cell))
+            if self._ramp_lines.get((axis, is_after)):
+                inputs.append(self._flag(axis, is_after, chunk, cell))
             first = side.width + (piece.widths[0] if is_after else -piece.widths[0])
             distances = range(first, first - count, -1) if is_after else range(first, first + count)
             return self._step(steps.slope, inputs, axis, cell, ramp, distances)
@@ -168,45 +173,44 @@ class Blocks:
     def _ramp(self, axis: int, is_after: bool) -> Value:
         return Value(ramp_of(self._like.held.dtype, self._parsed.sides[axis][is_after], self._call))
 
+    def _find_ramp_lines(self) -> dict[tuple[int, bool], list[list[int]] | None]:
+        """For each ramp, the widths whose lines decide its rounding. The core may refuse them."""
+        kind = self._like.held.dtype.kind
+        if kind in "fc" and self._task_bytes is not None:
+            return {}
+        is_integer = kind in "ium"
+        shape = [sum(sizes) for sizes in self._sizes]
+        sides = [[side[:3] for side in pair] for pair in self._parsed.sides]
+        return {
+            (axis, is_after): _core.ramp_lines(shape, sides, axis, is_after, is_integer)
+            for axis, pair in enumerate(self._parsed.sides)
+            for is_after, side in zip((False, True), pair, strict=True)
+            if side.mode == "linear_ramp" and side.width > 0
+        }
+
+    def _flag(self, axis: int, is_after: bool, chunk: int, cell: int) -> Step:
+        flag: Step = self._once(self._is_flat, axis, is_after, chunk, cell)
+        return flag
+
     def _is_flat(self, axis: int, is_after: bool, chunk: int, cell: int) -> Step:
-        whole, ramp = self._once(self._uncropped), self._once(self._ramp, axis, is_after)
+        edge = _Edge(self, axis, cell, self._ramp_lines[axis, is_after] or [])
+        ramp = self._once(self._ramp, axis, is_after)
         # On each axis: chunks, the range of each that counts, and whether it is turned.
         choices = []
-        for other, sizes in enumerate((*whole.chunks[:axis], *self._sizes[axis:])):
+        for other, sizes in enumerate((*edge.chunks[:axis], *self._sizes[axis:])):
             found = [(i, (0, size), False) for i, size in enumerate(sizes) if size]
             if other > axis:
-                turned = (piece for each in whole.pieces[other] for piece in each if piece.turned)
+                turned = (piece for each in edge.pieces[other] for piece in each if piece.turned)
                 found += sorted({(r[0], r[1:], True) for piece in turned for r in piece.reads})
-            choices.append([(chunk, (cell, cell + 1), False)] if other == axis else found)
+            choices.append([(chunk, (0, 1), False)] if other == axis else found)
         flags = []
         for choice in product(*choices):
             index, box, turns = zip(*choice, strict=True)
-            block = whole._padded(axis, index, any(turns))
+            block = edge._padded(axis, index, any(turns))
             flags.append(self._step(steps.is_flat, [block], box, ramp))
         flag = self._tree(flags, lambda group: self._step(steps.any_of, group))
         flag.is_summary = True
         return flag
-
-    def _uncropped(self) -> "Blocks":
-        """Whose lines decide a ramp's rounding. As in the kernels, vast crops are not undone."""
-        parsed = self._parsed
-
-        def undo(side: Side, sizes: Sequence[int], shown: int) -> Side:
-            is_undone = 0 < -side.width <= 4 * (sum(sizes) + shown) + 10_000
-            return side._replace(width=0) if is_undone else side
-
-        sides = [
-            (undo(before, sizes, shown), undo(after, sizes, shown))
-            for (before, after), sizes, shown in zip(
-                parsed.sides, self._sizes, parsed.shape, strict=True
-            )
-        ]
-        if all(side.width >= 0 for pair in parsed.sides for side in pair):
-            return self
-        parsed = parsed._replace(sides=sides)
-        return Blocks(
-            self._like.held, self._sizes, parsed, self._call, self._longest, self._task_bytes
-        )
 
     def _window(self, axis: int, is_after: bool) -> Value:
         """A statistic's mode, how many cells it takes, and where. Equal windows are one object."""
@@ -264,6 +268,39 @@ class Blocks:
             groups = [nodes[i : i + _FAN_IN] for i in range(0, len(nodes), _FAN_IN)]
             nodes = [combine(group) if len(group) > 1 else group[0] for group in groups]
         return nodes[0]
+
+
+class _Edge(Blocks):
+    """The blocks of another pad at one cell of an axis, padded by these widths and never cropped."""
+
+    def __init__(self, whole: Blocks, axis: int, cell: int, widths: list[list[int]]) -> None:
+        self._whole, self._axis, self._cell = whole, axis, cell
+        sides = [
+            (before._replace(width=pair[0]), after._replace(width=pair[1]))
+            for (before, after), pair in zip(whole._parsed.sides, widths, strict=True)
+        ]
+        longest = [
+            max(usual, (max(pair) - sum(shown)) // _MOST_HIDDEN_CHUNKS)
+            for usual, pair, shown in zip(whole._longest, widths, whole.chunks, strict=True)
+        ]
+        parsed = whole._parsed._replace(sides=sides)
+        super().__init__(
+            whole._like.held, whole._sizes, parsed, whole._call, longest, whole._task_bytes
+        )
+
+    def _input(self, index: Index, turned: bool) -> Node:
+        box = [(0, size) for size in self._shape(0, index)[: self._axis]]
+        block = self._whole._input(index, turned)
+        return self._step(steps.cut, [block], (*box, (self._cell, self._cell + 1)))
+
+    def _shape(self, axes: int, index: Index) -> Shape:
+        return resized(super()._shape(axes, index), self._axis, 1)
+
+    def _find_ramp_lines(self) -> dict[tuple[int, bool], list[list[int]] | None]:
+        return self._whole._ramp_lines
+
+    def _flag(self, axis: int, is_after: bool, chunk: int, cell: int) -> Step:
+        return self._whole._flag(axis, is_after, chunk, cell)
 
 
 def _whole_chunk(pieces: Sequence[Piece], sizes: Sequence[int]) -> int | None:

@@ -17,13 +17,18 @@ struct BorderJob {
   Isa isa;
 };
 
-void write_ramp(const BorderJob& job, const ComputedBorder& border);
+// With `is_flat`, a line that the pass lacks is flat.
+void write_ramp(const BorderJob& job, const ComputedBorder& border, bool is_flat);
+bool has_flat_line(const BorderJob& job, const ComputedBorder& border);
 
 // Also for `antisymmetric`, which turns each image about zero.
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border);
 
 // Writes every statistical border of the pass, so that both sides can share one reading.
 void write_statistics(const BorderJob& job, std::span<std::byte> scratch);
+// The same for the lines of a LineStatistic, which it only reads.
+void write_statistic(const BorderJob& job, std::span<std::byte> scratch, std::byte* target,
+                     std::span<const std::int64_t> strides);
 std::int64_t statistic_scratch_bytes(const BorderPass& pass, DType dtype);
 
 }  // namespace ndpad::cpu

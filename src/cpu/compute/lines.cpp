@@ -49,8 +49,10 @@ Batches::Batches(const BorderPass& pass, std::int64_t element_size, std::int64_t
   load_ = {tasks, static_cast<int>(std::min<std::int64_t>(workers, tasks)), lines * cost};
 }
 
-Lines Batches::at(std::byte* output, std::int64_t batch) const {
-  Lines lines{output + pass_.offset, pass_.along.stride, 0, pass_.across[lane_axis_].stride};
+template <class Stride>
+Lines Batches::locate(std::byte* first, std::int64_t step, Stride stride,
+                      std::int64_t batch) const {
+  Lines lines{first, step, 0, stride(lane_axis_)};
   for (std::size_t i = pass_.across.size(); i-- > 0;) {
     const LineAxis axis = pass_.across[i];
     const std::int64_t size = i == lane_axis_ ? per_row_ : axis.size;
@@ -60,9 +62,20 @@ Lines Batches::at(std::byte* output, std::int64_t batch) const {
       index *= lanes_;
       lines.count = std::min(lanes_, axis.size - index);
     }
-    lines.first += index * axis.stride;
+    lines.first += index * stride(i);
   }
   return lines;
+}
+
+Lines Batches::at(std::byte* output, std::int64_t batch) const {
+  const auto stride = [&](std::size_t axis) { return pass_.across[axis].stride; };
+  return locate(output + pass_.offset, pass_.along.stride, stride, batch);
+}
+
+Lines Batches::cells_at(std::byte* cells, std::span<const std::int64_t> strides,
+                        std::int64_t batch) const {
+  return locate(
+      cells, 0, [&](std::size_t axis) { return strides[axis]; }, batch);
 }
 
 }  // namespace ndpad::cpu

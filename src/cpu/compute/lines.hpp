@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "cpu/simd.hpp"
 #include "cpu/threads.hpp"
@@ -111,16 +112,35 @@ class Batches {
   // Calls visit(lines, worker) on them all.
   template <class Visitor>
   void for_each(std::byte* output, const Visitor& visit) const {
-    parallel_for(load_, [&](std::int64_t task, int worker) {
-      const std::int64_t end = std::min((task + 1) * per_task_, count_);
-      for (std::int64_t batch = task * per_task_; batch < end; ++batch) {
-        visit(at(output, batch), worker);
-      }
+    for_each_batch([&](std::int64_t batch, int worker) { visit(at(output, batch), worker); });
+  }
+
+  // Calls visit(lines, a cell for each of them, worker). The cells have a stride for each axis of
+  // the pass's `across`.
+  template <class Visitor>
+  void for_each(std::byte* output, std::byte* cells, std::span<const std::int64_t> strides,
+                const Visitor& visit) const {
+    for_each_batch([&](std::int64_t batch, int worker) {
+      visit(at(output, batch), cells_at(cells, strides, batch), worker);
     });
   }
 
  private:
+  template <class Visitor>
+  void for_each_batch(const Visitor& visit) const {
+    parallel_for(load_, [&](std::int64_t task, int worker) {
+      const std::int64_t end = std::min((task + 1) * per_task_, count_);
+      for (std::int64_t batch = task * per_task_; batch < end; ++batch) visit(batch, worker);
+    });
+  }
+
+  // `stride` gives that of each axis of `across`.
+  template <class Stride>
+  [[nodiscard]] Lines locate(std::byte* first, std::int64_t step, Stride stride,
+                             std::int64_t batch) const;
   [[nodiscard]] Lines at(std::byte* output, std::int64_t batch) const;
+  [[nodiscard]] Lines cells_at(std::byte* cells, std::span<const std::int64_t> strides,
+                               std::int64_t batch) const;
 
   const BorderPass& pass_;
   std::size_t lane_axis_;  // The one of `across` that a batch runs along.

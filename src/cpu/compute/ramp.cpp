@@ -43,12 +43,12 @@ void write_cells(const Ramp<T, Work>& given, const Work* __restrict slopes, cons
 }
 
 template <class T, class Work>
-void write(const BorderJob& job, const ComputedBorder& border) {
+void write(const BorderJob& job, const ComputedBorder& border, bool is_flat) {
   const BorderPass& pass = job.pass;
   const std::int64_t edge = border.is_before ? 0 : pass.along.size - 1;
   const Batches batches(pass, sizeof(T), (border.count + 1) * cell_cost);
   // The first round ends early if it meets a flat line, and the second then writes everything.
-  for (const bool any_flat : {false, true}) {
+  for (const bool any_flat : {is_flat, true}) {
     const Ramp<T, Work> ramp{load<Work>(border.side.value.bytes()), border.side.width, any_flat};
     std::atomic<bool> is_void = false;
     batches.for_each(job.output, [&](const Lines& lines, int /*worker*/) {
@@ -60,22 +60,52 @@ void write(const BorderJob& job, const ComputedBorder& border) {
       for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
         vectorized<T, write_cells<T, Work>>(job.isa)(
             ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
-            border.is_before ? first : border.count - 1 - first, border.is_before ? 1 : -1);
+            border.beyond() + (border.is_before ? first : border.count - 1 - first),
+            border.is_before ? 1 : -1);
       });
     });
     if (!is_void.load()) return;
   }
 }
 
+template <class T, class Work>
+bool search(const BorderJob& job, const ComputedBorder& border) {
+  const Ramp<T, Work> ramp{load<Work>(border.side.value.bytes()), border.side.width};
+  std::atomic<bool> found = false;
+  Batches(job.pass, sizeof(T), cell_cost)
+      .for_each(job.output, [&](const Lines& lines, int /*worker*/) {
+        if (found.load(std::memory_order_relaxed)) return;
+        Uninitialized<Work, most_lines(sizeof(T))> slopes;
+        bool flat = false;
+        vectorized<T, find_slopes<T, Work>>(job.isa)(ramp, lines, &slopes[0], &flat);
+        if (flat) found.store(true, std::memory_order_relaxed);
+      });
+  return found.load();
+}
+
+// Calls visit<T, Work>().
+template <class Visitor>
+void visit_types(DType dtype, const ComputedBorder& border, Visitor visit) {
+  visit_number(dtype, [&]<class T>(std::type_identity<T>) {
+    if constexpr (!std::is_integral_v<T>) {
+      if (border.side.value.dtype() == dtype) return visit.template operator()<T, T>();
+    }
+    return visit.template operator()<T, Wide<T>>();
+  });
+}
+
 }  // namespace
 
-void write_ramp(const BorderJob& job, const ComputedBorder& border) {
-  visit_number(job.dtype, [&]<class T>(std::type_identity<T>) {
-    if constexpr (!std::is_integral_v<T>) {
-      if (border.side.value.dtype() == job.dtype) return write<T, T>(job, border);
-    }
-    return write<T, Wide<T>>(job, border);
-  });
+void write_ramp(const BorderJob& job, const ComputedBorder& border, bool is_flat) {
+  visit_types(job.dtype, border,
+              [&]<class T, class Work>() { write<T, Work>(job, border, is_flat); });
+}
+
+bool has_flat_line(const BorderJob& job, const ComputedBorder& border) {
+  bool found = false;
+  visit_types(job.dtype, border,
+              [&]<class T, class Work>() { found = search<T, Work>(job, border); });
+  return found;
 }
 
 }  // namespace ndpad::cpu

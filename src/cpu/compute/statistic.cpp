@@ -95,6 +95,12 @@ class StatisticWriter {
     }
   }
 
+  void write_to(Lines lines, Lines target, std::byte* scratch) const {
+    Uninitialized<std::byte, most_line_values> values;
+    compute(job_.pass.borders.front(), lines, job_.pass.along.size, &values[0], scratch);
+    spread(kernels_, target, 1, &values[0], job_.dtype.size);
+  }
+
  private:
   void compute(const ComputedBorder& border, Lines lines, std::int64_t cells, std::byte* values,
                std::byte* scratch) const {
@@ -116,6 +122,13 @@ class StatisticWriter {
   std::array<std::byte, widest_number> nan_{};
 };
 
+// The thread count may have risen since the scratch was allocated.
+Batches batches_within(const BorderJob& job, std::span<std::byte> scratch, std::int64_t each) {
+  Batches batches = statistic_batches(job.pass, job.dtype.size);
+  if (each != 0) batches.limit_workers(std::ssize(scratch) / each);
+  return batches;
+}
+
 }  // namespace
 
 std::int64_t statistic_scratch_bytes(const BorderPass& pass, DType dtype) {
@@ -126,12 +139,19 @@ std::int64_t statistic_scratch_bytes(const BorderPass& pass, DType dtype) {
 void write_statistics(const BorderJob& job, std::span<std::byte> scratch) {
   const StatisticWriter writer(job);
   const std::int64_t each = scratch_per_worker(job.pass, job.dtype.size);
-  Batches batches = statistic_batches(job.pass, job.dtype.size);
-  // The thread count may have risen since the scratch was allocated.
-  if (each != 0) batches.limit_workers(std::ssize(scratch) / each);
-  batches.for_each(job.output, [&](Lines lines, int worker) {
+  batches_within(job, scratch, each).for_each(job.output, [&](Lines lines, int worker) {
     writer.write(lines, scratch.data() + worker * each);
   });
+}
+
+void write_statistic(const BorderJob& job, std::span<std::byte> scratch, std::byte* target,
+                     std::span<const std::int64_t> strides) {
+  const StatisticWriter writer(job);
+  const std::int64_t each = scratch_per_worker(job.pass, job.dtype.size);
+  batches_within(job, scratch, each)
+      .for_each(job.output, target, strides, [&](Lines lines, Lines cells, int worker) {
+        writer.write_to(lines, cells, scratch.data() + worker * each);
+      });
 }
 
 }  // namespace ndpad::cpu

@@ -1,4 +1,4 @@
-// The launches of a BorderPass.
+// The launches of a BorderPass, and of the steps that only read its lines.
 #include <algorithm>
 #include <limits>
 #include <optional>
@@ -20,26 +20,16 @@ class BorderPlanner {
         first_(array + pass.offset),
         unused_(unused) {}
 
-  void add_ramp(const ComputedBorder& border) {
-    const Scalar& end = border.side.value;
-    RampParameters job;
-    job.width = border.side.width;
-    job.first_distance = border.is_before ? 0 : border.count - 1;
-    job.direction = border.is_before ? 1 : -1;
-    std::copy_n(end.bytes(), end.dtype().size, job.end.begin());
+  void add_ramp(const ComputedBorder& border, Place staging) {
     std::int64_t unused = unused_;
-    const Places at{cell(border.is_before ? 0 : pass_.along.size - 1), start(border),
-                    program_.reserve(unused, 1)};
-    const auto add = [&](RampParameters::Stage stage, const Lines& lines, std::int64_t cells) {
-      job.stage = stage;
-      job.lines = lines;
-      job.threads = cell_threads(lines, cells);
-      program_.launches.emplace_back(ramp_entry(dtype_, end.dtype()), cell_blocks(lines, cells),
-                                     job, at);
-    };
-    add(RampParameters::Stage::clear, make_lines({}, 0), 1);
-    add(RampParameters::Stage::find_flat, lines_, 1);
-    add(RampParameters::Stage::write, lines_, border.count);
+    const Place flag = border.flat_flag ? staging + *border.flat_flag : program_.reserve(unused, 1);
+    if (!border.flat_flag) add_search(border, flag, true);
+    add_stage(RampParameters::Stage::write, border, lines_, flag);
+  }
+
+  void add_search(const ComputedBorder& border, Place flag, bool clears) {
+    if (clears) add_stage(RampParameters::Stage::clear, border, make_lines({}, 0), flag);
+    add_stage(RampParameters::Stage::find_flat, border, lines_, flag);
   }
 
   void add_odd_reflection(const ComputedBorder& border) {
@@ -57,19 +47,51 @@ class BorderPlanner {
     std::int64_t unused = unused_;
     const Place values = program_.reserve(unused, lines_.count * dtype_.size);
     const bool whole = cells == pass_.along.size;
-    if (cells > 0 && (!whole || of_whole_lines_ != mode)) {
-      const Window window{lines_, cells, cell(border.is_before ? 0 : pass_.along.size - cells)};
-      if (mode == Mode::median) {
-        add_selection(program_, select_entry(dtype_), cells / 2, 8 * dtype_.size / digit_bits,
-                      window, values, unused);
-      }
-      add_reduction(program_, reduce_entry(dtype_, mode), mode, window, values, unused);
-    }
+    if (cells > 0 && (!whole || of_whole_lines_ != mode)) reduce(border, cells, values, unused);
     if (whole) of_whole_lines_ = mode;
     spread(border, values, cells > 0);
   }
 
+  // `target` has a cell for each line.
+  void add_statistic(const Layout& layout, Place target) {
+    std::int64_t unused = unused_;
+    const Place values = program_.reserve(unused, lines_.count * dtype_.size);
+    reduce(pass_.borders.front(), pass_.along.size, values, unused);
+    const Spec plain(std::vector<Widths>(layout.shape.size()), Mode::edge);
+    add_copy(program_, plan_copy(Layout::contiguous(dtype_, layout.shape), plain, layout), values,
+             target);
+  }
+
  private:
+  void add_stage(RampParameters::Stage stage, const ComputedBorder& border, const Lines& lines,
+                 Place flag) {
+    const Scalar& end = border.side.value;
+    const bool writes = stage == RampParameters::Stage::write;
+    const std::int64_t cells = writes ? border.count : 1;
+    RampParameters job;
+    job.stage = stage;
+    job.width = border.side.width;
+    job.first_distance = border.beyond() + (border.is_before ? 0 : border.count - 1);
+    job.direction = border.is_before ? 1 : -1;
+    std::copy_n(end.bytes(), end.dtype().size, job.end.begin());
+    job.lines = lines;
+    job.threads = cell_threads(lines, cells);
+    const Place edge = cell(border.is_before ? 0 : pass_.along.size - 1);
+    program_.launches.emplace_back(ramp_entry(dtype_, end.dtype()), cell_blocks(lines, cells), job,
+                                   Places{edge, writes ? start(border) : flag, flag});
+  }
+
+  // Leaves the statistic of each line in `values`.
+  void reduce(const ComputedBorder& border, std::int64_t cells, Place values, std::int64_t unused) {
+    const Mode mode = border.side.mode;
+    const Window window{lines_, cells, cell(border.is_before ? 0 : pass_.along.size - cells)};
+    if (mode == Mode::median) {
+      add_selection(program_, select_entry(dtype_), cells / 2, 8 * dtype_.size / digit_bits, window,
+                    values, unused);
+    }
+    add_reduction(program_, reduce_entry(dtype_, mode), mode, window, values, unused);
+  }
+
   [[nodiscard]] Place cell(std::int64_t index) const { return first_ + index * pass_.along.stride; }
 
   [[nodiscard]] Place start(const ComputedBorder& border) const {
@@ -106,14 +128,27 @@ class BorderPlanner {
 
 }  // namespace
 
-void add_borders(Program& program, const BorderPass& pass, DType dtype, Place array,
+void add_borders(Program& program, const BorderPass& pass, DType dtype, Place array, Place staging,
                  std::int64_t unused) {
   BorderPlanner planner(program, pass, dtype, array, unused);
   for (const ComputedBorder& border : pass.borders) {
-    if (border.side.mode == Mode::linear_ramp) planner.add_ramp(border);
+    if (border.side.mode == Mode::linear_ramp) planner.add_ramp(border, staging);
     if (alters_images(border.side.mode)) planner.add_odd_reflection(border);
     if (is_statistic(border.side.mode)) planner.add_statistic(border);
   }
+}
+
+void add_statistic(Program& program, const LineStatistic& statistic, DType dtype, Places at,
+                   std::int64_t unused) {
+  Layout target{dtype, {}, Dims(statistic.strides)};
+  for (const LineAxis& axis : statistic.lines.across) target.shape.push_back(axis.size);
+  BorderPlanner(program, statistic.lines, dtype, at.source, unused)
+      .add_statistic(target, at.target);
+}
+
+void add_search(Program& program, const FlatSearch& search, DType dtype, Places at) {
+  BorderPlanner(program, search.lines, dtype, at.source, 0)
+      .add_search(search.lines.borders.front(), at.target, search.clears);
 }
 
 }  // namespace ndpad::cuda

@@ -14,10 +14,6 @@
 
 namespace ndpad::cuda {
 
-inline Place operator+(Place place, std::int64_t bytes) {
-  return {place.buffer, place.offset + bytes};
-}
-
 // What a kernel gets as its Pointers.
 struct Places {
   Place source;
@@ -78,8 +74,12 @@ struct Program {
 
 // The plan has an axis.
 void add_copy(Program& program, CopyPlan plan, Place source, Place target);
-void add_borders(Program& program, const BorderPass& pass, DType dtype, Place array,
+// The flags of ramps count from `staging`.
+void add_borders(Program& program, const BorderPass& pass, DType dtype, Place array, Place staging,
                  std::int64_t unused);
+void add_statistic(Program& program, const LineStatistic& statistic, DType dtype, Places at,
+                   std::int64_t unused);
+void add_search(Program& program, const FlatSearch& search, DType dtype, Places at);
 void add_fold(Program& program, const Fold& fold, Place source, Place target);
 void add_shares(Program& program, const SharePass& pass, Places at, std::int64_t unused);
 

@@ -7,6 +7,7 @@
 #include "batch_cases.hpp"
 #include "compute_cases.hpp"
 #include "copy_cases.hpp"
+#include "crop_cases.hpp"
 #include "cuda/pieces.hpp"
 #include "gradient_reference.hpp"
 #include "halo_cases.hpp"
@@ -197,6 +198,16 @@ TEST_F(Cuda, CopiesFromFarOutsideAHugeBroadcastAxis) {
   const DType dtype = dtype_of<std::uint8_t>();
   expect_copy_as_on_cpu({dtype, {huge}, {0}}, Spec({{3 - huge, 4}}, Mode::reflect));
   expect_copy_as_on_cpu({dtype, {7}, {1}}, Spec({{huge, 40 - huge}}, Mode::symmetric));
+}
+
+TEST_F(Cuda, CropsInStages) {
+  const auto in_stages = [](const View& input, const Spec& spec, const View& output,
+                            std::int64_t stage_bytes) {
+    run(cuda::Executable(plan_pad(input.layout, spec, output.layout, Device::cuda, stage_bytes)),
+        input, output);
+  };
+  check_crops<std::int32_t>(100, 1000, in_stages);
+  check_crops<float>(100, 1000, in_stages);
 }
 
 TEST_F(Cuda, FillsHalos) {
