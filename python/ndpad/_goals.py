@@ -60,11 +60,13 @@ def solve_symbols(goal: Goal) -> Widths:
             stride, dilation = goal.stride[axis], goal.dilation[axis]
             change = symbolic.change_for_same(sizes, size, value, stride, dilation)
         elif goal.kind == "multiple":
-            change = symbolic.rounded_up(size, value) - size
+            change = symbolic.rounded_up(sizes, size, value) - size
         elif symbolic.are_known(value) and value == -1:
             change = 0
-        elif goal.crop or not sizes.exceeds(size, value):
+        elif goal.crop:
             change = value - size
+        elif not sizes.exceeds(size, value):
+            change = sizes.checked_size(value - size, value - size)
         else:
             rule = "set crop to cut the array"
             raise ValueError(f"pad: the target is smaller than the shape on axis {axis}; {rule}")
@@ -76,7 +78,7 @@ def solve_symbols(goal: Goal) -> Widths:
     return tuple(pairs)
 
 
-def _arithmetic_for(goal: Goal) -> Any:
+def _arithmetic_for(goal: Goal) -> symbolic.Sizes:
     if not is_compiling() and "jax" in sys.modules:
         numbers = (*goal.shape, *goal.values, *goal.stride, *goal.dilation)
         if any(map(sys.modules["jax"].export.is_symbolic_dim, numbers)):

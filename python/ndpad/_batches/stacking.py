@@ -135,12 +135,15 @@ def symbolic_widths(
         align = target.align[axis % len(target.align)].strip().lower()
         lengths = [shape[axis] for shape in shapes]
         wanted = target.shape[axis] if target.shape else -1
+        is_limit = wanted != -1 and not target.crop
         if wanted == -1:
             multiple = target.multiple[axis] if target.multiple else 1
-            wanted = symbolic.rounded_up(reduce(most, lengths), multiple)
-        elif not target.crop and any(length > wanted for length in lengths):
+            wanted = symbolic.rounded_up(sizes, reduce(most, lengths), multiple)
+        elif is_limit and any(sizes.exceeds(length, wanted) for length in lengths):
             message = f"shape gives axis {axis} the size {wanted}, but an item is larger"
             raise ValueError(f"pad: {message}; ask for crop to cut it")
         for own, length in zip(widths, lengths, strict=True):
-            own += symbolic.aligned(sizes, wanted - length, align, target.crop)
+            change = wanted - length
+            change = sizes.checked_size(change, change) if is_limit else change
+            own += symbolic.aligned(sizes, change, align, target.crop)
     return widths

@@ -14,11 +14,19 @@ Size: TypeAlias = Any  # An int, or a symbol with an int's arithmetic.
 
 
 class Sizes(Protocol):
-    """Called only if an argument is a symbol."""
-
-    def larger(self, first: Size, second: Size) -> Size: ...
+    def larger(self, first: Size, second: Size) -> Size:
+        """Called only if an argument is a symbol, as are the next two."""
 
     def smaller(self, first: Size, second: Size) -> Size: ...
+
+    def quotient(self, size: Size, divisor: Size) -> Size:
+        """Round down, which an exported division does only for what is not negative."""
+
+    def exceeds(self, size: Size, limit: Size) -> bool:
+        """May be False where that is not yet known. ``checked_size`` must then follow."""
+
+    def checked_size(self, size: Size, margin: Size) -> Size:
+        """Return the size, in a program that fails where the margin is below 0."""
 
 
 class Span(NamedTuple):
@@ -47,6 +55,12 @@ def larger(sizes: Sizes, first: Size, second: Size) -> Size:
 
 def smaller(sizes: Sizes, first: Size, second: Size) -> Size:
     return min(first, second) if are_known(first, second) else sizes.smaller(first, second)
+
+
+def quotient(sizes: Sizes, size: Size, divisor: Size) -> Size:
+    if are_known(divisor) and divisor == 1:
+        return size
+    return size // divisor if are_known(size, divisor) else sizes.quotient(size, divisor)
 
 
 def resized(shape: Sequence[Size], axis: int, *sizes: Size) -> tuple[Size, ...]:
@@ -119,7 +133,7 @@ def crop_first(
     """Return (axis, start, length) for what the negative widths keep, and the widths left over."""
     cuts = [larger(sizes, -width, 0) for width in widths]
     kept = [
-        (axis, before, shape[axis] - before - after)
+        (axis, before, sizes.checked_size(length := shape[axis] - before - after, length))
         for axis, (before, after) in enumerate(in_pairs(cuts))
         if not (is_zero(before) and is_zero(after))
     ]
@@ -144,15 +158,15 @@ def split_axis(sizes: Sizes, size: Size, before: Size, after: Size) -> tuple[Spa
     )
 
 
-def rounded_up(size: Size, multiple: Size) -> Size:
+def rounded_up(sizes: Sizes, size: Size, multiple: Size) -> Size:
     """Written so that a compiler can tell that the new size divides."""
-    return (size + multiple - 1) // multiple * multiple
+    return quotient(sizes, size + multiple - 1, multiple) * multiple
 
 
 def change_for_same(sizes: Sizes, size: Size, kernel: Size, stride: Size, dilation: Size) -> Size:
     if is_zero(size):
         return 0
-    following = size - 1 - (size - 1) // stride * stride
+    following = size - 1 - quotient(sizes, size - 1, stride) * stride
     return larger(sizes, (kernel - 1) * dilation - following, 0)
 
 
@@ -160,7 +174,8 @@ def aligned(sizes: Sizes, change: Size, align: str, may_crop: bool) -> tuple[Siz
     """Share a change in size between the two sides."""
     if align != "center":
         return (0, change) if align == "start" else (change, 0)
-    before = (change + smaller(sizes, larger(sizes, -change, 0), 1) if may_crop else change) // 2
+    towards_zero = smaller(sizes, larger(sizes, -change, 0), 1) if may_crop else 0
+    before = quotient(sizes, change + towards_zero, 2)
     return before, change - before
 
 
@@ -177,7 +192,7 @@ def body_slice(size: Size, before: Size, after: Size, gap: int = 0) -> slice:
 
 def lap_length(sizes: Sizes, mode: str, size: Size) -> Size:
     """Return the length of one image of the input. Reflection shares a cell between images."""
-    return larger(sizes, size - 1, 1) if mode == "reflect" else size
+    return larger(sizes, size - 1, 1) if mode == "reflect" else larger(sizes, size, 1)
 
 
 def source_indices(sizes: Sizes, mode: str, size: Size, positions: Any) -> Any:
@@ -189,10 +204,10 @@ def source_indices(sizes: Sizes, mode: str, size: Size, positions: Any) -> Any:
         return rest - rest // period * period
 
     if mode == "wrap":
-        return within(size)
+        return within(larger(sizes, size, 1))
     if mode == "reflect":
         return size - 1 - abs(within(larger(sizes, 2 * size - 2, 1)) - (size - 1))
-    return size - 1 - abs(2 * within(2 * size) + 1 - 2 * size) // 2
+    return size - 1 - abs(2 * within(larger(sizes, 2 * size, 1)) + 1 - 2 * size) // 2
 
 
 def lap_numbers(sizes: Sizes, mode: str, size: Size, positions: Any, is_after: bool) -> Any:

@@ -1,21 +1,25 @@
 """The borders of one axis, in a framework's own operations."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
 from ndpad._calls import symbolic
 from ndpad._calls.padding import Padding, read_rule
 from ndpad._calls.symbolic import Size, Span, are_known, is_zero, resized, smaller
 from ndpad._calls.types import STATISTICS
+from ndpad._lowering import numbers
 from ndpad._lowering.host import Host, counting, filled, spread
+from ndpad._lowering.ramps import Ramp
+from ndpad._lowering.statistics import statistic
 
 # Compilers specialise on whether a size is 0 or 1, so a border of symbolic length is made longer.
 SPARE_CELLS = 2
 
 # The modes that alter their mirror images, and the plain mirror of each.
 MIRRORS = {"antisymmetric": "symmetric", "pole": "symmetric", "pole_reflect": "reflect"}
+
+# By axis and whether it is the side after: whether any line of that ramp is flat, as an array.
+Flats: TypeAlias = dict[tuple[int, bool], Any]
 
 
 class Border(NamedTuple):
@@ -27,6 +31,7 @@ class Border(NamedTuple):
     is_odd: bool
     value: bytes
     stat_length: int | None
+    any_flat: Any = None  # For a ramp that has more lines than the array still holds.
 
     @property
     def reads_input(self) -> bool:
@@ -51,7 +56,9 @@ def read_axis(host: Host, size: Size, padding: Padding, axis: int) -> tuple[Span
     return body, borders
 
 
-def pad_axis(host: Host, array: Any, padding: Padding, axis: int) -> Any:
+def pad_axis(
+    host: Host, array: Any, padding: Padding, axis: int, flats: Flats | None = None
+) -> Any:
     body, borders = read_axis(host, array.shape[axis], padding, axis)
     is_whole = all(are_known(width) and width >= 0 for width in padding.of_axis(axis)[0])
     pieces = [array if is_whole else host.slice(array, axis, *body)]
@@ -60,7 +67,8 @@ def pad_axis(host: Host, array: Any, padding: Padding, axis: int) -> Any:
         position, length = border.shown
         extra = spare[border.is_after] = 0 if are_known(length) else SPARE_CELLS
         longer = Span(position if border.is_after else position - extra, length + extra)
-        cells = _border(host, array, padding, border._replace(shown=longer))
+        any_flat = flats.get((axis, border.is_after)) if flats else None
+        cells = _border(host, array, padding, border._replace(shown=longer, any_flat=any_flat))
         pieces = pieces + cells if border.is_after else cells + pieces
     result = host.concatenate(pieces, axis)
     if not any(spare):
@@ -84,7 +92,7 @@ def turned_halfway(host: Host, array: Any, padding: Padding) -> Any:
     """Along the longitudes."""
     axis = padding.lon_axis()
     assert axis is not None
-    half = array.shape[axis] // 2
+    half = symbolic.quotient(host, array.shape[axis], 2)
     return host.concatenate([host.slice(array, axis, at, half) for at in (half, 0)], axis)
 
 
@@ -103,11 +111,12 @@ def _border(host: Host, array: Any, padding: Padding, border: Border) -> list[An
     if border.mode in MIRRORS:
         return [_altered(host, array, padding, border)]
     if border.mode in STATISTICS:
-        return [spread(host, _statistic(host, array, border), array, axis, count)]
+        values = host.slice(array, axis, *border.window(host, array.shape[axis]))
+        return [spread(host, statistic(host, border.mode, values, axis), array, axis, count)]
     if border.mode == "linear_ramp":
         return [_ramp(host, array, border)]
     if border.mode == "edge" or is_zero(array.shape[axis] - 1):
-        return [spread(host, _edge(host, array, axis, border.is_after), array, axis, count)]
+        return [spread(host, edge_of(host, array, axis, border.is_after), array, axis, count)]
     images = _images(host, array, border)
     return (
         [_turned(host, array, host.concatenate(images, axis), border)] if border.is_odd else images
@@ -119,16 +128,39 @@ def _altered(host: Host, array: Any, padding: Padding, border: Border) -> Any:
     images = host.concatenate(_border(host, array, padding, plain), border.axis)
     if plain.mode == "reflect" and is_zero(size - 1):
         return images
-    altered = -images if border.mode == "antisymmetric" else turned_halfway(host, images, padding)
-    length = symbolic.lap_length(host, plain.mode, size)
-    if are_known(length, border.width) and border.width <= length:
+    if border.mode == "antisymmetric":
+        name = host.dtype(array)[0]
+        altered = host.cast(-host.cast(images, numbers.carrier(name)), name)
+    else:
+        altered = turned_halfway(host, images, padding)
+    if _is_one_lap(host, plain, size):
         return altered
-    positions = _positions(host, array, border)
-    laps = symbolic.lap_numbers(host, plain.mode, size, positions, border.is_after)
-    return host.where(abs(laps) % 2 == 1, altered, images)
+    laps = _laps(host, array, plain, is_still=plain.mode == "reflect")
+    return _picked(host, [images, altered], abs(laps) % 2, border.axis)
 
 
-def _edge(host: Host, array: Any, axis: int, is_last: bool) -> Any:
+def _is_one_lap(host: Host, border: Border, size: Size) -> bool:
+    return are_known(size, border.width) and border.width <= symbolic.lap_length(
+        host, border.mode, size
+    )
+
+
+def _laps(host: Host, array: Any, border: Border, is_still: bool) -> Any:
+    """For each cell of a border. If ``is_still``, a single cell has no laps and only repeats."""
+    size = array.shape[border.axis]
+    positions = host.arange(array, border.shown.length) + border.shown.position
+    laps = symbolic.lap_numbers(host, border.mode, size, positions, border.is_after)
+    return laps * smaller(host, size - 1, 1) if is_still and not are_known(size) else laps
+
+
+def _picked(host: Host, choices: list[Any], which: Any, axis: int) -> Any:
+    """By a gather, since ONNX Runtime's selection lacks most types and loses the sign of a zero."""
+    count = choices[0].shape[axis]
+    indices = host.arange(which, count) + which * count
+    return host.take(host.concatenate(choices, axis), axis, indices)
+
+
+def edge_of(host: Host, array: Any, axis: int, is_last: bool) -> Any:
     return host.slice(array, axis, array.shape[axis] - 1 if is_last else 0, 1)
 
 
@@ -155,79 +187,46 @@ def _repeated(host: Host, cells: Any, axis: int, period: int, count: int) -> Any
     return host.slice(many.reshape(resized(shape, axis, times * period)), axis, 0, count)
 
 
-def _positions(host: Host, array: Any, border: Border) -> Any:
-    return counting(host, array, border.axis, border.shown.length) + border.shown.position
-
-
-def _wide_type(host: Host, name: str) -> str:
-    if name.startswith("complex"):
-        return "complex128" if host.has_float64 else "complex64"
-    return "float64" if host.has_float64 else "float32"
-
-
 def _turned(host: Host, array: Any, images: Any, border: Border) -> Any:
     """An odd reflection from the even one, by the formulas of src/rules/formulas.hpp."""
     axis, size, name = border.axis, array.shape[border.axis], host.dtype(array)[0]
-    first, last = _edge(host, array, axis, False), _edge(host, array, axis, True)
-    pivot = last if border.is_after else first
-    near = pivot | images if name == "bool" else pivot + pivot - images
-    length = symbolic.lap_length(host, border.mode, size)
-    if are_known(length, border.width) and border.width <= length:
+    ends = [edge_of(host, array, axis, is_last) for is_last in (False, True)]
+    near = _near_images(host, ends[border.is_after], images)
+    if _is_one_lap(host, border, size):
         return near
-    positions = _positions(host, array, border)
-    laps = symbolic.lap_numbers(host, border.mode, size, positions, border.is_after)
-    if name == "bool":
-        return host.where(abs(laps) == 1, near, first | last | images)
-    work = name if "int" in name else _wide_type(host, name)
-    first, last, images = (host.cast(part, work) for part in (first, last, images))
+    laps = _laps(host, array, border, is_still=True)
     mirrored = abs(laps) % 2
-    far = host.where(mirrored == 1, first + first - images, images)
-    far = far + host.cast(laps + mirrored, work) * (last - first)
-    return host.where(abs(laps) == 1, near, host.cast(far, name))
+    if name == "bool":
+        far = ends[0] | ends[1] | images
+    else:
+        is_whole = numbers.is_whole(name)
+        work = numbers.carrier(name) if is_whole else numbers.wide_float(host, name)
+        firsts, lasts, values = (numbers.to_parts(host, each, work) for each in (*ends, images))
+        shape = resized((1,) * array.ndim, axis, border.shown.length)
+        times = host.cast(laps + mirrored, work).reshape(shape)
+        rises = numbers.crossed([last - first for first, last in zip(firsts, lasts, strict=True)])
+        parts = [
+            _picked(host, [value, first + first - value], mirrored, axis) + times * rise
+            for first, value, rise in zip(numbers.crossed(firsts), values, rises, strict=True)
+        ]
+        far = host.cast(parts[0], name) if is_whole else numbers.from_parts(host, parts, name)
+    return _picked(host, [images, near, far], host.where(abs(laps) > 1, 2, abs(laps)), axis)
+
+
+def _near_images(host: Host, pivot: Any, images: Any) -> Any:
+    name = host.dtype(images)[0]
+    if name == "bool":
+        return pivot | images
+    work = numbers.carrier(name)
+    doubled = host.cast(pivot, work) * 2
+    if name == "float16":  # It can overflow.
+        doubled = host.cast(host.cast(doubled, name), work)
+    return host.cast(doubled - host.cast(images, work), name)
 
 
 def _ramp(host: Host, array: Any, border: Border) -> Any:
-    """The order of operations is that of src/rules/formulas.hpp, which gives NumPy's last bit."""
-    axis, name = border.axis, host.dtype(array)[0]
-    wide = np.dtype(complex if name.startswith("complex") else float)
-    if len(border.value) in (0, wide.itemsize):
-        work = _wide_type(host, name)
-        end = np.frombuffer(border.value, wide).item() if border.value else 0.0
-    else:
-        work, end = name, host.constant(array, border.value)
-    edge = host.cast(_edge(host, array, axis, border.is_after), work)
-    # The comparison is for two infinities. A finite rise of 0 must keep its derivative.
-    is_level = (edge == end) & (edge - edge != 0)
-    rise = host.where(is_level, filled(host, edge, axis, 1), edge - end)
-    width = symbolic.larger(host, border.width, 1)
+    axis, (position, count) = border.axis, border.shown
+    ramp = Ramp(host, edge_of(host, array, axis, border.is_after), border.value, border.width)
     rim = array.shape[axis] + border.width - 1 if border.is_after else -border.width
-    distance = host.cast(abs(_positions(host, array, border) - rim), work)
-    any_flat = (rise / width == 0).any()
-    along = host.where(any_flat, distance / width, distance)
-    values = along * host.where(any_flat, rise, rise / width) + end
-    return host.cast(host.floor(values) if "int" in name else values, name)
-
-
-def _statistic(host: Host, array: Any, border: Border) -> Any:
-    axis, name = border.axis, host.dtype(array)[0]
-    window = border.window(host, array.shape[axis])
-    values, cells = host.slice(array, axis, *window), window.length
-    if border.mode in ("maximum", "minimum"):
-        return host.reduce("max" if border.mode == "maximum" else "min", values, axis)
-    work = _wide_type(host, name)
-    if border.mode == "mean" or is_zero(cells):
-        result = host.reduce("sum", host.cast(values, work), axis) / cells
-    else:
-        if "int" not in name and name != "bool":
-            work = "float32" if name.endswith("16") else name
-        result = _median(host, host.sort(host.cast(values, work), axis), axis)
-    return host.cast(host.round(result) if "int" in name else result, name)
-
-
-def _median(host: Host, ranked: Any, axis: int) -> Any:
-    cells = ranked.shape[axis]
-    middle = host.slice(ranked, axis, cells // 2, 1)
-    if not are_known(cells) or cells % 2 == 0:
-        middle = (host.slice(ranked, axis, (cells - 1) // 2, 1) + middle) / 2
-    last = _edge(host, ranked, axis, True)
-    return host.where(last != last, last, middle)
+    distances = abs(counting(host, array, axis, count) + (position - rim))
+    return ramp.values(distances, ramp.any_flat() if border.any_flat is None else border.any_flat)

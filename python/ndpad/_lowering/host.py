@@ -12,10 +12,13 @@ Reduction: TypeAlias = Literal["sum", "max", "min"]
 class Host(Sizes, Protocol):
     """Its arrays also have ``shape``, ``ndim``, ``reshape``, ``any`` and Python's operators."""
 
-    # Without it, the computing modes work in float32.
+    # Without it, floats are computed in float32, and integers exactly or not at all.
     has_float64: bool
 
     def dtype(self, array: Any) -> DType: ...
+
+    def checked(self, array: Any, margins: Sequence[Size]) -> Any:
+        """Return the array, in a program that fails where one of these symbols is below 0."""
 
     def constant(self, like: Any, data: bytes) -> Any:
         """Return a 0-d array with these bits, of the dtype and on the device of ``like``."""
@@ -35,12 +38,18 @@ class Host(Sizes, Protocol):
     def concatenate(self, arrays: Sequence[Any], axis: int) -> Any: ...
 
     def take(self, array: Any, axis: int, indices: Any) -> Any:
-        """Used only where a size or a width is a symbol. The indices are in range."""
+        """The indices are in range."""
 
     def cast(self, array: Any, name: str) -> Any:
         """Convert to the type that NumPy has this name for."""
 
-    def where(self, condition: Any, chosen: Any, other: Any) -> Any: ...
+    def parts(self, array: Any) -> list[Any]:
+        """Return the real and the imaginary part."""
+
+    def complex(self, real: Any, imaginary: Any) -> Any: ...
+
+    def where(self, condition: Any, chosen: Any, other: Any) -> Any:
+        """``chosen`` may be a small number. Where it is -0.0, the result may be 0.0."""
 
     def floor(self, array: Any) -> Any: ...
 
@@ -48,10 +57,10 @@ class Host(Sizes, Protocol):
         """Round halves to even."""
 
     def reduce(self, reduction: Reduction, array: Any, axis: int) -> Any:
-        """Keep the axis, with size 1. An extreme of values with NaN is NaN."""
+        """Keep the axis, with size 1."""
 
     def sort(self, array: Any, axis: int) -> Any:
-        """Put NaN last."""
+        """There is no NaN. Complex numbers go by their real parts first."""
 
     def argsort(self, array: Any, axis: int) -> Any:
         """Keep ties in order, and put NaN last."""
@@ -69,6 +78,18 @@ class NumpyStyleHost:
     def smaller(self, first: Size, second: Size) -> Size:
         return min(first, second)
 
+    def quotient(self, size: Size, divisor: Size) -> Size:
+        return size // divisor
+
+    def exceeds(self, size: Size, limit: Size) -> bool:
+        return not size <= limit
+
+    def checked_size(self, size: Size, margin: Size) -> Size:
+        return size
+
+    def checked(self, array: Any, margins: Sequence[Size]) -> Any:
+        return array
+
     def arange(self, like: Any, count: Size) -> Any:
         return self.functions.arange(count)
 
@@ -76,7 +97,7 @@ class NumpyStyleHost:
         return array[(slice(None),) * axis + (slice(start, start + count),)]
 
     def flip(self, array: Any, axis: int) -> Any:
-        return self.functions.flip(array, axis)
+        return array[(slice(None),) * axis + (slice(None, None, -1),)]
 
     def broadcast(self, array: Any, shape: Sequence[Size]) -> Any:
         return self.functions.broadcast_to(array, tuple(shape))
@@ -89,6 +110,9 @@ class NumpyStyleHost:
 
     def cast(self, array: Any, name: str) -> Any:
         return array.astype(getattr(self.functions, "bool_" if name == "bool" else name))
+
+    def parts(self, array: Any) -> list[Any]:
+        return [self.functions.real(array), self.functions.imag(array)]
 
     def where(self, condition: Any, chosen: Any, other: Any) -> Any:
         return self.functions.where(condition, chosen, other)

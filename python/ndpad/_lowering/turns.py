@@ -7,7 +7,7 @@ from ndpad._calls.symbolic import is_zero, may_be_positive
 def axis_turns(padding: Padding) -> list[tuple[int, Padding]]:
     """Return each changed axis with its own padding, in an order that gives the same result.
 
-    Interior cells are left out.
+    Interior cells are left out. A ramp's last bit needs ``crops.find_flats`` too.
     """
     poles: list[tuple[int, Padding]] = []
     crops, grows = poles.copy(), poles.copy()
@@ -24,5 +24,4 @@ def axis_turns(padding: Padding) -> list[tuple[int, Padding]]:
             poles.append((axis, padding.only_axis(axis, early, words)))
         if not all(map(is_zero, widths)):
             (grows if any(shown) else crops).append((axis, padding.only_axis(axis, widths, words)))
-    # Axes that only crop go first to save work, unless a ramp's rounding needs their lines.
-    return poles + (grows + crops if "linear_ramp" in padding.rules else crops + grows)
+    return poles + crops + grows  # Axes that only crop go early, to save work.

@@ -1,6 +1,6 @@
 """JAX's own operations, for the programs and devices that our kernels cannot serve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -8,14 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from ndpad._calls.padding import DType, describe
-from ndpad._calls.symbolic import Size
+from ndpad._calls.symbolic import Size, is_zero
 from ndpad._lowering.host import NumpyStyleHost
 
 
 class JaxHost(NumpyStyleHost):
-    def __init__(self) -> None:
+    def __init__(self, has_float64: bool = True) -> None:
         super().__init__(jnp)
-        self.has_float64 = bool(jax.config.jax_enable_x64)
+        self.has_float64 = has_float64 and bool(jax.config.jax_enable_x64)
 
     def larger(self, first: Size, second: Size) -> Size:
         return jax.core.max_dim(first, second)
@@ -23,8 +23,11 @@ class JaxHost(NumpyStyleHost):
     def smaller(self, first: Size, second: Size) -> Size:
         return jax.core.min_dim(first, second)
 
-    def exceeds(self, size: Size, limit: Size) -> bool:
-        return not size <= limit
+    def checked(self, array: Any, margins: Sequence[Size]) -> Any:
+        """A call fails if it gives a size below 0 to any array of the program."""
+        sizes = [self.smaller(each, 0) for each in margins]
+        witnesses = [jnp.zeros((size,), bool) for size in sizes if not is_zero(size)]
+        return jax.lax.optimization_barrier((array, witnesses))[0] if witnesses else array
 
     def dtype(self, array: Any) -> DType:
         return describe(array.dtype)
@@ -37,6 +40,12 @@ class JaxHost(NumpyStyleHost):
 
     def slice(self, array: Any, axis: int, start: Size, count: Size) -> Any:
         return jax.lax.slice_in_dim(array, start, start + count, axis=axis)
+
+    def flip(self, array: Any, axis: int) -> Any:
+        return jnp.flip(array, axis)
+
+    def complex(self, real: Any, imaginary: Any) -> Any:
+        return jax.lax.complex(real, imaginary)
 
     def take(self, array: Any, axis: int, indices: Any) -> Any:
         return jnp.take(array, indices, axis, mode="clip")

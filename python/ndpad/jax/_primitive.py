@@ -17,7 +17,7 @@ from ndpad import _core
 from ndpad._calls.padding import Padding, describe
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import are_known, result_shape
-from ndpad._lowering.lower import lower
+from ndpad._lowering.lower import has_ramp, lower
 from ndpad._lowering.tangent import pad_tangent
 from ndpad.jax._host import JaxHost, keeping_sharding
 
@@ -87,23 +87,28 @@ def _batch(batch: Any, operands: Any, axes: Any, *, operation: Step, padding: Pa
     if all(axis is None for axis in axes):
         return _primitive.bind(*operands, operation=operation, padding=padding), None
     array, axis = operands[0], axes[0]
-    rounds_down = "linear_ramp" in padding.rules and jnp.issubdtype(array.dtype, jnp.integer)
-    if len(operands) == 1 and not rounds_down:
+    # A ramp's last bit depends on all its lines, which must not be those of other items.
+    is_apart = operation != "pad_adjoint" and has_ramp(padding)
+    if len(operands) == 1 and not is_apart:
         return bind(operation, array, padding.with_plain_axis(axis)), axis
     to_front = partial(batching.bdim_at_front, size=batch.size, mesh_axis=batch.explicit_mesh_axis)
     array, *primal = map(to_front, operands, axes)
-    if rounds_down:
-        # A ramp's last bit depends on all its lines, and here that bit can decide a whole unit.
-        one_by_one = partial(jax.lax.map, lambda each: bind(operation, each, padding))
-        return keeping_sharding(one_by_one, array), 0
-    return bind(operation, array, padding.batched(), *primal), 0
+    if not is_apart:
+        return bind(operation, array, padding.batched(), *primal), 0
+
+    def one_by_one(*batches: Any) -> Any:
+        return jax.lax.map(lambda each: bind(operation, each[0], padding, *each[1:]), batches)
+
+    return keeping_sharding(one_by_one, array, *primal), 0
 
 
-def _in_jax(array: Any, primal: Any = None, *, operation: Step, padding: Padding) -> Any:
+def _in_jax(
+    array: Any, primal: Any = None, *, operation: Step, padding: Padding, has_float64: bool
+) -> Any:
     def compute(array: Any, primal: Any) -> Any:
         if operation == "pad_tangent":
             return pad_tangent(bind, jnp, primal, array, padding)
-        host = JaxHost()
+        host = JaxHost(has_float64)
         if operation == "pad" or are_known(*array.shape, *padding.widths):
             return lower(host, operation, array, padding, primal)
         if primal is None:
@@ -114,7 +119,18 @@ def _in_jax(array: Any, primal: Any = None, *, operation: Step, padding: Padding
     return keeping_sharding(compute, array, primal)
 
 
-_lower_in_jax = mlir.lower_fun(_in_jax, multiple_results=False)
+def _lower_in_jax(context: Any, *operands: Any, operation: Step, padding: Padding) -> Any:
+    # A TPU only imitates float64, with other last bits.
+    platforms = context.platforms or context.module_context.platforms
+    has_float64 = set(platforms) <= {"cpu", "cuda", "rocm"}
+    in_jax = partial(_in_jax, operation=operation, padding=padding, has_float64=has_float64)
+
+    def with_float64(*arrays: Any) -> Any:
+        with jax.enable_x64():  # For the values that the kernels would give.
+            return in_jax(*arrays)
+
+    function = with_float64 if has_float64 else in_jax
+    return mlir.lower_fun(function, multiple_results=False)(context, *operands)
 
 
 def _is_partitioned(module: Any) -> bool:
@@ -136,8 +152,7 @@ def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Pa
         return in_jax()
     is_packed = array.dtype != bool and jax.dtypes.itemsize_bits(array.dtype) < 8
     if is_packed or _is_partitioned(module):
-        with jax.enable_x64():  # For the values that the kernels would give.
-            return in_jax()
+        return in_jax()
     widths = np.array(padding.widths, np.int64)
     return jax.ffi.ffi_lowering("ndpad")(
         context, *operands, operation=operation, rules=padding.initialized().rules, widths=widths

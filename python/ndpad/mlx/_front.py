@@ -10,7 +10,7 @@ from ndpad._calls.padding import DType, Padding, read_padding, read_rule
 from ndpad._calls.request import Operation, Request, check_immutable
 from ndpad._calls.symbolic import padded_shape, result_shape
 from ndpad._lowering.host import NumpyStyleHost
-from ndpad._lowering.lower import lower
+from ndpad._lowering.lower import lower, rounds_to_integers
 from ndpad._lowering.tangent import pad_tangent
 from ndpad.mlx._host import MlxHost
 from ndpad.mlx._memory import describe, have_values, is_traced, run_kernels
@@ -42,6 +42,9 @@ def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) 
 
 def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
     host = MlxHost()
+    if not host.has_float64 and rounds_to_integers(host.dtype(array)[0], padding):
+        with mx.stream(mx.cpu):
+            return _in_mlx(operation, array, padding, primal)
     sides = zip(padding.widths, padding.initialized().rules.split(), strict=True)
     words = {word if width > 0 else "crop" for width, word in sides if width != 0}
     is_uniform = operation == "pad" and len(words) == 1 and "@" not in padding.rules

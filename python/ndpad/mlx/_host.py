@@ -6,7 +6,7 @@ import mlx.core as mx
 import numpy as np
 
 from ndpad._calls.padding import DType
-from ndpad._lowering.host import NumpyStyleHost
+from ndpad._lowering.host import NumpyStyleHost, Reduction
 from ndpad.mlx._memory import describe
 
 
@@ -34,5 +34,21 @@ class MlxHost(NumpyStyleHost):
             return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
         return super().slice(array, axis, start, count)
 
-    def cast(self, array: Any, name: str) -> Any:
-        return super().cast(array, "complex64" if name == "complex128" else name)
+    def complex(self, real: Any, imaginary: Any) -> Any:
+        return real + imaginary * 1j
+
+    def reduce(self, reduction: Reduction, array: Any, axis: int) -> Any:
+        """Ties share an extreme's tangent, where MLX's own follows one of them."""
+        if reduction == "sum" or not mx.issubdtype(array.dtype, mx.floating):
+            return super().reduce(reduction, array, axis)
+        fixed = mx.stop_gradient(array)
+        extreme = super().reduce(reduction, fixed, axis)
+        is_infinite, takes = mx.isinf(extreme), fixed == extreme
+        # These are zeros with the cells' derivatives, or else the infinities themselves.
+        moving = mx.where(takes, mx.where(is_infinite, 0, fixed) - array, 0)
+        share = moving.sum(axis, keepdims=True) / takes.sum(axis, keepdims=True).astype(array.dtype)
+        return extreme - share
+
+    def sort(self, array: Any, axis: int) -> Any:
+        """By a gather, whose derivative follows the stable order."""
+        return mx.take_along_axis(array, self.argsort(mx.stop_gradient(array), axis), axis)

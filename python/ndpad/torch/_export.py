@@ -1,6 +1,6 @@
-"""``ndpad.unpad`` under ``torch.export``."""
+"""``ndpad.unpad`` under ``torch.export`` and in ONNX."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -8,11 +8,14 @@ import torch
 from torch import Tensor
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
-from ndpad._calls.symbolic import Size, are_known, body_length, body_slice
+from ndpad._calls.symbolic import Size, are_known, body_length, body_slice, larger
+from ndpad.torch._lowered import TorchHost, loses_checks
 
 
 def body_view(tensor: Tensor, cuts: Sequence[tuple[Size, Size, int]]) -> Tensor:
     """A plain slice would tie the program to whether the example's widths happen to be 0."""
+    if loses_checks():
+        tensor = TorchHost().checked(tensor, list(_margins(tensor.shape, cuts)))
     for axis, (before, after, gap) in enumerate(cuts):
         if not are_known(before, after):
             length = body_length(tensor.shape[axis], before, after)
@@ -23,9 +26,16 @@ def body_view(tensor: Tensor, cuts: Sequence[tuple[Size, Size, int]]) -> Tensor:
     return tensor
 
 
+def _margins(shape: Sequence[Size], cuts: Sequence[tuple[Size, Size, int]]) -> Iterator[Size]:
+    for size, (before, after, gap) in zip(shape, cuts, strict=True):
+        length = body_length(size, before, after)
+        extra = larger(TorchHost(), length - 1, 0) % (gap + 1) if gap else 0
+        yield from (each for each in (before, after, length, -extra) if not are_known(each))
+
+
 def _hidden(size: Size) -> Any:
     """The same number, of which the compiler knows only what it checks: that it is at least 0."""
-    if are_known(size):
+    if not isinstance(size, torch.SymInt):
         return size
     # A strict export first runs all of unpad as one step, only to learn its result.
     is_recorded = get_proxy_mode() is not None

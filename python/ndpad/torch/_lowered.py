@@ -1,5 +1,6 @@
 """PyTorch's own operations, as the lowering takes them."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,9 +9,9 @@ from torch import Tensor
 
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
-from ndpad._calls.symbolic import Size
+from ndpad._calls.symbolic import Size, are_known, result_shape
 from ndpad._lowering.host import NumpyStyleHost, Reduction
-from ndpad._lowering.lower import lower
+from ndpad._lowering.lower import lower, rounds_to_integers
 from ndpad.torch._elements import DTYPES, cell_value
 from ndpad.torch._fake import empty_result
 
@@ -32,21 +33,45 @@ class TorchHost(NumpyStyleHost):
             return (first + second - abs(first - second)) // 2
         return torch.sym_min(first, second)
 
+    def quotient(self, size: Size, divisor: Size) -> Size:
+        # ONNX divides towards zero, and PyTorch may regroup a sum into one that is negative.
+        return (size - size % divisor if loses_checks() else size) // divisor
+
     def exceeds(self, size: Size, limit: Size) -> bool:
         """Where that depends on data, the compiled program checks that it does not."""
-        from torch.fx.experimental.symbolic_shapes import guard_or_false  # Slow to import.
-
         if isinstance(size, Tensor) or isinstance(limit, Tensor):
             return bool(size > limit)
-        if guard_or_false(size > limit):
+        if _holds_in_example(size > limit):
             return True
-        torch._check(size <= limit)
+        if not loses_checks():  # There, a known bound would only let the check be simplified away.
+            torch._check(size <= limit)
         return False
+
+    def checked_size(self, size: Size, margin: Size) -> Size:
+        if are_known(margin) or not loses_checks():
+            return size
+        same = (_zero_unless_negative([margin]) + size).squeeze(0)
+        if torch._C._is_tracing():
+            return same
+        number = same.item()
+        torch._check(number == size)  # So that later shapes are known as before.
+        return number
+
+    def checked(self, array: Any, margins: Sequence[Size]) -> Any:
+        margins = [each for each in margins if not _is_never_negative(each)]
+        if margins and loses_checks():
+            zero = _zero_unless_negative(margins).to(array.device)
+            return self.take(array.unsqueeze(0), 0, zero).squeeze(0)
+        for margin in margins:
+            torch._check(margin >= 0)
+        return array
 
     def dtype(self, array: Any) -> DType:
         return DTYPES[array.dtype]
 
     def constant(self, like: Any, data: bytes) -> Any:
+        if torch.onnx.is_in_onnx_export():  # It would pass a number through float32.
+            return self.constants(like, data).reshape(())
         return like.new_full((), cell_value(data, like.dtype))
 
     def constants(self, like: Any, data: bytes) -> Any:
@@ -61,9 +86,15 @@ class TorchHost(NumpyStyleHost):
         return array.narrow(axis, start, count)
 
     def flip(self, array: Any, axis: int) -> Any:
+        if array.itemsize == 1 and array.is_floating_point():  # These have no flip.
+            return self.take(
+                array, axis, array.shape[axis] - 1 - self.arange(array, array.shape[axis])
+            )
         return array.flip(axis)
 
     def broadcast(self, array: Any, shape: Sequence[Size]) -> Any:
+        if array.dtype == torch.bfloat16 and torch.onnx.is_in_onnx_export():  # Its runtime cannot.
+            return array.float().expand(tuple(shape)).bfloat16()
         return array.expand(tuple(shape))
 
     def concatenate(self, arrays: Sequence[Any], axis: int) -> Any:
@@ -75,23 +106,76 @@ class TorchHost(NumpyStyleHost):
     def cast(self, array: Any, name: str) -> Any:
         return array.to(getattr(torch, name))
 
+    def complex(self, real: Any, imaginary: Any) -> Any:
+        return torch.complex(real, imaginary)
+
     def reduce(self, reduction: Reduction, array: Any, axis: int) -> Any:
         name = reduction if reduction == "sum" else f"a{reduction}"
         return getattr(array, name)(axis, keepdim=True)
 
     def sort(self, array: Any, axis: int) -> Any:
+        if array.is_complex():
+            array = array.gather(axis, self.argsort(array.imag, axis))
+            return array.gather(axis, self.argsort(array.real, axis))
         # ONNX has no stable sort, and only the gradient needs one.
-        return array.sort(dim=axis, **({"stable": True} if array.requires_grad else {})).values
+        options = {} if torch.onnx.is_in_onnx_export() else {"stable": True}
+        return array.sort(dim=axis, **options).values
 
     def argsort(self, array: Any, axis: int) -> Any:
         return array.argsort(dim=axis, stable=True)
 
 
+def loses_checks() -> bool:
+    """ONNX and TorchScript's tracer keep only the operations that a result depends on."""
+    return bool(torch.onnx.is_in_onnx_export() or torch.jit.is_tracing())
+
+
+def _zero_unless_negative(margins: Sequence[Size]) -> Tensor:
+    """Return [0], by a look-up that is out of range if a margin is negative."""
+    zero = torch.zeros(1, dtype=torch.int64, device="cpu")
+    failures = [(zero + each < 0).long() for each in margins]
+    return zero.index_select(0, sum(failures[1:], failures[0]))
+
+
+def _holds_in_example(condition: Any) -> bool:
+    """False where it depends on data."""
+    from torch.fx.experimental import symbolic_shapes  # Slow to import.
+
+    if loses_checks() or not hasattr(symbolic_shapes, "guard_or_false"):
+        # Neither a guard nor, before PyTorch 2.8, a question that may have no answer.
+        return bool(condition.node.hint if isinstance(condition, torch.SymBool) else condition)
+    return bool(symbolic_shapes.guard_or_false(condition))
+
+
+def _is_never_negative(size: Size) -> bool:
+    """PyTorch takes every size to be at least 1, which an exported program's may not be."""
+    if not isinstance(size, torch.SymInt):
+        return False
+    expression = size.node.expr
+    known = sys.modules["torch.fx.experimental.symbolic_shapes"].statically_known_true
+    try:
+        least = expression.subs(dict.fromkeys(expression.free_symbols, 0))
+    except ZeroDivisionError:
+        return False
+    return bool(least.is_nonnegative and known(size >= 0))
+
+
 def run_lowered(
     operation: Operation, tensor: Tensor, padding: Padding, order: str, primal: Tensor | None
 ) -> Tensor:
-    result: Tensor = lower(TorchHost(not tensor.is_mps), operation, tensor, padding, primal)
-    # Traces have no strides, and a subclass lays out its own parts.
-    if torch.onnx.is_in_onnx_export() or torch._C._is_tracing() or type(tensor) is not Tensor:
+    name = DTYPES[tensor.dtype][0]
+    if name.startswith(("float8", "float4")) and torch.onnx.is_in_onnx_export():
+        raise TypeError(f"{operation}: ONNX cannot join arrays of {name}; pad before converting")
+    is_moved = tensor.is_mps and operation == "pad" and rounds_to_integers(name, padding)
+    source = tensor.cpu() if is_moved else tensor  # MPS has no float64.
+    try:
+        result: Tensor = lower(TorchHost(not source.is_mps), operation, source, padding, primal)
+    except IndexError:  # The tracer's example failed a check, for which the core has the words.
+        example = Padding(tuple(map(int, padding.widths)), padding.rules)
+        result_shape(operation, DTYPES[tensor.dtype], [*map(int, tensor.shape)], example)
+        raise
+    result = result.to(tensor.device) if is_moved else result
+    # Traces have no strides, and subclasses and vmap lay out their own parts.
+    if loses_checks() or type(tensor) is not Tensor or torch._C._are_functorch_transforms_active():
         return result.clone()
     return empty_result(operation, tensor, padding, order, primal).copy_(result)
