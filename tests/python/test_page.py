@@ -1,5 +1,6 @@
 """The calculator's page, opened from disk in Chromium. `make web` builds it."""
 
+import json
 import shutil
 from random import Random
 from urllib.parse import urlencode
@@ -132,6 +133,18 @@ def test_link_restores_the_state(page):
     page.goto(link)
     expect(result(page)).to_have_text("(7, 8)")
     assert {name: page.locator(f"[name={name}]").input_value() for name in fields} == fields
+
+
+def test_links_of_format_1(page):
+    links = json.loads((ROOT / "tests/python/stored/v1/links.json").read_text())
+    assert len(links) == 4
+    for stored in links:
+        page.goto("about:blank")
+        page.goto(PAGE.as_uri() + stored["link"])
+        expect(result(page)).to_have_text(stored["outcome"])
+        expect(page.locator("#solution b")).to_have_text(stored["pad"])
+        for name, value in stored["fields"].items():
+            expect(page.locator(f"[name={name}]")).to_have_value(value)
 
 
 def test_text_from_a_link_stays_text(page):
