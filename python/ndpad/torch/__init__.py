@@ -1,7 +1,8 @@
 """Padding for PyTorch: a drop-in for ``torch.nn.functional.pad``, layers, and model conversion."""
 
 from ndpad.torch import _halo as _halo  # It defines an operator that saved programs may need.
-from ndpad.torch._convert import convert, reroute
+from ndpad.torch import _script as _script  # So does this, and it makes functions scriptable.
+from ndpad.torch._convert import convert
 from ndpad.torch._functional import pad
 from ndpad.torch._layers import (
     CircularPad1d,
@@ -21,6 +22,7 @@ from ndpad.torch._layers import (
     ZeroPad2d,
     ZeroPad3d,
 )
+from ndpad.torch._reroute import reroute
 from ndpad.torch._sequences import pad_sequence
 
 __all__ = [

@@ -1,16 +1,13 @@
 """Puts ndpad into a model that is already built."""
 
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 import torch
 from torch import nn
-from torch.overrides import TorchFunctionMode
 
 from ndpad import _core
 from ndpad.torch import _layers
 from ndpad.torch._convolutions import Convolution, can_convert, convert_convolution, widths_of
-from ndpad.torch._functional import pad
 
 _Model = TypeVar("_Model", bound=nn.Module)
 
@@ -25,8 +22,8 @@ def convert(model: _Model, mode: str | dict[int, Any] | None = None) -> _Model:
 
     >>> import torch, ndpad.torch
     >>> tiling = ndpad.torch.convert(torch.nn.Conv2d(1, 1, 3, padding=1), {-1: "wrap", -2: "zeros"})
-    >>> tiling.padding_rules
-    ['constant', 'constant', 'wrap', 'wrap']
+    >>> tiling.padding_mode
+    'constant constant wrap wrap'
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"convert: model is a {type(model).__name__}, but it must be a Module")
@@ -35,6 +32,9 @@ def convert(model: _Model, mode: str | dict[int, Any] | None = None) -> _Model:
     for name, module in model.named_modules():
         if isinstance(module, torch.jit.ScriptModule) and mode is not None:
             raise TypeError(f"convert: {name or 'the model'} is TorchScript, which cannot change")
+        if mode is not None and _is_quantized_and_padded(module):
+            problem = f"{name or 'the model'} is quantized, which fixes its mode"
+            raise TypeError(f"convert: {problem}; convert the model before it is quantized")
         if not isinstance(module, Convolution) or not any(map(any, widths_of(module))):
             continue
         if mode is not None:
@@ -47,6 +47,12 @@ def convert(model: _Model, mode: str | dict[int, Any] | None = None) -> _Model:
         if type(module) in _LAYERS:
             module.__class__ = _LAYERS[type(module)]
     return model
+
+
+def _is_quantized_and_padded(module: Any) -> bool:
+    """Quantized convolutions are no subclasses of the others."""
+    is_convolution = hasattr(module, "_packed_params") and hasattr(module, "padding_mode")
+    return is_convolution and not module.transposed and any(module.padding)
 
 
 def _read_rules(name: str, module: Convolution, mode: Any) -> Any:
@@ -73,18 +79,3 @@ def _read_rules(name: str, module: Convolution, mode: Any) -> Any:
         instead = "put ndpad.torch.Pad with lon_axis before a convolution that does not pad"
         raise ValueError(f"convert: in {name}, a pole mode needs the longitudes' axis; {instead}")
     return words
-
-
-class reroute(TorchFunctionMode):
-    """A context in which this thread's calls of ``torch.nn.functional.pad`` go to ndpad.
-
-    >>> import torch, ndpad.torch
-    >>> with ndpad.torch.reroute():
-    ...     torch.nn.functional.pad(torch.tensor([1, 2]), (3, 0), "circular")
-    tensor([2, 1, 2, 1, 2])
-    """
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        return (pad if func is torch.nn.functional.pad else func)(*args, **(kwargs or {}))

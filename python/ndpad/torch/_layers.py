@@ -2,12 +2,16 @@
 
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor, nn
 
 import ndpad
+from ndpad.torch import _script
 from ndpad.torch._functional import pad
 
 _TORCH_MODES = ("constant", "reflect", "replicate", "circular", "symmetric")
+
+_is_scripting = getattr(torch.jit, "is_scripting", lambda: False)  # TorchScript is deprecated.
 
 
 class Pad(nn.Module):
@@ -19,6 +23,9 @@ class Pad(nn.Module):
     >>> ndpad.torch.Pad({-1: 1}, "mean")(torch.tensor([[1.0, 3.0]]))
     tensor([[2., 1., 3., 2.]])
     """
+
+    __constants__ = ("_script_text",)
+    __jit_unused_properties__ = ("_script_text",)
 
     def __init__(
         self, padding: Any, mode: Any = "constant", value: Any = None, **options: Any
@@ -37,13 +44,40 @@ class Pad(nn.Module):
         self.padding, self.mode, self.value, self.options = padding, mode, value, options
 
     def forward(self, input: Tensor) -> Tensor:
+        if _is_scripting():
+            if self._script_text is None:
+                return pad(input, self.padding, self.mode, self.value)
+            return torch.ops.ndpad.pad_with(input, self._script_text)
+        return self._pad(input)
+
+    def _pad(self, input: Tensor) -> Tensor:
+        if self._is_drop_in():
+            return pad(input, self.padding, self.mode, self.value)
+        return ndpad.pad(input, **self._arguments())
+
+    def _is_drop_in(self) -> bool:
+        return not isinstance(self.padding, dict) and self.mode in _TORCH_MODES and not self.options
+
+    def _arguments(self) -> dict[str, Any]:
+        """Those of ``ndpad.pad``."""
         widths = self.padding
         if not isinstance(widths, dict):
-            if self.mode in _TORCH_MODES and not self.options:
-                return pad(input, widths, self.mode, self.value)
             widths = {-1 - i // 2: widths[i : i + 2] for i in range(0, len(widths), 2)}
         fill = {} if self.value is None else {"constant_values": self.value}
-        return ndpad.pad(input, widths, self.mode, **self.options, **fill)
+        return {"pad_width": widths, "mode": self.mode, **self.options, **fill}
+
+    @property
+    def _script_text(self) -> str | None:
+        is_drop_in = self._is_drop_in() and not isinstance(self.value, bool)
+        return None if is_drop_in else repr(self._arguments())
+
+    def __prepare_scriptable__(self) -> "Pad":
+        try:
+            _script.read_arguments(self._script_text or "{}")
+        except (SyntaxError, ValueError):
+            rule = "only if its arguments are Python's own numbers, strings and containers"
+            raise TypeError(f"Pad: {self!r} can be scripted {rule}") from None
+        return self
 
     def extra_repr(self) -> str:
         named = {"mode": self.mode, "value": self.value, **self.options}
@@ -52,6 +86,7 @@ class Pad(nn.Module):
 
 
 class _Copying:
+    __constants__ = ("padding", "mode")  # For TorchScript, which sees no other class attribute.
     mode: ClassVar[str]
     padding: Any
 
@@ -76,6 +111,8 @@ class _Constant:
     value: float
 
     def forward(self, input: Tensor) -> Tensor:
+        if isinstance(self.value, bool):  # That is no number to TorchScript.
+            return pad(input, self.padding, "constant", int(self.value))
         return pad(input, self.padding, "constant", self.value)
 
 
