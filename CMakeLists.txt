@@ -110,7 +110,7 @@ target_compile_options(ndpad PRIVATE -fno-fast-math -ffp-contract=off -fno-trapp
 function(ndpad_internal target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_include_directories(${target} SYSTEM PRIVATE "${NDPAD_HIGHWAY_INCLUDE_DIR}")
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-psabi)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Werror=switch -Wno-psabi)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 endfunction()

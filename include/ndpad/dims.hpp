@@ -32,7 +32,7 @@ class Dims {
   }
 
   void push_back(std::int64_t value) {
-    if (size_ == max_rank) throw Error(Fault::value, "pad: an array can have at most 64 axes");
+    if (size_ == max_rank) throw Error(Fault::value, "pad", "an array can have at most 64 axes");
     values_[size_++] = value;
   }
 

@@ -4,6 +4,7 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace ndpad {
 
@@ -13,23 +14,47 @@ enum class Fault {
   fill,   // The element type cannot hold a fill or end value.
 };
 
-class Error : public std::invalid_argument {
+// The parts of a message, which reads "operation: problem".
+class Refusal {
  public:
-  Error(Fault fault, const std::string& message) : std::invalid_argument(message), fault_(fault) {}
+  // Empty where the message is in another library's words.
+  [[nodiscard]] std::string_view operation() const noexcept { return {message(), operation_size_}; }
+  [[nodiscard]] const char* problem() const noexcept {
+    return message() + (operation_size_ == 0 ? 0 : operation_size_ + 2);
+  }
+
+ protected:
+  Refusal(std::string_view operation, const std::string& problem)
+      // NOLINTNEXTLINE(bugprone-throw-keyword-missing)
+      : message_(operation.empty() ? problem : std::string(operation) + ": " + problem),
+        operation_size_(operation.size()) {}
+
+  [[nodiscard]] const char* message() const noexcept { return message_.what(); }
+
+ private:
+  std::runtime_error message_;  // Unlike a string, it copies without throwing.
+  std::size_t operation_size_;
+};
+
+class Error : public Refusal, public std::invalid_argument {
+ public:
+  Error(Fault fault, std::string_view operation, const std::string& problem)
+      : Refusal(operation, problem), std::invalid_argument(message()), fault_(fault) {}
+  Error(Fault fault, const std::string& message) : Error(fault, "", message) {}
+
   [[nodiscard]] Fault fault() const noexcept { return fault_; }
 
  private:
   Fault fault_;
 };
 
-class OutOfMemory : public std::bad_alloc {
+class OutOfMemory : public Refusal, public std::bad_alloc {
  public:
-  // NOLINTNEXTLINE(bugprone-throw-keyword-missing)
-  explicit OutOfMemory(const std::string& message) : message_(message) {}
-  [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
+  OutOfMemory(std::string_view operation, const std::string& problem)
+      : Refusal(operation, problem) {}
+  explicit OutOfMemory(const std::string& message) : Refusal("", message) {}
 
- private:
-  std::runtime_error message_;  // Unlike a string, it copies without throwing.
+  [[nodiscard]] const char* what() const noexcept override { return message(); }
 };
 
 }  // namespace ndpad

@@ -6,7 +6,9 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/plan_cache.hpp"
 #include "cpu/memory.hpp"
+#include "cpu/platform.hpp"
 #include "cuda/probe.hpp"
 #include "module.hpp"
 #include "ndpad/ndpad.hpp"
@@ -16,6 +18,17 @@ namespace nb = nanobind;
 
 namespace {
 
+// The exception keeps the parts of its message, so that Python can put another name on it.
+void set_error(PyObject* type, const char* message, const ndpad::Refusal& parts) {
+  const auto text = [](const char* bytes) {
+    return nb::steal(PyUnicode_DecodeUTF8(bytes, std::ssize(std::string_view(bytes)), "replace"));
+  };
+  const nb::object error = nb::handle(type)(text(message));
+  error.attr("operation") = parts.operation();
+  error.attr("problem") = text(parts.problem());
+  PyErr_SetObject(type, error.ptr());
+}
+
 // `fill_error` is the ValueError for a value that the dtype cannot hold.
 void translate(const std::exception_ptr& exception, void* fill_error) {
   try {
@@ -24,7 +37,9 @@ void translate(const std::exception_ptr& exception, void* fill_error) {
     PyObject* type = PyExc_ValueError;
     if (error.fault() == ndpad::Fault::type) type = PyExc_TypeError;
     if (error.fault() == ndpad::Fault::fill) type = static_cast<PyObject*>(fill_error);
-    PyErr_SetString(type, error.what());
+    set_error(type, error.what(), error);
+  } catch (const ndpad::OutOfMemory& error) {
+    set_error(PyExc_MemoryError, error.what(), error);
   } catch (const ndpad::torch::NotImplementedError& error) {
     PyErr_SetString(PyExc_NotImplementedError, error.what());
   }
@@ -87,4 +102,11 @@ NB_MODULE(_core, module) {
              "Use one of the instruction sets in ``info()['available_simd']``.");
   module.def("set_cache_limit", ndpad::set_cache_limit, nb::arg("nbytes"));
   module.def("empty_cache", ndpad::empty_cache);
+  module.def(
+      "trim_heap",
+      [] {
+        ndpad::forget_plans();
+        ndpad::cpu::trim_heap();
+      },
+      "Drop this thread's plans, and give malloc's free pages back to the system.");
 }

@@ -73,6 +73,14 @@ void check(std::string_view name, NamedType type, const Numbers& shape,
 
 void define_rule(nb::module_& module) {
   using namespace nb::literals;
+  nb::enum_<Family>(module, "Family", "How a border gets its cells, as in src/rules/modes.hpp.")
+      .value("constant", Family::constant)
+      .value("empty", Family::empty)
+      .value("index_map", Family::index_map)
+      .value("pole", Family::pole)
+      .value("signed_mirror", Family::signed_mirror)
+      .value("ramp", Family::ramp)
+      .value("statistic", Family::statistic);
   nb::class_<Side>(module, "Rule", "What one side of one axis does, whatever its width.")
       .def(
           "__init__", [](Side* self, std::string_view mode) { new (self) Side{0, parse_mode(mode)}; },
@@ -85,7 +93,10 @@ void define_rule(nb::module_& module) {
           "dtype"_a, "value"_a)
       .def_prop_ro("mode", [](const Side& self) { return to_string(self.mode); })
       .def_prop_ro("is_odd", [](const Side& self) { return is_odd(self.mode); })
-      .def_prop_ro("is_pole", [](const Side& self) { return is_pole(self.mode); })
+      .def_prop_ro("family", [](const Side& self) { return family_of(self.mode); })
+      .def_prop_ro(
+          "index_map", [](const Side& self) { return to_string(traits_of(self.mode).index_map); },
+          "The plain mode that reads the same cells, or 'empty'.")
       .def_prop_ro("reads_input", [](const Side& self) { return reads_input({1, self.mode}); })
       .def_prop_ro("selects_by_value",
                    [](const Side& self) { return selects_by_value({1, self.mode}); })

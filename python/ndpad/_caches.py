@@ -5,7 +5,7 @@ from typing import Any
 
 from ndpad import _core
 
-# (storage, its size and its address when it was made), oldest first. See torch/_storages.py.
+# (storage, its size and its address when it was made), oldest first. See _fronts/torch/storages.py.
 storages: deque[tuple[Any, int, int]] = deque()
 
 
@@ -33,3 +33,4 @@ def empty_cache() -> None:
     """Give the freed results that are kept for reuse back to the system."""
     storages.clear()
     _core.empty_cache()
+    _core.trim_heap()

@@ -12,7 +12,7 @@ Array::Array(const Layout& dense_layout)
 
 std::size_t Array::checked_size(DType dtype) const {
   if (dtype != layout_.dtype) {
-    throw Error(Fault::type, join("Array: asked for ", dtype, ", but it holds ", layout_.dtype));
+    throw Error(Fault::type, "Array", join("asked for ", dtype, ", but it holds ", layout_.dtype));
   }
   return static_cast<std::size_t>(dense_bytes(layout_.shape, 1));
 }
@@ -24,7 +24,7 @@ std::size_t Array::checked_position(const Dims& index) const {
     inside = index[axis] >= 0 && index[axis] < shape()[axis];
     if (inside) offset += index[axis] * layout_.strides[axis];
   }
-  if (!inside) throw Error(Fault::value, join("Array: index ", index, " is outside ", shape()));
+  if (!inside) throw Error(Fault::value, "Array", join("index ", index, " is outside ", shape()));
   return static_cast<std::size_t>(offset / layout_.dtype.size);
 }
 

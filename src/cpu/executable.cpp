@@ -23,11 +23,22 @@ std::int64_t copy_penalty(const PadPlan& plan) {
 void run_pass(const BorderJob& job, std::span<std::byte> scratch, const std::byte* staging) {
   bool has_statistic = false;
   for (const ComputedBorder& border : job.pass.borders) {
-    if (border.side.mode == Mode::linear_ramp) {
-      write_ramp(job, border, border.flat_flag && load<bool>(staging + *border.flat_flag));
+    switch (family_of(border.side.mode)) {
+      case Family::ramp:
+        write_ramp(job, border, border.flat_flag && load<bool>(staging + *border.flat_flag));
+        break;
+      case Family::signed_mirror:
+        write_odd_reflection(job, border);
+        break;
+      case Family::statistic:
+        has_statistic = true;
+        break;
+      case Family::constant:
+      case Family::empty:
+      case Family::index_map:
+      case Family::pole:
+        break;  // The copy has written these.
     }
-    if (alters_images(border.side.mode)) write_odd_reflection(job, border);
-    has_statistic = has_statistic || is_statistic(border.side.mode);
   }
   if (has_statistic) write_statistics(job, scratch);
 }

@@ -18,6 +18,7 @@
 #ifdef __linux__
 #include <dlfcn.h>
 #include <link.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -314,6 +315,12 @@ std::vector<FileMapping> FileMappings::within(std::uintptr_t begin, std::uintptr
   }
   const auto first = std::ranges::upper_bound(*all_, begin, {}, &FileMapping::end);
   return {first, std::ranges::lower_bound(first, all_->end(), end, {}, &FileMapping::begin)};
+}
+
+void trim_heap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 void prefer_huge_pages(void* address, std::size_t bytes) {

@@ -41,6 +41,9 @@ void unmap_pages(void* address, std::size_t bytes);
 // NUMPY_MADVISE_HUGEPAGE is 0.
 void prefer_huge_pages(void* address, std::size_t bytes);
 
+// Has malloc give its free pages back to the system, where it can.
+void trim_heap();
+
 // Whether an address is in malloc's main heap, where no file is mapped. It needs no system call.
 bool is_on_heap(const void* address);
 

@@ -390,7 +390,7 @@ int num_threads() {
 
 void set_num_threads(std::int64_t count) {
   if (count < 1 || count > cpu::most_threads) {
-    throw Error(Fault::value, join("set_num_threads: got ", count, ", but it must be from 1 to ",
+    throw Error(Fault::value, "set_num_threads", join("got ", count, ", but it must be from 1 to ",
                                    cpu::most_threads));
   }
   cpu::thread_count.store(static_cast<int>(count), std::memory_order_relaxed);

@@ -115,14 +115,25 @@ Transpose transpose_axis(std::int64_t size, const AxisSpec& spec) {
   for (const bool is_before : {true, false}) {
     const Side& side = is_before ? spec.before : spec.after;
     const Stretch border = shown_border(size, spec, is_before);
-    if (border.length == 0 || !reads_input(side) || is_statistic(side.mode)) continue;
-    if (side.mode == Mode::linear_ramp) {
-      add_ramp(axis, border, is_before, side.width);
-    } else if (repeats_edge_cell(side.mode, size)) {
-      axis.stretches.push_back(border_sum(size, spec, is_before, is_before ? 0 : size - 1));
-    } else {
-      axis.stretches.push_back(border);
-      if (is_odd(side.mode)) add_pivots(axis, border, is_before);
+    if (border.length == 0) continue;
+    switch (family_of(side.mode)) {
+      case Family::constant:
+      case Family::empty:
+      case Family::statistic:  // Its gradient takes a pass of its own.
+        break;
+      case Family::ramp:
+        add_ramp(axis, border, is_before, side.width);
+        break;
+      case Family::index_map:
+      case Family::pole:
+      case Family::signed_mirror:
+        if (repeats_edge_cell(side.mode, size)) {
+          axis.stretches.push_back(border_sum(size, spec, is_before, is_before ? 0 : size - 1));
+        } else {
+          axis.stretches.push_back(border);
+          if (is_odd(side.mode)) add_pivots(axis, border, is_before);
+        }
+        break;
     }
   }
   return axis;

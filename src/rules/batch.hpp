@@ -43,7 +43,7 @@ decltype(auto) for_item(std::size_t item, Function function) {
   try {
     return function();
   } catch (const Error& error) {
-    fail(error.fault(), "item ", item, ": ", std::string_view(error.what()).substr(5));
+    fail(error.fault(), "item ", item, ": ", error.problem());
   }
 }
 

@@ -25,9 +25,12 @@ std::string join(const Parts&... parts) {
   return text;
 }
 
+// The rules that all operations share speak in the name of this one.
+inline constexpr std::string_view shared_operation = "pad";
+
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Fault fault, const Parts&... parts) {
-  throw Error(fault, join("pad: ", parts...));
+  throw Error(fault, shared_operation, join(parts...));
 }
 
 // Calls `function`, and puts this name on the errors that the shared rules raise.
@@ -36,9 +39,11 @@ decltype(auto) in_name_of(std::string_view operation, Function function) {
   try {
     return function();
   } catch (const Error& error) {
-    const std::string_view message = error.what();
-    if (!message.starts_with("pad: ")) throw;
-    throw Error(error.fault(), std::string(operation).append(message.substr(3)));
+    if (error.operation() != shared_operation) throw;
+    throw Error(error.fault(), operation, error.problem());
+  } catch (const OutOfMemory& error) {
+    if (error.operation() != shared_operation) throw;
+    throw OutOfMemory(operation, error.problem());
   }
 }
 

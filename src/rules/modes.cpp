@@ -3,6 +3,7 @@
 #include <array>
 
 #include "rules/fail.hpp"
+#include "rules/index_map.hpp"
 
 namespace ndpad {
 namespace {
@@ -12,26 +13,33 @@ struct NamedMode {
   Mode mode;
 };
 
-// A mode's first name here is the one that messages use.
-constexpr std::array<NamedMode, 17> named_modes{{
-    {"constant", Mode::constant},
-    {"edge", Mode::edge},
-    {"reflect", Mode::reflect},
-    {"symmetric", Mode::symmetric},
-    {"wrap", Mode::wrap},
-    {"linear_ramp", Mode::linear_ramp},
-    {"maximum", Mode::maximum},
-    {"minimum", Mode::minimum},
-    {"mean", Mode::mean},
-    {"median", Mode::median},
-    {"empty", Mode::empty},
-    {"antisymmetric", Mode::antisymmetric},
-    {"pole", Mode::pole},
-    {"pole_reflect", Mode::pole_reflect},
-    {"replicate", Mode::edge},
-    {"circular", Mode::wrap},
-    {"zeros", Mode::constant},
-}};
+constexpr std::array<NamedMode, 3> other_names{
+    {{"replicate", Mode::edge}, {"circular", Mode::wrap}, {"zeros", Mode::constant}}};
+
+// The odd modes have no names of their own.
+constexpr auto named_modes = [] {
+  constexpr auto odd_modes = std::ranges::count_if(all_mode_traits, &ModeTraits::is_odd);
+  std::array<NamedMode, mode_count - odd_modes + other_names.size()> all{};
+  std::size_t next = 0;
+  for (std::size_t i = 0; i < mode_count; ++i) {
+    if (!all_mode_traits[i].is_odd) all[next++] = {all_mode_traits[i].name, static_cast<Mode>(i)};
+  }
+  for (const NamedMode& other : other_names) all[next++] = other;
+  return all;
+}();
+
+// A GPU's kernels cannot read the table, so index_map.hpp names the modes itself.
+static_assert([] {
+  for (std::size_t i = 0; i < mode_count; ++i) {
+    const auto mode = static_cast<Mode>(i);
+    const Mode plain = traits_of(mode).index_map;
+    if (plain != Mode::empty && (lap_length(mode, 5) != lap_length(plain, 5) ||
+                                 laps_per_period(mode) != laps_per_period(plain))) {
+      return false;
+    }
+  }
+  return true;
+}());
 
 const NamedMode* find_mode(std::string_view name) {
   for (const NamedMode& named : named_modes) {
@@ -85,12 +93,6 @@ Mode with_reflect_type(Mode mode, std::string_view type) {
   return mode == Mode::reflect ? Mode::reflect_odd : Mode::symmetric_odd;
 }
 
-std::string_view to_string(Mode mode) {
-  if (is_odd(mode)) mode = mode == Mode::reflect_odd ? Mode::reflect : Mode::symmetric;
-  for (const NamedMode& named : named_modes) {
-    if (named.mode == mode) return named.name;
-  }
-  return "unknown";
-}
+std::string_view to_string(Mode mode) { return describe(mode).name; }
 
 }  // namespace ndpad

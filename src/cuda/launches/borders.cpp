@@ -132,9 +132,22 @@ void add_borders(Program& program, const BorderPass& pass, DType dtype, Place ar
                  std::int64_t unused) {
   BorderPlanner planner(program, pass, dtype, array, unused);
   for (const ComputedBorder& border : pass.borders) {
-    if (border.side.mode == Mode::linear_ramp) planner.add_ramp(border, staging);
-    if (alters_images(border.side.mode)) planner.add_odd_reflection(border);
-    if (is_statistic(border.side.mode)) planner.add_statistic(border);
+    switch (family_of(border.side.mode)) {
+      case Family::ramp:
+        planner.add_ramp(border, staging);
+        break;
+      case Family::signed_mirror:
+        planner.add_odd_reflection(border);
+        break;
+      case Family::statistic:
+        planner.add_statistic(border);
+        break;
+      case Family::constant:
+      case Family::empty:
+      case Family::index_map:
+      case Family::pole:
+        break;  // The copy has written these.
+    }
   }
 }
 

@@ -10,7 +10,7 @@ namespace ndpad::calculator {
 
 template <class... Parts>
 [[noreturn]] void bad_input(const Parts&... parts) {
-  throw Error(Fault::value, join("explain: ", parts...));
+  throw Error(Fault::value, "explain", join(parts...));
 }
 
 // In quotes, cut short, and with nothing that a terminal would obey.
