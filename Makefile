@@ -21,7 +21,7 @@ demo: build
 # Two steps at a time, the longest first, so that no core waits for a download or a serial step.
 test:
 	$(MAKE) --no-print-directory --jobs=2 --output-sync=target test-sanitizers test-python \
-	  lint test-simulated test-cpp test-threads test-tcl
+	  lint test-smoke test-simulated test-cpp test-threads test-tcl
 
 test-cpp: build-tests
 	$(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
@@ -35,7 +35,7 @@ test-packages: build-tests
 
 test-full: test
 	$(MAKE) --jobs=1 analyze test-packages fuzz test-threads-full test-clang test-aarch64 \
-	  test-simulated-full peer-environments
+	  test-simulated-full test-versions peer-environments
 	NDPAD_TEST_SCALE=10 $(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
 	$(SANITIZED)/tests/cpp/ndpad_tests --gtest_brief=1
 	NDPAD_TEST_SCALE=10 $(BIN)/pytest -q -m '' --ignore $(PACKAGING)
@@ -98,3 +98,4 @@ include make/web.mk
 include make/gpu.mk
 include make/tcl.mk
 include make/hardening.mk
+include make/versions.mk

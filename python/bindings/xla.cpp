@@ -1,4 +1,5 @@
 // Handlers that XLA's compiled programs call, with no Python in between.
+#include <algorithm>
 #include <cfenv>
 #include <mutex>
 #include <unordered_map>
@@ -127,11 +128,19 @@ xla::Error* launch(const xla::CallFrame& frame, const Plan& plan, Buffers buffer
   return release();
 }
 
+// XLA refuses a version that is newer than its own, and in time drops the old ones.
+xla::Version version_for(const xla::Api* api) {
+  using xla::Version;
+  if (api == nullptr) return {};
+  return {{}, 0, std::clamp(api->version.minor, Version::oldest_minor, Version::newest_minor)};
+}
+
 template <Device device>
 xla::Error* handle(xla::CallFrame* frame) noexcept {
   const xla::Extension* extension = frame->header.extension;
   if (extension != nullptr && extension->type == xla::Extension::asks_for_metadata) {
-    *extension->metadata = {extension->metadata->size, {}, 0, 0};
+    extension->metadata->version = version_for(frame->api);
+    extension->metadata->traits = 0;
     return nullptr;
   }
   try {

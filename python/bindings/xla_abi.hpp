@@ -15,16 +15,19 @@ struct Header {
 };
 
 struct Version {
+  // These declarations agree with each minor version in this range.
+  static constexpr int oldest_minor = 1;
+  static constexpr int newest_minor = 6;
+
   Header<Version> header;
   int major = 0;
-  int minor = 4;
+  int minor = oldest_minor;
 };
 
 struct Metadata {
   std::size_t size;
   Version version;
   std::uint32_t traits;
-  std::int64_t state_type;
 };
 
 struct Extension {

@@ -1,9 +1,14 @@
-"""The oldest release of each framework that its front supports."""
+"""The releases of the frameworks: which are too old, and what a newer one may have dropped."""
 
+import pkgutil
 import re
+import warnings
+from typing import Any
 
 # By the name of the extra in pyproject.toml that asks for the same release.
 _FLOORS = {"dask": (2025, 1), "jax": (0, 8), "mlx": (0, 29), "torch": (2, 6)}
+
+_warned: set[str] = set()
 
 
 def require(name: str, installed: str) -> None:
@@ -20,4 +25,31 @@ def require(name: str, installed: str) -> None:
             f"ndpad needs {name} {needed} or later, and {name} {installed} is installed. "
             f'To upgrade it: pip install "{name}>={needed}"',
             name=name,
+        )
+
+
+def find(path: str, *members: str) -> Any:
+    """Return a name beyond a framework's stable interface, if it exists and has these members.
+
+    Otherwise this warns and returns None, and the caller must take a slower route.
+    """
+    try:
+        found = pkgutil.resolve_name(path)
+        for member in members:
+            getattr(found, member)
+    except (ImportError, AttributeError) as error:
+        warn_slower(path.partition(".")[0], error)
+        return None
+    return found
+
+
+def warn_slower(name: str, reason: object) -> None:
+    """Says so once for each framework."""
+    if name not in _warned:
+        _warned.add(name)
+        warnings.warn(
+            f"ndpad takes a slower route with this release of {name}: {reason}. "
+            "A newer ndpad may mend that.",
+            RuntimeWarning,
+            stacklevel=2,
         )

@@ -72,9 +72,8 @@ def test_nothing_is_written_before_an_error():
 
 
 @pytest.mark.usefixtures("_tiny_tiles")
-def test_a_function_works_in_the_file_itself():
+def test_a_function_writes_to_a_file():
     def label(line, widths, axis, options):
-        assert np.shares_memory(line, out)
         line[: widths[0]] = line.sum() + axis
 
     out = like_a_file(np.full((4, 5), 9))

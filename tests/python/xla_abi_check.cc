@@ -16,8 +16,9 @@ SAME(Version, major, Api_Version, major_version);
 SAME(Version, minor, Api_Version, minor_version);
 SAME(Metadata, version, Metadata, api_version);
 SAME(Metadata, traits, Metadata, traits);
-SAME(Metadata, state_type, Metadata, state_type_id);
-SAME(Extension, type, InternalExtension, type);
+static_assert(offsetof(Extension, type) ==
+              offsetof(XLA_FFI_Metadata_Extension, extension_base.type));
+SAME(Api, version, Api, api_version);
 SAME(Extension, metadata, Metadata_Extension, metadata);
 SAME(Buffer, type, Buffer, dtype);
 SAME(Buffer, data, Buffer, data);

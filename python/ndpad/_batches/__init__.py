@@ -1,7 +1,7 @@
 """``ndpad.stack`` and ``ndpad.concatenate``."""
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from ndpad._batches.joiner import Joiner
@@ -97,7 +97,8 @@ def concatenate(
 
 def _as_tuple(operation: str, arrays: Any) -> tuple[Any, ...]:
     if not isinstance(arrays, (list, tuple)) and (
-        isinstance(arrays, (str, bytes, dict, set))
+        isinstance(arrays, (str, bytes, Mapping, Set))
+        or hasattr(arrays, "columns")  # A table would give their names.
         or getattr(arrays, "ndim", 1) == 0
         or not (hasattr(arrays, "__iter__") or hasattr(arrays, "__len__"))
     ):

@@ -37,7 +37,8 @@ class Joiner:
         try:
             items = self.read(arrays)
             if items is None:
-                arrays = self.checked(arrays)
+                options = arguments.options if operation == "stack" else arguments[3]
+                arrays = self.checked(self.converted(arrays, options, out))
                 items = self.read(arrays)
             if operation == "stack":
                 return self.stack(arrays, items, out, arguments)
@@ -51,6 +52,10 @@ class Joiner:
     def read(self, arrays: Arrays) -> _core.Items | None:
         """Return None unless the core can take the arrays as they are."""
         return None
+
+    def converted(self, arrays: Arrays, options: dict[str, Any], out: Any) -> Arrays:
+        """Give one dtype to items that may differ in it, as lists and text may."""
+        return arrays
 
     def checked(self, arrays: Arrays) -> Arrays:
         first = arrays[0]
@@ -100,6 +105,13 @@ class Joiner:
     def mask(self, slots: _core.Slots, axes: list[int], like: Any) -> Any:
         raise NotImplementedError
 
+    def padded_alike(
+        self, arrays: Sequence[Any], widths: Sequence[Any], mode: Any, options: dict[str, Any]
+    ) -> list[Any]:
+        """Pad each by its own widths, which give them all one shape."""
+        pairs = zip(arrays, widths, strict=True)
+        return [pad(each, own, mode, order="C", **options) for each, own in pairs]
+
     def joined(self, operation: str, arrays: Sequence[Any], axis: int) -> Any:
         return getattr(self.functions, operation)(list(arrays), axis)
 
@@ -141,10 +153,7 @@ class Joiner:
             in_pairs([self.settled(width) for width in own])
             for own in stacked_widths(self.sizes, shapes, target)
         ]
-        padded = [
-            pad(each, own, how.mode, order="C", **how.options)
-            for each, own in zip(arrays, widths, strict=True)
-        ]
+        padded = self.padded_alike(arrays, widths, how.mode, how.options)
         batch = self.joined("stack", padded, target.axis)
         results = [batch if out is None else pad(batch, 0, out=out)]
         if how.return_lengths:
@@ -155,10 +164,9 @@ class Joiner:
             is_flat = how.has_one_length(len(shapes[0]))
             results.append(self.counts([each[0] for each in kept] if is_flat else kept))
         if how.return_mask:
-            masks = [
-                pad(self.trues(arrays[0], [shape[i] for i in axes]), [own[i] for i in axes])
-                for shape, own in zip(shapes, widths, strict=True)
-            ]
+            trues = [self.trues(arrays[0], [shape[i] for i in axes]) for shape in shapes]
+            described = [[own[i] for i in axes] for own in widths]
+            masks = self.padded_alike(trues, described, "constant", {})
             results.append(self.joined("stack", masks, sum(i < target.axis for i in axes)))
         return results[0] if len(results) == 1 else tuple(results)
 

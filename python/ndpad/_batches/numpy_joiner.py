@@ -7,6 +7,7 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._batches.joiner import Arrays, Joiner, mixed_kinds
+from ndpad._batches.text import with_room_for_text
 from ndpad._calls.padding import Padding, describe, read_padding
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array
@@ -22,7 +23,7 @@ class NumpyJoiner(Joiner):
     def read(self, arrays: Arrays) -> _core.Items | None:
         return _core.numpy_items(arrays)
 
-    def checked(self, arrays: Arrays) -> Arrays:
+    def converted(self, arrays: Arrays, options: dict[str, Any], out: Any) -> Arrays:
         for index, each in enumerate(arrays[1:], 1):
             if type(each) is not list and front_for(each) is not front_for(arrays[0]):
                 raise mixed_kinds(index, each, arrays[0])
@@ -37,7 +38,7 @@ class NumpyJoiner(Joiner):
                 converted[index] = np.empty((0,) * max(telling[0].ndim, 1), telling[0].dtype)
             if dtype is not None:
                 converted[index] = converted[index].astype(dtype, copy=False)
-        return super().checked(tuple(converted))
+        return with_room_for_text(tuple(converted), options, out)
 
     def padding(self, request: Request) -> Padding:
         return read_padding(request, describe(request.array.dtype))

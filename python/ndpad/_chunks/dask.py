@@ -1,33 +1,43 @@
 """Dask's arrays: the steps of a pad by blocks, as one layer of tasks."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from math import isnan, prod
 from typing import Any
 
 import dask
-import dask.array as da
 import numpy as np
+
+from ndpad._versions import require
+
+require("dask", dask.__version__)
+
+import dask.array as da
+from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
-from dask.task_spec import Alias, Task, TaskRef
-from dask.tokenize import tokenize
 from dask.utils import parse_bytes
 
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Call, Parsed, Side
 from ndpad._chunks.blocks import Blocks, Index, Node, Step
-from ndpad._chunks.dask_joiner import DASK
+from ndpad._chunks.dask_joiner import DaskJoiner
 from ndpad._numpy.elementwise import constants, new_like, ramp_of
-from ndpad._numpy.routes import check_elements, parse
+from ndpad._numpy.routes import check_elements, is_masked, parse
+
+try:
+    from dask.task_spec import Alias, Task, TaskRef
+except ImportError:  # Before 2025.4, the public form of a task was a tuple.
+    Task = None
 
 _MOST_NEW_CHUNKS = 10_000_000
 
-joiner = DASK
 
-
-def apply(request: Request) -> Any:
+def apply(request: Request, longest: Sequence[int] = ()) -> Any:
+    """New chunks have at most the shape ``longest``, or by default that of the input's."""
     _check(request)
-    array, like = request.array, request.array._meta
+    array = _joinable(request.array)
+    like = array._meta
     call = Call(request.pad_width, request.mode, request.options, None, request.order, False)
     parsed = parse(np.broadcast_to(np.zeros((), array.dtype), array.shape), call)
     check_elements(like, array.shape, parsed, call)
@@ -35,18 +45,26 @@ def apply(request: Request) -> Any:
     task_bytes = parse_bytes(dask.config.get("array.chunk-size"))
     sides = [_meaning(like, parsed, side, call) for pair in parsed.sides for side in pair]
     axes = (parsed.interior, parsed.channel_axis, parsed.lon_axis)
-    name = "pad-" + tokenize(array.name, sides, axes, task_bytes)
+    name = "pad-" + tokenize(array.name, sides, axes, task_bytes, longest)
     chunks: Any
     if 0 in parsed.shape:
-        tasks = {(key := (name, *[0] * array.ndim)): Task(key, new_like, like, parsed.shape)}
+        tasks = {
+            (key := (name, *[0] * array.ndim)): _task(
+                key, partial(new_like, like, parsed.shape), []
+            )
+        }
         chunks = [(size,) for size in parsed.shape]
     else:
-        longest = _longest(array, parsed, task_bytes)
+        longest = longest or _longest(array, parsed, task_bytes)
+        _check_count(array, parsed, longest)
         task_bytes = max(task_bytes, prod(longest) * array.itemsize)
         blocks = Blocks(like, array.chunks, parsed, call, longest, task_bytes)
         tasks, chunks = _tasks(blocks, array.name, name), blocks.chunks
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[array])
     return da.Array(graph, name, tuple(chunks), meta=like)
+
+
+joiner = DaskJoiner(apply)
 
 
 def _check(request: Request) -> None:
@@ -74,6 +92,19 @@ def _check(request: Request) -> None:
         )
 
 
+def _joinable(array: Any) -> Any:
+    """Dask cannot join masked chunks of ml_dtypes' types that have NumPy's default fill value."""
+    if is_masked(array._meta) and array.dtype.type.__module__ == "ml_dtypes":
+        return array.map_blocks(_with_usable_fill, meta=_with_usable_fill(array._meta))
+    return array
+
+
+def _with_usable_fill(block: Any) -> Any:
+    if not (is_masked(block) and isinstance(block.view().fill_value, bytes)):
+        return block
+    return np.ma.MaskedArray(block, fill_value=np.zeros((), block.dtype))
+
+
 def _meaning(like: Array, parsed: Parsed, side: Side, call: Call) -> Any:
     """The side with its value converted, so that the name does not follow how that was written."""
     if side.mode == "constant" and (side.width > 0 or any(parsed.interior)):
@@ -89,14 +120,16 @@ def _longest(array: Any, parsed: Parsed, task_bytes: int) -> list[int]:
     """The input's largest chunk. Axes that are empty share what Dask's usual size leaves."""
     given = [max(sizes) for sizes in array.chunks]
     room = task_bytes / max(array.itemsize, 1) / prod(filter(None, given))
-    longest = [size or max(1, int(room ** (1 / given.count(0)))) for size in given]
+    return [size or max(1, int(room ** (1 / given.count(0)))) for size in given]
+
+
+def _check_count(array: Any, parsed: Parsed, longest: Sequence[int]) -> None:
     count = prod(-(-size // step) for size, step in zip(parsed.shape, longest, strict=True))
     if count - array.npartitions > _MOST_NEW_CHUNKS:
         raise ValueError(
             f"pad: shape {tuple(parsed.shape)} in chunks of {tuple(longest)} takes {count} chunks, "
             f"but a pad adds at most {_MOST_NEW_CHUNKS}; rechunk the input into larger ones"
         )
-    return longest
 
 
 def _tasks(blocks: Blocks, source: str, name: str) -> dict[Any, Any]:
@@ -110,23 +143,28 @@ def _tasks(blocks: Blocks, source: str, name: str) -> dict[Any, Any]:
             keys.setdefault(node, key)
             outputs.append((key, node))
         else:
-            tasks[key] = Alias(key, (source, *node))
+            tasks[key] = (source, *node) if Task is None else Alias(key, (source, *node))
 
     def refer(node: Node) -> Any:
         if not isinstance(node, Step):
-            return TaskRef((source, *node))
+            return (source, *node)
         if node not in keys:
             keys[node] = (name.replace("pad-", "pad-part-"), len(keys))
             add(keys[node], node)
-        return TaskRef(keys[node])
+        return keys[node]
 
     def add(key: Any, step: Step) -> None:
-        tasks[key] = Task(key, _run, step.function, step.arguments, *map(refer, step.inputs))
+        run = partial(_run, step.function, step.arguments)
+        tasks[key] = _task(key, run, list(map(refer, step.inputs)))
 
     # Equal blocks each get a task, since making one costs less than sending it.
     for key, step in outputs:
         add(key, step)
     return tasks
+
+
+def _task(key: Any, function: Callable[..., Any], inputs: list[Any]) -> Any:
+    return (function, *inputs) if Task is None else Task(key, function, *map(TaskRef, inputs))
 
 
 def _run(function: Callable[..., Array], arguments: Sequence[Any], *blocks: Any) -> Any:

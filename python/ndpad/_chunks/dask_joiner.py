@@ -1,22 +1,36 @@
-"""Stacking and concatenation for Dask's arrays, which stay lazy."""
+"""Stacking and concatenation for Dask's arrays, which stay lazy.
 
-from collections.abc import Sequence
+Dask's own joins cut every item wherever any item is cut, so the items first get the same chunks.
+"""
+
+from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any
 
+import dask
 import dask.array as da
+from dask.utils import parse_bytes
 
 from ndpad._batches.joiner import Arrays, Joiner
 from ndpad._batches.numpy_joiner import NUMPY
+from ndpad._batches.text import with_room_for_text
+from ndpad._calls.request import Request
 from ndpad._calls.symbolic import Size
+from ndpad._chunks.steps import tile_shape
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._pad import pad
 
 
 class DaskJoiner(Joiner):
-    def checked(self, arrays: Arrays) -> Arrays:
-        for each in super().checked(arrays):
-            pad(each, 0)  # Refuses chunks of unknown size or of another kind.
-        return arrays
+    def __init__(self, apply: Callable[[Request, Sequence[int]], Any]) -> None:
+        """``apply`` pads, in new chunks of at most the given shape."""
+        super().__init__(da, da.Array, NumpyStyleHost(da))
+        self._apply = apply
+
+    def converted(self, arrays: Arrays, options: dict[str, Any], out: Any) -> Arrays:
+        # This refuses chunks of unknown size or of another kind.
+        arrays = tuple(pad(each, 0) if isinstance(each, da.Array) else each for each in arrays)
+        return with_room_for_text(arrays, options, None)
 
     def trues(self, like: Any, shape: Sequence[Size]) -> Any:
         return self.functions.ones(tuple(shape), dtype=bool)
@@ -24,9 +38,40 @@ class DaskJoiner(Joiner):
     def counts(self, values: Any) -> Any:
         return NUMPY.counts(values)
 
+    def padded_alike(
+        self, arrays: Sequence[Any], widths: Sequence[Any], mode: Any, options: dict[str, Any]
+    ) -> list[Any]:
+        shape = [size + sum(pair) for size, pair in zip(arrays[0].shape, widths[0], strict=True)]
+        chunk = _common_chunk(arrays, shape)
+        requests = (
+            Request("pad", each, None, own, mode, options, None, "C")
+            for each, own in zip(arrays, widths, strict=True)
+        )
+        return [_rechunked(self._apply(request, chunk), chunk) for request in requests]
+
     def joined(self, operation: str, arrays: Sequence[Any], axis: int) -> Any:
+        shared = [i for i in range(arrays[0].ndim) if i != axis or operation == "stack"]
+        if any(each.chunks[i] != arrays[0].chunks[i] for each in arrays for i in shared):
+            longest = list(map(max, zip(*(each.shape for each in arrays), strict=True)))
+            chunk = _common_chunk(arrays, longest)
+            arrays = [_rechunked(each, chunk) for each in arrays]
         # Dask would change to the machine's byte order.
         return super().joined(operation, arrays, axis).astype(arrays[0].dtype)
 
 
-DASK = DaskJoiner(da, da.Array, NumpyStyleHost(da))
+def _common_chunk(arrays: Sequence[Any], shape: Sequence[int]) -> list[int]:
+    """The longest chunk on an axis that any item is cut along, and all of any other, if it fits."""
+    sizes = [
+        min(size, max(each.chunksize[axis] for each in arrays) or size)
+        if any(each.numblocks[axis] > 1 for each in arrays)
+        else size
+        for axis, size in enumerate(shape)
+    ]
+    usual = parse_bytes(dask.config.get("array.chunk-size")) // max(arrays[0].itemsize, 1)
+    cells = max(usual, *(prod(each.chunksize) for each in arrays))
+    return tile_shape(sizes, cells, range(len(sizes)))
+
+
+def _rechunked(array: Any, chunk: Sequence[int]) -> Any:
+    """Dask's ``rechunk`` leaves an array of no cells as it is, or fails."""
+    return array.rechunk(tuple(chunk)) if array.size else array

@@ -78,21 +78,22 @@ def mean_of(sums: Array, counts: Array | int, dtype: np.dtype[Any]) -> Array:
 
 
 def turn_over(image: Array, border: Array, hidden: int, shared: int) -> None:
-    """Odd reflection: each image is the one before it, turned about its last cell."""
+    """Odd reflection: all that has been written, turned about its last cell, again and again."""
     lap = len(image) - shared
-    # numpy.ma would take a plain 2 for an int64, and so compute with uint64 as float64.
-    two = image.dtype.type(2) if image.dtype.kind in "iufc" else 2
     # Far out, whole pairs of laps are leapt over. Each adds twice the rise of the input.
-    if (laps := hidden // lap // 2 * 2 - 2) > 1000:
+    if (laps := hidden // lap // 2 * 2 - 2) > 0:
         hidden -= laps * lap
-        if image.dtype.kind != "b":
-            count = np.array(laps).astype(image.dtype) if image.dtype.kind in "iu" else laps
-            image = image + (image[-1:] - image[:1]) * count
-    for start in range(-hidden, len(border), lap):
-        image = two * image[-1:] - image[::-1][: shared + len(border) - start]
+        image = image + (image[-1:] - image[:1]) * laps
+    start, first_lap = -hidden, -hidden % lap or lap * shared
+    while start < len(border):
+        if start > first_lap + lap:
+            image = border[first_lap - shared : start]
+        image = 2 * image[-1:] - image[::-1][: shared + len(border) - start]
         image = image.astype(border.dtype, copy=False)
-        if start + lap > 0:
-            border[max(start, 0) : start + lap] = image[shared + max(-start, 0) :]
+        stop = start + len(image) - shared
+        if stop > 0:
+            border[max(start, 0) : stop] = image[shared + max(-start, 0) :]
+        start = stop
 
 
 def negate(cells: Array, where: Array) -> None:

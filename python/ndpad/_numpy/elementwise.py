@@ -207,12 +207,52 @@ def _extend(inner: Array, border: Array, hidden: int, side: Side, call: Call) ->
         window = inner[size - min(side.stat_length, size) :]
         border[...] = statistic(window if window.strides[0] > 0 else window[::-1], side.mode)
     elif side.odd and size > 1:
-        turn_over(inner, border, hidden, shared=int(side.mode == "reflect"))
+        _reflect_oddly(inner, border, hidden, side.mode)
+    elif side.mode == "edge":
+        border[...] = inner[-1:]
     else:
-        found = _trace(np.arange(1, size + 1), len(border), hidden, side.mode)
-        border[...] = inner[abs(found) - 1]
-        if side.mode == "antisymmetric":
-            negate(border, found < 0)
+        _copy_periods(inner, border, hidden, side.mode)
+
+
+def _copy_periods(inner: Array, border: Array, hidden: int, mode: str) -> None:
+    """Copy one period as a few slices, and then double it. An index array is ten times slower."""
+    done = min(max(2 * len(inner) - 2 * (mode == "reflect"), 1), len(border))
+    found = _trace(np.arange(1, len(inner) + 1), done, hidden, mode)
+    steps, start = np.append(np.diff(abs(found)), 0), 0
+    while start < done:
+        step = -1 if steps[start] == -1 else 1
+        stop = start + 1 + int(np.argmax(steps[start:] != step))
+        border[start:stop] = inner[abs(found[start]) - 1 :: step][: stop - start]
+        start = stop
+    if mode == "antisymmetric":
+        negate(border[:done], found < 0)
+    while done < len(border):
+        border[done : 2 * done] = border[: min(done, len(border) - done)]
+        done *= 2
+
+
+def _reflect_oddly(inner: Array, border: Array, hidden: int, mode: str) -> None:
+    """A cell is masked or NaT if its source is, or an end of the input that it is turned about."""
+    is_duration, is_masked = inner.dtype.kind == "m", isinstance(inner, np.ma.MaskedArray)
+    cells = np.ma.filled(inner, 0) if is_masked else inner
+    target, shared = np.asarray(border), int(mode == "reflect")
+
+    def reach(flags: Array) -> Array:
+        first_lap = min(max(len(inner) - shared - hidden, 0), len(border))
+        reached = _trace(flags | flags[-1:] | flags[:1], len(border), hidden, mode)
+        reached[:first_lap] = _trace(flags | flags[-1:], first_lap, hidden, mode)
+        return reached
+
+    if cells.dtype.isbuiltin != 2 and cells.dtype.kind in "biufcm":  # Not another package's.
+        native = cells.dtype.newbyteorder("=")
+        numbers = cells.astype(native, copy=False).view(np.int64 if is_duration else native)
+        target[...] = _trace(numbers, len(border), hidden, mode, reflect_type="odd").view(native)
+    else:
+        turn_over(cells, target, hidden, shared)
+    if is_duration and (missing := np.isnat(cells)).any():
+        target[reach(missing)] = "NaT"
+    if is_masked:
+        np.ma.getmask(border)[...] = reach(np.ma.getmaskarray(inner))
 
 
 def _trace(labels: Array, count: int, hidden: int, mode: str, **options: Any) -> Array:

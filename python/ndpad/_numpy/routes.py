@@ -1,5 +1,7 @@
 """Routes for the calls that the kernels do not take as they are."""
 
+from collections.abc import Mapping
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -20,12 +22,49 @@ def overrides_numpy(array: object) -> bool:
 
 def as_array(array: Any, operation: str = "pad") -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
-    if overrides_numpy(array) or (
-        hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray | np.generic)
+    data = array.data if is_masked(array) else array
+    if overrides_numpy(data) or (
+        hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray | np.generic)
     ):
-        name = f"{type(array).__module__}.{type(array).__qualname__}"
-        raise TypeError(f"{operation}: cannot return a {name}; convert it with numpy.asarray first")
-    return np.ma.MaskedArray(array) if is_masked(array) else np.asarray(array)
+        raise TypeError(
+            f"{operation}: cannot return a {_kind(data)}; convert it with numpy.asarray first"
+        )
+    if isinstance(array, np.ndarray):
+        return np.ma.MaskedArray(array) if is_masked(array) else np.asarray(array)
+    # NumPy would read the keys of a mapping, and it wraps what it does not know as one object.
+    converted = None if isinstance(array, Mapping) else np.asarray(array)
+    if converted is None or (
+        converted.ndim == 0
+        and converted[()] is array
+        and not isinstance(array, Number | np.generic)
+    ):
+        raise TypeError(
+            f"{operation}: got a {_kind(array)}, which is not a kind of array that ndpad knows; "
+            "convert it to a NumPy array first"
+        )
+    _check_rows(array, converted.ndim, operation)
+    return converted
+
+
+def _check_rows(nested: Any, rank: int, operation: str) -> None:
+    """Of arrays in a list, NumPy keeps only the numbers."""
+    rows = [nested]
+    for _ in range(rank - 1):
+        rows = [row for each in rows if isinstance(each, list | tuple) for row in each]
+        for row in {type(row): row for row in rows}.values():
+            if (
+                is_masked(row)
+                or isinstance(row, Mapping)
+                or (isinstance(row, np.ndarray) and overrides_numpy(row))
+            ):
+                raise TypeError(
+                    f"{operation}: the list holds a {_kind(row)}, whose meaning NumPy would drop; "
+                    "join its items into one array first"
+                )
+
+
+def _kind(value: object) -> str:
+    return f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
 
 
 def is_masked(array: object) -> bool:
@@ -65,7 +104,11 @@ def pad_declined(array: Array, call: Call) -> Array:
 
             return pad_in_tiles(array, parsed, call, out)
         if not is_masked(out) and all(side.width >= 0 for pair in parsed.sides for side in pair):
-            pad_with_function(array, parsed, call.mode, call.options, np.asarray(out))
+            from ndpad._numpy.drafts import file_like  # Few calls need what it imports.
+
+            # The function may raise, so out gets only a finished result.
+            with file_like(out) as draft:
+                out[...] = pad_with_function(array, parsed, call.mode, call.options, draft)
             return out
     # The kernels may have declined only because of out.
     result = _core.pad(array, *call)

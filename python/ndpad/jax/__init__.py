@@ -8,7 +8,10 @@ from typing import Any, TypeAlias
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import concrete_or_error
+
+from ndpad._versions import require
+
+require("jax", jax.__version__)
 
 from ndpad import _core
 from ndpad._calls.padding import Padding, constant_word, describe, read_padding
@@ -17,6 +20,7 @@ from ndpad._calls.symbolic import is_zero, resized
 from ndpad._calls.types import STATISTICS
 from ndpad._lowering.borders import pad_axis
 from ndpad.jax._host import JaxHost, keeping_sharding
+from ndpad.jax._internals import Tracer
 from ndpad.jax._primitive import bind
 
 __all__ = ["pad"]
@@ -80,8 +84,7 @@ def _as_pairs(values: Any, rank: int, name: str) -> Pairs:
     try:
         table = np.asarray(values)
     except jax.errors.TracerArrayConversionError:
-        context = f"{name} argument of ndpad.jax.pad"
-        table = np.asarray(jax.tree.map(partial(concrete_or_error, None, context=context), values))
+        table = np.asarray(jax.tree.map(partial(_known, name), values))
     except ValueError as error:
         raise TypeError(f"`{name}` entries must be the same shape: {values}") from error
     if table.shape == (rank, 2):
@@ -93,6 +96,17 @@ def _as_pairs(values: Any, rank: int, name: str) -> Pairs:
         )
     items = table.ravel().tolist()
     return ((items[0], items[-1]),) * rank
+
+
+def _known(name: str, value: Any) -> Any:
+    """Under ``grad``, a tracer has values too."""
+    if not isinstance(value, jax.Array):
+        return value
+    try:
+        return np.reshape([value.item(i) for i in range(value.size)], value.shape)
+    except jax.errors.ConcretizationTypeError as error:
+        error.add_note(f"The {name} argument of ndpad.jax.pad must be known while it is traced.")
+        raise
 
 
 def _read_widths(pad_width: Any, rank: int) -> Pairs:
@@ -146,7 +160,7 @@ def _pad_constant(array: jax.Array, widths: Pairs, values: Any) -> jax.Array:
     # In a trace, known values become part of the program. Outside one, that would compile a
     # program for each value.
     is_known = not any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(values))
-    if not (is_known and isinstance(array, jax.core.Tracer)) or array.ndim == 0:
+    if not (is_known and isinstance(array, Tracer)) or array.ndim == 0:
         is_default = type(values) is int and values == 0
         return _pad(array, widths, "constant", None) if is_default else _fill(array, widths, values)
     with jax.ensure_compile_time_eval():

@@ -10,6 +10,7 @@ import numpy as np
 from ndpad._calls.padding import DType, describe
 from ndpad._calls.symbolic import Size
 from ndpad._lowering.host import NumpyStyleHost
+from ndpad.jax._internals import max_dim, min_dim
 
 
 class JaxHost(NumpyStyleHost):
@@ -18,10 +19,10 @@ class JaxHost(NumpyStyleHost):
         self.has_float64 = bool(jax.config.jax_enable_x64)
 
     def larger(self, first: Size, second: Size) -> Size:
-        return jax.core.max_dim(first, second)
+        return max_dim(first, second)
 
     def smaller(self, first: Size, second: Size) -> Size:
-        return jax.core.min_dim(first, second)
+        return min_dim(first, second)
 
     def exceeds(self, size: Size, limit: Size) -> bool:
         return not size <= limit

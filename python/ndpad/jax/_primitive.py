@@ -4,14 +4,12 @@ Its operands are an array in which it is linear (but for the fills), and for the
 by value, the array that was padded.
 """
 
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
 
 from ndpad import _core
 from ndpad._calls.padding import Padding, describe
@@ -19,7 +17,9 @@ from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import are_known, result_shape
 from ndpad._lowering.lower import lower
 from ndpad._lowering.tangent import pad_tangent
+from ndpad._versions import warn_slower
 from ndpad.jax._host import JaxHost, keeping_sharding
+from ndpad.jax._internals import HAS_PRIMITIVES, Primitive, ad, batching, mlir
 
 Step: TypeAlias = Operation | Literal["pad_tangent"]
 
@@ -30,7 +30,7 @@ _TRANSPOSES: dict[Step, Step] = {
     "pad_vjp": "pad_tangent",
 }
 
-_primitive = Primitive("ndpad")
+_primitive: Any = Primitive("ndpad") if HAS_PRIMITIVES else None
 
 
 def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> Any:
@@ -42,7 +42,17 @@ def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> A
         data = bind(operation, jax.random.key_data(array), padding.with_plain_axis(array.ndim))
         return jax.random.wrap_key_data(data, impl=jax.random.key_impl(array))
     operands = [array] if primal is None else [array, primal]
+    if _primitive is None:
+        return _without_primitive(*operands, operation=operation, padding=padding)
     return _primitive.bind(*operands, operation=operation, padding=padding)
+
+
+def _without_primitive(*operands: Any, operation: Step, padding: Padding) -> Any:
+    """JAX then derives the gradients and the batches from its own operations."""
+    # In 32 bits, the mean or ramp of integers could be a unit off the kernels'.
+    is_integer = jnp.issubdtype(operands[0].dtype, jnp.integer)
+    with jax.enable_x64(is_integer or jax.config.jax_enable_x64):
+        return _in_jax(*operands, operation=operation, padding=padding)
 
 
 # Outside a trace, this finds the compiled program without running any Python.
@@ -114,7 +124,7 @@ def _in_jax(array: Any, primal: Any = None, *, operation: Step, padding: Padding
     return keeping_sharding(compute, array, primal)
 
 
-_lower_in_jax = mlir.lower_fun(_in_jax, multiple_results=False)
+_lower_in_jax: Any = mlir.lower_fun(_in_jax, multiple_results=False) if HAS_PRIMITIVES else None
 
 
 def _is_partitioned(module: Any) -> bool:
@@ -144,14 +154,46 @@ def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Pa
     )
 
 
-_primitive.def_impl(_evaluate)
-_primitive.def_abstract_eval(_result_type)
-ad.primitive_jvps[_primitive] = _jvp
-ad.primitive_transposes[_primitive] = _transpose
-batching.fancy_primitive_batchers[_primitive] = _batch
-mlir.register_lowering(_primitive, _lower_in_jax)
-jax.ffi.register_ffi_target("ndpad", _core.xla_handler(False), "cpu")
-mlir.register_lowering(_primitive, _lower_to_kernels, "cpu")
-if _core.cuda_built():
-    jax.ffi.register_ffi_target("ndpad", _core.xla_handler(True), "CUDA")
-    mlir.register_lowering(_primitive, _lower_to_kernels, "cuda")
+@cache
+def _has_handler(platform: str) -> bool:
+    """Register the handler when a program first needs it, which is after JAX has started.
+
+    Any earlier, JAX would queue the handler, and a refusal would stop its back end from starting.
+    """
+    jax.devices()
+    try:
+        jax.ffi.register_ffi_target("ndpad", _core.xla_handler(platform == "CUDA"), platform)
+    except (AttributeError, RuntimeError, TypeError, ValueError) as error:
+        warn_slower("jax", error)
+        return False
+    return True
+
+
+def _lower_on(platform: str, context: Any, *operands: Any, **parameters: Any) -> Any:
+    try:
+        if _has_handler(platform):
+            return _lower_to_kernels(context, *operands, **parameters)
+    except AttributeError as error:  # The context is one of JAX's internal types.
+        warn_slower("jax", error)
+    with jax.enable_x64():
+        return _lower_in_jax(context, *operands, **parameters)
+
+
+def _batch_if_able(batch: Any, operands: Any, axes: Any, **parameters: Any) -> Any:
+    try:
+        return _batch(batch, operands, axes, **parameters)
+    except AttributeError as error:  # So is the batch.
+        warn_slower("jax", error)
+    return jax.vmap(partial(_without_primitive, **parameters), tuple(axes))(*operands), 0
+
+
+if HAS_PRIMITIVES:
+    _primitive.def_impl(_evaluate)
+    _primitive.def_abstract_eval(_result_type)
+    ad.primitive_jvps[_primitive] = _jvp
+    ad.primitive_transposes[_primitive] = _transpose
+    batching.fancy_primitive_batchers[_primitive] = _batch_if_able
+    mlir.register_lowering(_primitive, _lower_in_jax)
+    mlir.register_lowering(_primitive, partial(_lower_on, "cpu"), "cpu")
+    if _core.cuda_built():
+        mlir.register_lowering(_primitive, partial(_lower_on, "CUDA"), "cuda")

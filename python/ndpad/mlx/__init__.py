@@ -7,6 +7,10 @@ from typing import Any
 import mlx.core as mx
 import numpy as np
 
+from ndpad._versions import require
+
+require("mlx", mx.__version__)
+
 from ndpad._calls.padding import constant_word, read_padding, uniform
 from ndpad._calls.request import Request
 from ndpad._calls.types import STATISTICS

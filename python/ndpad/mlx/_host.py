@@ -34,5 +34,8 @@ class MlxHost(NumpyStyleHost):
             return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
         return super().slice(array, axis, start, count)
 
+    def flip(self, array: Any, axis: int) -> Any:
+        return array[(slice(None),) * axis + (slice(None, None, -1),)]  # mx.flip is new in 0.32.
+
     def cast(self, array: Any, name: str) -> Any:
         return super().cast(array, "complex64" if name == "complex128" else name)

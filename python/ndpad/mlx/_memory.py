@@ -12,6 +12,7 @@ from ndpad import _core
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
 from ndpad._calls.types import Array
+from ndpad._versions import find
 
 _plan = lru_cache(256)(_core.Plan)
 
@@ -37,6 +38,8 @@ def _refuses_async_eval(array: Any) -> bool:
 @cache
 def _refusal_shows_tracing() -> bool:
     """Tried once, because a release that stopped refusing would cost users their gradients."""
+    if find("mlx.core.async_eval") is None:  # MLX calls it experimental.
+        return False
     refusals = []
 
     def probe(array: Any) -> Any:
@@ -52,10 +55,8 @@ def have_values(*arrays: Any) -> bool:
     """Evaluate the arrays, unless they are stand-ins, as under ``mx.compile`` and ``mx.vmap``."""
     try:
         mx.eval(arrays)
-    except ValueError as error:
-        if "function transformations" in str(error):
-            return False
-        raise
+    except ValueError:  # If it has another cause, it comes again when the result is evaluated.
+        return False
     return True
 
 
@@ -84,7 +85,7 @@ def _new_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
     zeros = _zero_pages(max(math.prod(shape) * dtype.itemsize, 1 << 20).bit_length())
     # MLX would narrow these to 32 bits.
     dtype = np.dtype(np.uint64) if dtype == np.float64 else dtype
-    return mx.asarray(np.ndarray(shape, dtype, zeros), copy=True)
+    return mx.array(np.ndarray(shape, dtype, zeros))
 
 
 @cache

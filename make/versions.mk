@@ -1,0 +1,50 @@
+# The fronts on other releases of their frameworks. docs/limits.md has the table of these.
+
+VERSIONS := build/versions
+PYTHON_311 ?= python3.11
+NEWEST := $(VERSIONS)/python3.11
+FRONT_TESTS := $(wildcard $(patsubst %,tests/python/test_%.py,array_kinds batches dask fills jax \
+  lowering mlx numpy_drop_in smoke targets torch* versions))
+
+# PyPI's old builds of PyTorch each bring gigabytes of CUDA. Those of conda-forge do not.
+CONDA_floors := pytorch-cpu=2.6.0 numpy=2.0
+PIP_floors := jax==0.8.0 'mlx[cpu]==0.29.0' dask==2025.1.0 distributed==2025.1.0 'numpy==2.0.*' \
+  onnx==1.17.0 onnxscript==0.2.2 onnxruntime==1.20.1
+CONDA_between := pytorch-cpu=2.9.1 numpy=2.2
+PIP_between := jax==0.9.2 'mlx[cpu]==0.31.1' dask==2025.9.1 distributed==2025.9.1 'numpy==2.2.*' \
+  onnx==1.19.1 onnxscript==0.5.6 onnxruntime==1.23.2
+TEST_TOOLS := hypothesis ml-dtypes pytest
+
+.PHONY: test-smoke test-versions test-floors test-between build-python3.11
+
+test-smoke: build-python3.11
+	$(NEWEST)/bin/python -m pytest -q tests/python/test_smoke.py
+
+test-versions: test-smoke test-floors test-between
+
+test-floors test-between: test-%: $(VERSIONS)/%/ready build-python3.11
+	$(<D)/bin/python -m pytest -q -n 2 --dist loadfile $(FRONT_TESTS)
+
+# One extension serves all three environments. Only its bindings are compiled, without optimising.
+# If .venv has Python 3.11 too, its extension is that one.
+build-python3.11: build-tests $(NEWEST)/ready
+	test -d .venv/lib/python3.11 || { \
+	  cmake -S . -B $(VERSIONS)/extension -G Ninja -DCMAKE_BUILD_TYPE=None -DNDPAD_PYTHON=ON \
+	    -DPython_EXECUTABLE=$(CURDIR)/$(NEWEST)/bin/python \
+	    -DNDPAD_PREBUILT=$(CURDIR)/$(BUILD)/libndpad.a --log-level=WARNING && \
+	  cmake --build $(VERSIONS)/extension --target _core; }
+
+$(VERSIONS)/floors/ready $(VERSIONS)/between/ready: $(VERSIONS)/%/ready: make/versions.mk
+	rm -rf $(@D)
+	micromamba create -q -y --no-pyc -p $(CURDIR)/$(@D) -c conda-forge python=3.11 pip $(CONDA_$*)
+	$(@D)/bin/python -m pip install -q --no-compile $(PIP_$*) $(TEST_TOOLS) expecttest pandas \
+	  pytest-xdist
+	touch $@
+
+# NVIDIA's libraries suit any Python, and pip does not fetch those that are linked from .venv.
+$(NEWEST)/ready: make/versions.mk | .venv/dev
+	rm -rf $(@D)
+	$(PYTHON_311) -m venv $(@D)
+	-cp -al .venv/lib/python*/site-packages/nvidia* $(@D)/lib/python3.11/site-packages
+	$(@D)/bin/python -m pip install -q --no-compile dask jax 'mlx[cpu]' nanobind torch $(TEST_TOOLS)
+	touch $@
