@@ -109,6 +109,13 @@ void define_foreign_memory(nb::module_& module) {
   define(memory, "run", run,
          "def run(self, operation: str, array: object, widths: collections.abc.Sequence[int], "
          "rules: Rules | str, order: str, primal: object, out: object, /) -> typing.Any");
+  module.def(
+      "address_of",
+      [](nb::handle array) {
+        if (!PyArray_Check(array.ptr())) throw nb::type_error("that is not a NumPy array");
+        return reinterpret_cast<std::uintptr_t>(PyArray_DATA(as_array(array)));
+      },
+      nb::arg("array"), "Quicker than a NumPy array's own ways to tell it.");
   define(memory, "reaches", reaches, "def reaches(self, array: object, /) -> bool");
 }
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ndpad import _core
+from ndpad._calls.errors import REFUSALS, rename
 from ndpad._calls.request import Request
-from ndpad._calls.types import Array, Call, Mode, Order, PadWidth, TensorT
-from ndpad._fronts import front_for
-from ndpad._numpy.routes import as_array, is_masked, pad_by_route
+from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
+from ndpad._fronts.lookup import front_for
 
 
 # fmt: off
@@ -40,7 +40,9 @@ def pad_adjoint(
     """
     if type(grad) is np.ndarray and out is None and grad.dtype.isnative:
         return _core.gradient(None, grad, pad_width, mode, options, None, order)
-    return _route(Request("pad_adjoint", grad, None, pad_width, mode, options, out, order))
+    return _route(
+        pad_adjoint, Request("pad_adjoint", grad, None, pad_width, mode, options, out, order)
+    )
 
 
 # fmt: off
@@ -72,25 +74,19 @@ def pad_vjp(
     """
     if array is None:
         raise TypeError("pad_vjp: array is None, but it must be the array that was padded")
-    return _route(Request("pad_vjp", grad, array, pad_width, mode, options, out, order))
+    return _route(pad_vjp, Request("pad_vjp", grad, array, pad_width, mode, options, out, order))
 
 
-def _route(request: Request) -> Any:
-    if front := front_for(request.array):
-        return front.apply(request)
+def _route(public: Any, request: Request) -> Any:
     operation, grad, primal, pad_width, mode, options, out, order = request
-    grad = as_array(grad, operation)
-    primal = None if primal is None else as_array(primal, operation)
-    if any(map(is_masked, (grad, primal, out))):
-        raise TypeError(f"{operation}: a mask has no gradient; pass the array's filled() values")
-    if grad.dtype.isnative and (primal is None or primal.dtype.isnative):
-        return _core.gradient(primal, grad, pad_width, mode, options, out, order)
-    native = None if primal is None else _native(primal)
-    result = _core.gradient(native, _native(grad), pad_width, mode, options, None, order)
-    if out is None:
-        return result.astype(grad.dtype)
-    return pad_by_route(result.astype(grad.dtype), Call(0, "edge", {}, out, "K", False))
-
-
-def _native(array: Array) -> Array:
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+    arrays = (grad,) if primal is None else (primal, grad)
+    front = front_for(grad)
+    if front.is_recording(arrays):
+        return front.record(
+            public, *arrays, pad_width=pad_width, mode=mode, out=out, order=order, **options
+        )
+    try:
+        return front.apply(request)
+    except REFUSALS as error:
+        rename(error, operation)
+        raise

@@ -1,16 +1,14 @@
 """``ndpad.fill_halo``."""
 
-import sys
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ndpad import _core
-from ndpad._calls.request import Request, rename
+from ndpad._calls.errors import REFUSALS, rename
+from ndpad._calls.request import Request
 from ndpad._calls.types import Mode, PadWidth
-from ndpad._fronts import front_for, is_tensor
-from ndpad._numpy.halo import fill_by_route
-from ndpad._numpy.routes import overrides_numpy
+from ndpad._fronts.lookup import front_for
 
 _ArrayT = TypeVar("_ArrayT")
 
@@ -49,37 +47,13 @@ def fill_halo(
         raise TypeError("fill_halo: takes no out or order, because it writes to the array itself")
     if type(array) is np.ndarray and _core.fill_halo(array, pad_width, mode, options):
         return array
-    if is_tensor(array):
-        import ndpad.torch._halo as torch_halo
-
-        torch_halo.fill_halo(array, pad_width, mode, options)
+    front = front_for(array)
+    if front.is_recording((array,)):
+        front.record(fill_halo, array, pad_width=pad_width, mode=mode, **options)
         return array
     try:
-        if isinstance(array, np.ndarray) and not overrides_numpy(array):
-            fill_by_route(array, pad_width, mode, options)
-        elif "cupy" in sys.modules and isinstance(array, sys.modules["cupy"].ndarray):
-            import ndpad._cupy as cupy_front
-
-            cupy_front.apply(
-                Request("fill_halo", array, None, pad_width, mode, options, array, "K")
-            )
-        else:
-            raise TypeError(f"fill_halo: {_why_not(array)}")
-    except (TypeError, ValueError, MemoryError) as error:
+        front.apply(Request("fill_halo", array, None, pad_width, mode, options, array, "K"))
+    except REFUSALS as error:
         rename(error, "fill_halo")
         raise
     return array
-
-
-def _why_not(array: object) -> str:
-    name = f"{type(array).__module__}.{type(array).__qualname__}".removeprefix("builtins.")
-    instead = "use pad(unpad(array, pad_width), pad_width, mode)"
-    if isinstance(array, np.ndarray):
-        return (
-            f"a {name} may give numbers another meaning; pass numpy.asarray of it, which is a view"
-        )
-    if not name.startswith("dask") and front_for(array):
-        return f"arrays of JAX and MLX are values, whose memory others may share unseen; {instead}"
-    if name.startswith("dask"):
-        return f"a Dask array has no memory to write to; {instead}"
-    return f"cannot write to a {name} in place; pass an array of NumPy, PyTorch or CuPy"

@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ndpad import _core
 from ndpad._calls.request import Request
-from ndpad._calls.types import Array, Call, Mode, Order, PadWidth, TensorT
-from ndpad._fronts import front_for
-from ndpad._numpy.routes import as_array, pad_by_route, pad_declined
+from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
+from ndpad._fronts.lookup import front_for
 
 _ArrayT = TypeVar("_ArrayT", bound=Array)
 _MaskedT = TypeVar("_MaskedT", bound="np.ma.MaskedArray[Any, Any]")
@@ -81,12 +80,13 @@ def pad(
            [2, 1, 2, 1],
            [0, 0, 0, 0]])
     """
-    if type(array) is not np.ndarray and (front := front_for(array)):
-        return front.apply(Request("pad", array, None, pad_width, mode, options, out, order))
-    result = _core.pad(array, pad_width, mode, options, out, order, False)
-    if result is not NotImplemented:
-        return result
-    call = Call(pad_width, mode, options, out, order, False)
-    if type(array) is np.ndarray and (out is None or type(out) is np.ndarray):
-        return pad_declined(array, call)
-    return pad_by_route(as_array(array), call)
+    if type(array) is np.ndarray:
+        result = _core.pad(array, pad_width, mode, options, out, order, False)
+        if result is not NotImplemented:
+            return result
+    front = front_for(array)
+    if front.is_recording((array,)):
+        return front.record(
+            pad, array, pad_width=pad_width, mode=mode, out=out, order=order, **options
+        )
+    return front.apply(Request("pad", array, None, pad_width, mode, options, out, order))

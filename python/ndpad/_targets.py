@@ -1,6 +1,5 @@
 """``ndpad.widths_for``, ``ndpad.pad_to`` and ``ndpad.unpad``."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, SupportsIndex, TypeAlias, TypeVar, overload
 
@@ -8,12 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ndpad import _core
-from ndpad._calls.recall import Recall
-from ndpad._calls.request import rename
-from ndpad._calls.symbolic import body_slice
+from ndpad._calls.errors import REFUSALS, rename
+from ndpad._calls.goals import Goal, Widths, solve_symbols
 from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
-from ndpad._fronts import hand_over, is_compiling, is_proxy, is_symbol, is_tensor
-from ndpad._goals import Widths, recent_widths, solve
+from ndpad._fronts.lookup import compiling_front, front_for, front_for_size, read_symbol
 from ndpad._numpy.routes import as_array
 from ndpad._pad import pad
 
@@ -22,7 +19,7 @@ Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Align: TypeAlias = str | Sequence[str] | Mapping[int, str]
 _ArrayT = TypeVar("_ArrayT")
 
-_indices: Recall[tuple[Any, ...]] = Recall()
+_GOAL = ("shape", "multiple", "same", "stride", "dilation", "axis", "align", "crop")
 
 
 def widths_for(
@@ -64,11 +61,27 @@ def widths_for(
     >>> ndpad.widths_for((3, 30, 45), multiple=(32, 32))
     ((0, 0), (0, 2), (0, 19))
     """
+    goal = (target, multiple, same, stride, dilation, axis, align, crop)
+    if front := compiling_front():
+        return solve_symbols(front.sizes, front.trace_goal(shape, goal))
+    if type(shape) is not tuple and (front := front_for(shape)).is_recording((shape,)):
+        keywords = dict(zip(("target", *_GOAL[1:]), goal, strict=True))
+        return front.record(widths_for, shape, **keywords)  # type: ignore[no-any-return]
     try:
-        return solve(shape, (target, multiple, same, stride, dilation, axis, align, crop))
-    except (TypeError, ValueError) as error:
+        return _solve(shape, goal)
+    except REFUSALS as error:
         rename(error, "widths_for")
         raise
+
+
+def _solve(shape: Any, arguments: tuple[Any, ...]) -> Widths:
+    widths = _core.solve_widths(shape, arguments, read_symbol)
+    if widths is not None:
+        return widths
+    goal = Goal(*_core.read_goal(shape, arguments, read_symbol))
+    sizes = (*goal.shape, *goal.values, *goal.stride, *goal.dilation)
+    symbol = next(size for size in sizes if type(size) is not int)
+    return solve_symbols(front_for_size(symbol).sizes, goal)
 
 
 # fmt: off
@@ -115,20 +128,14 @@ def pad_to(
     if options and options.get("interior") is not None:
         raise TypeError("pad_to: takes no interior, which would change the size; use pad first")
     goal = (shape, multiple, same, stride, dilation, axis, align, crop)
+    if type(array) is not np.ndarray and (front := front_for(array)).is_recording((array,)):
+        keywords = dict(zip(_GOAL, goal, strict=True))
+        return front.record(pad_to, array, mode=mode, out=out, order=order, **keywords, **options)
     try:
-        if type(array) is np.ndarray:  # Two calls fewer, which is most of a tiny array's time.
-            widths = recent_widths.get(_core.call_key((array.shape, goal)))
-            result = widths and _core.pad(array, widths, mode, options, out, order, False)
-            if widths and result is not NotImplemented:
-                return result
-        elif not hasattr(array, "shape"):
+        if not hasattr(array, "shape"):
             array = as_array(array)
-        elif not isinstance(array.shape, tuple) and is_proxy(array):
-            names = ("shape", "multiple", "same", "stride", "dilation", "axis", "align", "crop")
-            options |= zip(names, goal, strict=True)
-            return hand_over(pad_to, array, mode=mode, out=out, order=order, **options)
-        return pad(array, solve(array.shape, goal), mode, out=out, order=order, **options)
-    except (TypeError, ValueError, MemoryError) as error:
+        return pad(array, _solve(array.shape, goal), mode, out=out, order=order, **options)
+    except REFUSALS as error:
         rename(error, "pad_to")
         raise
 
@@ -159,26 +166,17 @@ def unpad(
     >>> ndpad.unpad(ndpad.pad([1, 2, 3], (2, 1)), (2, 1))
     array([1, 2, 3])
     """
-    if type(array) is not np.ndarray:
-        if is_compiling() and is_tensor(array):
-            from ndpad.torch import _dynamo
-
-            return _dynamo.unpad(array, pad_width, interior, channel_axis)
-        if not hasattr(array, "shape"):
-            array = as_array(array, "unpad")
-    shape = array.shape
-    key = _core.call_key((shape, pad_width, interior, channel_axis))
-    if index := _indices.get(key):
-        return array[index]
-    if is_proxy(array):
-        return hand_over(unpad, array, pad_width, interior=interior, channel_axis=channel_axis)
-    sizes = [int(size) if isinstance(size, int | np.integer) else -1 for size in shape]
-    fill = None if channel_axis is None else ()
-    options = {"interior": interior, "channel_axis": channel_axis, "fill": fill}
-    cuts = _core.read_cuts(sizes, pad_width, options, is_symbol)
-    if key is None and is_tensor(array) and sys.modules["torch"].compiler.is_exporting():
-        from ndpad.torch._export import body_view
-
-        return body_view(array, cuts)
-    index = tuple(body_slice(size, *cut) for size, cut in zip(shape, cuts, strict=True))
-    return array[_indices.keep(key, index or (...,))]  # An empty index would give a scalar.
+    if type(array) is np.ndarray:
+        return array[_core.read_cuts(array.shape, pad_width, interior, channel_axis, None)]  # type: ignore[index]
+    front = front_for(array)
+    if front.is_recording((array,)):
+        return front.record(
+            unpad, array, pad_width=pad_width, interior=interior, channel_axis=channel_axis
+        )
+    try:
+        array = array if hasattr(array, "shape") else as_array(array)
+    except REFUSALS as error:
+        rename(error, "unpad")
+        raise
+    cuts = _core.read_cuts(array.shape, pad_width, interior, channel_axis, front.read_symbol)
+    return front.body(array, cuts)

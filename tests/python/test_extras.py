@@ -12,7 +12,7 @@ from support import COPYING, assert_same, scattered
 from test_lowering import SYMBOLIC, lowered
 
 import ndpad
-from ndpad.torch._lowered import TorchHost
+from ndpad._fronts.torch.lowered import TorchHost
 
 GRID = np.arange(8).reshape(2, 4)
 

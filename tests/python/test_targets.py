@@ -14,7 +14,7 @@ from torch.export import Dim
 
 import ndpad
 from ndpad import _core
-from ndpad._goals import Goal, solve_symbols
+from ndpad._calls.goals import Goal, solve_symbols
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 

@@ -12,7 +12,7 @@ from torch.export import Dim
 import ndpad
 import ndpad.torch
 from ndpad._calls.padding import Padding
-from ndpad.torch._lowered import run_lowered
+from ndpad._fronts.torch.lowered import run_lowered
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 

@@ -3,8 +3,11 @@
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ndpad import _core
+from ndpad._calls.errors import refusal
 
 Operation: TypeAlias = Literal["pad", "pad_adjoint", "pad_vjp", "fill_halo"]
+
+INSTEAD_OF_HALO = "use pad(unpad(array, pad_width), pad_width, mode)"
 
 
 class Request(NamedTuple):
@@ -16,22 +19,8 @@ class Request(NamedTuple):
     pad_width: Any
     mode: Any
     options: dict[str, Any]
-    out: Any
+    out: Any  # For "fill_halo", the array itself.
     order: str
-
-
-def rename(error: Exception, operation: str) -> None:
-    """Put the name of the function that was called on an error of ``pad``."""
-    if str(error).startswith("pad: "):
-        error.args = (operation + str(error).removeprefix("pad"),)
-
-
-def without_ellipsis(values: list[Any], rank: int) -> list[Any]:
-    """In values for the last axes, an ellipsis stands for None on as many as are missing."""
-    for at, value in enumerate(values):
-        if value is ...:
-            return [*values[:at], *[None] * (rank - len(values) + 1), *values[at + 1 :]]
-    return values
 
 
 def check_order(order: object) -> None:
@@ -47,13 +36,16 @@ def check_companions(request: Request, kind: type[Any], name: str) -> None:
         _check_like(request, role, other, kind, name)
         if getattr(other, "device", None) != getattr(array, "device", None):
             message = f"{role} is on {other.device}, but it must be on {array.device}"
-            raise ValueError(f"{request.operation}: {message}")
+            raise refusal(ValueError, f"{message}")
 
 
 def check_immutable(request: Request, kind: type[Any], name: str) -> None:
     """For the frameworks whose arrays are values, with no memory for a caller to write."""
+    if request.operation == "fill_halo":
+        problem = "arrays of JAX and MLX are values, whose memory others may share unseen"
+        raise refusal(TypeError, f"{problem}; {INSTEAD_OF_HALO}")
     if request.out is not None:
-        raise TypeError(f"{request.operation}: out is given, but a {name} cannot be written to")
+        raise refusal(TypeError, f"out is given, but a {name} cannot be written to")
     if request.primal is not None:
         _check_like(request, "array", request.primal, kind, name)
     if request.order != "K":  # The framework chooses the order, but a typo is still an error.
@@ -61,9 +53,9 @@ def check_immutable(request: Request, kind: type[Any], name: str) -> None:
 
 
 def _check_like(request: Request, role: str, other: Any, kind: type[Any], name: str) -> None:
-    operation, dtype = request.operation, request.array.dtype
+    dtype = request.array.dtype
     if not isinstance(other, kind):
         given = type(other).__name__
-        raise TypeError(f"{operation}: {role} is a {given}, but it must be a {name} too")
+        raise refusal(TypeError, f"{role} is a {given}, but it must be a {name} too")
     if other.dtype != dtype:
-        raise TypeError(f"{operation}: {role} has dtype {other.dtype}, but it must be {dtype}")
+        raise refusal(TypeError, f"{role} has dtype {other.dtype}, but it must be {dtype}")

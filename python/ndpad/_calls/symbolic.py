@@ -79,7 +79,7 @@ def gathered_size(size: Size, gap: int) -> Size:
 
 def padded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
     widths, sizes = padding.widths, list(shape)
-    for axis, gap in padding.gaps().items():
+    for axis, gap in padding.rules.gaps.items():
         sizes[axis] = spread_size(sizes[axis], gap)
     return tuple(size + widths[2 * i] + widths[2 * i + 1] for i, size in enumerate(sizes))
 
@@ -87,7 +87,7 @@ def padded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
 def unpadded_shape(shape: Sequence[Size], padding: Padding) -> tuple[Size, ...]:
     widths = padding.widths
     sizes = [size - widths[2 * i] - widths[2 * i + 1] for i, size in enumerate(shape)]
-    for axis, gap in padding.gaps().items():
+    for axis, gap in padding.rules.gaps.items():
         sizes[axis] = gathered_size(sizes[axis], gap)
     return tuple(sizes)
 
@@ -108,22 +108,15 @@ def result_shape(
         # An axis that is sure to be valid stands in, so that the modes are still checked.
         widths[sides] = [int(may_be_positive(width)) for width in widths[sides]]
         is_empty = operation == "pad" and is_zero(sizes[axis])
-        size = 2 if axis == padding.lon_axis() else 1
-        if fills := padding.channel_fills().get(axis):
+        size = 2 if axis == padding.rules.lon_axis else 1
+        if fills := padding.rules.channel_fills.get(axis):
             size = len(fills) // dtype[1]
             # The channels' widths can only be 0, which the kernels check of a symbol.
             widths[sides] = [width if are_known(width) else 0 for width in padding.widths[sides]]
         sizes[axis] = (0 if is_empty else size) + (0 if operation == "pad" else sum(widths[sides]))
         if inputs is not None and axis < len(inputs):
             inputs[axis] = size
-    _core.result_layout(
-        operation,
-        dtype,
-        (sizes, [0] * len(sizes)),
-        (widths, padding.rules),
-        "C",
-        None if inputs is None else (inputs, [0] * len(inputs)),
-    )
+    _core.check(operation, dtype, sizes, None, widths, padding.rules, inputs)
     return (padded_shape if operation == "pad" else unpadded_shape)(shape, padding)
 
 

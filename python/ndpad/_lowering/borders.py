@@ -1,12 +1,13 @@
 """The borders of one axis, in a framework's own operations."""
 
-from typing import Any, NamedTuple, TypeAlias
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from ndpad import _core
 from ndpad._calls import symbolic
-from ndpad._calls.padding import Padding, read_rule
+from ndpad._calls.padding import Padding
 from ndpad._calls.symbolic import Size, Span, are_known, is_zero, resized, smaller
-from ndpad._calls.types import STATISTICS
+from ndpad._core import Family, Rule
 from ndpad._lowering import numbers
 from ndpad._lowering.host import Host, counting, filled, spread
 from ndpad._lowering.ramps import Ramp
@@ -14,9 +15,6 @@ from ndpad._lowering.statistics import statistic
 
 # Compilers specialise on whether a size is 0 or 1, so a border of symbolic length is made longer.
 SPARE_CELLS = 2
-
-# The modes that alter their mirror images, and the plain mirror of each.
-MIRRORS = {"antisymmetric": "symmetric", "pole": "symmetric", "pole_reflect": "reflect"}
 
 # By axis and whether it is the side after: whether any line of that ramp is flat, as an array.
 Flats: TypeAlias = dict[tuple[int, bool], Any]
@@ -27,32 +25,25 @@ class Border(NamedTuple):
     is_after: bool
     width: Size
     shown: Span
-    mode: str
-    is_odd: bool
-    value: bytes
-    stat_length: int | None
+    rule: Rule
     any_flat: Any = None  # For a ramp that has more lines than the array still holds.
-
-    @property
-    def reads_input(self) -> bool:
-        return self.mode not in ("constant", "empty")
 
     def window(self, host: Host, size: Size) -> Span:
         """The input cells that a statistic reads."""
-        if self.stat_length is None:
+        if self.rule.stat_length is None:
             return Span(0, size)
-        cells = smaller(host, self.stat_length, size)
+        cells = smaller(host, self.rule.stat_length, size)
         return Span(size - cells if self.is_after else 0, cells)
 
 
 def read_axis(host: Host, size: Size, padding: Padding, axis: int) -> tuple[Span, list[Border]]:
     """Return what the result shows of the input, and the borders of which it may show a cell."""
-    widths, words = padding.of_axis(axis)
+    widths, rules = padding.of_axis(axis)
     before, body, after = symbolic.split_axis(host, size, *widths)
     borders = []
     for side, shown in enumerate((before, after)):
         if not is_zero(shown.length):
-            borders.append(Border(axis, side == 1, widths[side], shown, *read_rule(words[side])))
+            borders.append(Border(axis, side == 1, widths[side], shown, rules[side]))
     return body, borders
 
 
@@ -81,23 +72,23 @@ def spread_axis(host: Host, array: Any, padding: Padding, axis: int, gap: int) -
     shape, size = array.shape, array.shape[axis]
     if are_known(size) and size < 2:
         return array
-    value = read_rule(padding.of_axis(axis)[1][0]).value
+    value = padding.of_axis(axis)[1][0].value
     fill = _constant(host, array, padding, axis, size, value).reshape(resized(shape, axis, size, 1))
     cells = [array.reshape(fill.shape), spread(host, fill, fill, axis + 1, gap)]
     joined = host.concatenate(cells, axis + 1).reshape(resized(shape, axis, size * (gap + 1)))
     return host.slice(joined, axis, 0, symbolic.spread_size(size, gap))
 
 
-def turned_halfway(host: Host, array: Any, padding: Padding) -> Any:
+def across_the_globe(host: Host, array: Any, padding: Padding) -> Any:
     """Along the longitudes."""
-    axis = padding.lon_axis()
+    axis = padding.rules.lon_axis
     assert axis is not None
     half = symbolic.quotient(host, array.shape[axis], 2)
     return host.concatenate([host.slice(array, axis, at, half) for at in (half, 0)], axis)
 
 
 def _constant(host: Host, like: Any, padding: Padding, axis: int, count: Size, value: bytes) -> Any:
-    for channels, values in padding.channel_fills().items():
+    for channels, values in padding.rules.channel_fills.items():
         table = host.constants(like, values)
         shape = resized((1,) * like.ndim, channels, table.shape[0])
         return spread(host, table.reshape(shape), like, axis, count)
@@ -106,42 +97,43 @@ def _constant(host: Host, like: Any, padding: Padding, axis: int, count: Size, v
 
 def _border(host: Host, array: Any, padding: Padding, border: Border) -> list[Any]:
     axis, count = border.axis, border.shown.length
-    if not border.reads_input:
-        return [_constant(host, array, padding, axis, count, border.value)]
-    if border.mode in MIRRORS:
-        return [_altered(host, array, padding, border)]
-    if border.mode in STATISTICS:
-        values = host.slice(array, axis, *border.window(host, array.shape[axis]))
-        return [spread(host, statistic(host, border.mode, values, axis), array, axis, count)]
-    if border.mode == "linear_ramp":
-        return [_ramp(host, array, border)]
-    if border.mode == "edge" or is_zero(array.shape[axis] - 1):
-        return [spread(host, edge_of(host, array, axis, border.is_after), array, axis, count)]
-    images = _images(host, array, border)
-    return (
-        [_turned(host, array, host.concatenate(images, axis), border)] if border.is_odd else images
-    )
+    rule = border.rule
+    match rule.family:
+        case Family.constant | Family.empty:
+            return [_constant(host, array, padding, axis, count, rule.value)]
+        case Family.statistic:
+            values = host.slice(array, axis, *border.window(host, array.shape[axis]))
+            return [spread(host, statistic(host, rule.mode, values, axis), array, axis, count)]
+        case Family.ramp:
+            return [_ramp(host, array, border)]
+        case Family.index_map:
+            return _images(host, array, border)
+        case Family.signed_mirror | Family.pole:
+            images = host.concatenate(_images(host, array, border), axis)
+            if is_zero(array.shape[axis] - 1) and (rule.is_odd or rule.index_map == "reflect"):
+                return [images]
+            alter = _odd_images if rule.is_odd else partial(_altered, padding=padding)
+            return [alter(host, array, images, border)]
+        case _:
+            assert_never(rule.family)
 
 
-def _altered(host: Host, array: Any, padding: Padding, border: Border) -> Any:
-    size, plain = array.shape[border.axis], border._replace(mode=MIRRORS[border.mode])
-    images = host.concatenate(_border(host, array, padding, plain), border.axis)
-    if plain.mode == "reflect" and is_zero(size - 1):
-        return images
-    if border.mode == "antisymmetric":
+def _altered(host: Host, array: Any, images: Any, border: Border, padding: Padding) -> Any:
+    """Each image that is mirrored is negated, or comes from the other side of the globe."""
+    if border.rule.family is Family.signed_mirror:
         name = host.dtype(array)[0]
         altered = host.cast(-host.cast(images, numbers.carrier(name)), name)
     else:
-        altered = turned_halfway(host, images, padding)
-    if _is_one_lap(host, plain, size):
+        altered = across_the_globe(host, images, padding)
+    if _is_one_lap(host, border, array.shape[border.axis]):
         return altered
-    laps = _laps(host, array, plain, is_still=plain.mode == "reflect")
+    laps = _laps(host, array, border, is_still=border.rule.index_map == "reflect")
     return _picked(host, [images, altered], abs(laps) % 2, border.axis)
 
 
 def _is_one_lap(host: Host, border: Border, size: Size) -> bool:
     return are_known(size, border.width) and border.width <= symbolic.lap_length(
-        host, border.mode, size
+        host, border.rule.index_map, size
     )
 
 
@@ -149,7 +141,7 @@ def _laps(host: Host, array: Any, border: Border, is_still: bool) -> Any:
     """For each cell of a border. If ``is_still``, a single cell has no laps and only repeats."""
     size = array.shape[border.axis]
     positions = host.arange(array, border.shown.length) + border.shown.position
-    laps = symbolic.lap_numbers(host, border.mode, size, positions, border.is_after)
+    laps = symbolic.lap_numbers(host, border.rule.index_map, size, positions, border.is_after)
     return laps * smaller(host, size - 1, 1) if is_still and not are_known(size) else laps
 
 
@@ -166,11 +158,20 @@ def edge_of(host: Host, array: Any, axis: int, is_last: bool) -> Any:
 
 def _images(host: Host, array: Any, border: Border) -> list[Any]:
     axis, size = border.axis, array.shape[border.axis]
+    if border.rule.index_map == "edge" or is_zero(size - 1):
+        edge = edge_of(host, array, axis, border.is_after)
+        return [spread(host, edge, array, axis, border.shown.length)]
     if not are_known(size, *border.shown):
         positions = host.arange(array, border.shown.length) + border.shown.position
-        return [host.take(array, axis, symbolic.source_indices(host, border.mode, size, positions))]
+        return [
+            host.take(
+                array, axis, symbolic.source_indices(host, border.rule.index_map, size, positions)
+            )
+        ]
     pieces: list[Any] = []
-    for is_repeat, source, step, count in _core.border_runs(border.mode, size, *border.shown):
+    for is_repeat, source, step, count in _core.border_runs(
+        border.rule.index_map, size, *border.shown
+    ):
         if is_repeat:
             pieces.append(_repeated(host, host.concatenate(pieces, axis), axis, source, count))
         elif step > 0 or count == 1:
@@ -187,7 +188,7 @@ def _repeated(host: Host, cells: Any, axis: int, period: int, count: int) -> Any
     return host.slice(many.reshape(resized(shape, axis, times * period)), axis, 0, count)
 
 
-def _turned(host: Host, array: Any, images: Any, border: Border) -> Any:
+def _odd_images(host: Host, array: Any, images: Any, border: Border) -> Any:
     """An odd reflection from the even one, by the formulas of src/rules/formulas.hpp."""
     axis, size, name = border.axis, array.shape[border.axis], host.dtype(array)[0]
     ends = [edge_of(host, array, axis, is_last) for is_last in (False, True)]
@@ -226,7 +227,7 @@ def _near_images(host: Host, pivot: Any, images: Any) -> Any:
 
 def _ramp(host: Host, array: Any, border: Border) -> Any:
     axis, (position, count) = border.axis, border.shown
-    ramp = Ramp(host, edge_of(host, array, axis, border.is_after), border.value, border.width)
+    ramp = Ramp(host, edge_of(host, array, axis, border.is_after), border.rule.value, border.width)
     rim = array.shape[axis] + border.width - 1 if border.is_after else -border.width
     distances = abs(counting(host, array, axis, count) + (position - rim))
     return ramp.values(distances, ramp.any_flat() if border.any_flat is None else border.any_flat)

@@ -6,38 +6,38 @@ from operator import add
 from typing import Any
 
 from ndpad import _core
-from ndpad._calls.padding import Padding, uniform
+from ndpad._calls.padding import EMPTY, Padding, uniform
 from ndpad._calls.symbolic import are_known, gathered_size, resized
-from ndpad._calls.types import STATISTICS
-from ndpad._lowering.borders import Border, pad_axis, read_axis, turned_halfway
+from ndpad._core import Family
+from ndpad._lowering.borders import Border, across_the_globe, pad_axis, read_axis
 from ndpad._lowering.host import Host, counting, filled, spread
 
 
 def fold_axis(host: Host, grad: Any, padding: Padding, axis: int, values: Any) -> Any:
     """``values`` is what the axis's borders were made from. Only selecting modes read it."""
-    widths, words = padding.without_fills().of_axis(axis)
+    widths, rules = padding.of_axis(axis)
     size = grad.shape[axis] - widths[0] - widths[1]
     borders = read_axis(host, size, padding, axis)[1]
-    if not any(border.reads_input for border in borders):
+    if not any(border.rule.reads_input for border in borders):
         negated = tuple(-width for width in padding.widths)
-        return pad_axis(host, grad, uniform(negated, "empty"), axis)
+        return pad_axis(host, grad, uniform(negated, EMPTY), axis)
     if not are_known(size, *widths):
         raise NotImplementedError(
-            f"the gradient of axis {axis} in mode '{borders[0].mode}' needs its size and widths, "
+            f"the gradient of axis {axis} in mode '{borders[0].rule.mode}' needs its size and widths, "
             f"but they are the symbols {size} and {widths}; differentiate pad instead"
         )
-    terms = _core.axis_terms(size, widths, " ".join(words))
+    terms = _core.axis_terms(size, widths, rules)
     parts = []
     for term, weight in terms:
         cells, (target, _, source, step, *_) = _summed(host, grad, axis, term, weight), term
-        is_turned = step < 0 and words[source >= widths[0]].startswith("pole")
-        parts.append((target, turned_halfway(host, cells, padding) if is_turned else cells))
+        crosses_pole = step < 0 and rules[source >= widths[0]].family is Family.pole
+        parts.append((target, across_the_globe(host, cells, padding) if crosses_pole else cells))
     for border in borders:
         start, cells = border.window(host, size)
-        if border.mode in STATISTICS and cells > 0:
+        if border.rule.family is Family.statistic and cells > 0:
             shown = host.slice(grad, axis, border.shown.position + widths[0], border.shown.length)
             total = host.reduce("sum", shown, axis)
-            if border.mode == "mean":
+            if border.rule.mode == "mean":
                 parts.append((start, spread(host, total / cells, total, axis, cells)))
             else:
                 window = host.slice(values, axis, start, cells)
@@ -80,9 +80,9 @@ def _shares(host: Host, total: Any, values: Any, border: Border) -> Any:
     """Ties share an extreme's gradient, and a median's goes to the middle of a stable sort."""
     axis, cells, name = border.axis, values.shape[border.axis], host.dtype(total)[0]
     values, nothing = host.cast(values, name), filled(host, total, axis, 1)
-    extreme = host.reduce("min" if border.mode == "minimum" else "max", values, axis)
+    extreme = host.reduce("min" if border.rule.mode == "minimum" else "max", values, axis)
     has_nan = extreme != extreme
-    if border.mode != "median":
+    if border.rule.mode != "median":
         takes = values == extreme
         share = total / host.reduce("sum", host.cast(takes, name), axis)
         return host.where(takes | has_nan, host.where(has_nan, extreme, share), nothing)

@@ -17,7 +17,7 @@ def write_borders(
     shape = array.shape
     body = [body_slice(size, *widths[2 * axis : 2 * axis + 2]) for axis, size in enumerate(shape)]
     sides = [side for side, width in enumerate(widths) if may_be_positive(width)]
-    written = [side for side in sides if not modes[side].startswith("empty")]
+    written = [side for side in sides if modes[side] != "empty"]
     padded = pad(array[(*body, ...)], tuple(widths))
     for side in sides:
         axis, width = side // 2, widths[side]

@@ -6,9 +6,10 @@ than one border.
 
 from typing import Any
 
-from ndpad._calls.padding import Padding, read_rule, selects_by_value
+from ndpad._calls.errors import refusal
+from ndpad._calls.padding import Padding
 from ndpad._calls.request import Operation
-from ndpad._calls.symbolic import are_known, may_be_positive, result_shape
+from ndpad._calls.symbolic import are_known, result_shape
 from ndpad._lowering.borders import pad_axis, spread_axis
 from ndpad._lowering.checks import margins
 from ndpad._lowering.crops import find_flats, trimmed
@@ -22,12 +23,13 @@ def lower(host: Host, operation: Operation, array: Any, padding: Padding, primal
     """Check the request and carry it out. If all widths are 0, the result is ``array`` itself."""
     dtype = host.dtype(array)
     result_shape(operation, dtype, array.shape, padding, None if primal is None else primal.shape)
-    gaps = padding.gaps()
+    gaps = padding.rules.gaps
     if operation == "pad":
-        if not host.has_float64 and "int" in dtype[0] and has_ramp(padding):
-            raise TypeError(
-                f"pad: mode 'linear_ramp' on {dtype[0]} needs float64, which this device lacks; "
-                "pad on the CPU, or convert the array to floats"
+        if not host.has_float64 and "int" in dtype[0] and padding.has_ramp():
+            raise refusal(
+                TypeError,
+                f"mode 'linear_ramp' on {dtype[0]} needs float64, which this device lacks; "
+                "pad on the CPU, or convert the array to floats",
             )
         waiting = [
             each for each in margins(host, dtype, array.shape, padding) if not are_known(each)
@@ -35,20 +37,24 @@ def lower(host: Host, operation: Operation, array: Any, padding: Padding, primal
         array = host.checked(array, waiting) if waiting else array
         for axis, gap in gaps.items():
             array = spread_axis(host, array, padding, axis, gap)
-        flats = find_flats(host, array, padding) if has_ramp(padding) else None
+        flats = find_flats(host, array, padding) if padding.has_ramp() else None
         array, padding = trimmed(host, array, padding)
         for axis, turn in axis_turns(padding):
             array = pad_axis(host, array, turn, axis, flats)
         return array
 
     turns = axis_turns(padding)
-    flats = find_flats(host, primal, padding) if primal is not None and has_ramp(padding) else None
+    flats = find_flats(host, primal, padding) if primal is not None and padding.has_ramp() else None
     values = []
     for axis, turn in turns:
         values.append(primal)
-        if any(_selects(*later) for later in turns[len(values) :]):
+        if any(
+            rule.selects_by_value
+            for _, later in turns[len(values) :]
+            for rule in later.shown_rules()
+        ):
             primal = pad_axis(host, primal, turn, axis, flats)
-    adds = any(word not in ("constant", "empty") for turn in turns for word in _shown_words(*turn))
+    adds = any(rule.reads_input for rule in padding.shown_rules())
     # As in the kernels, 16-bit floats are rounded once.
     widens = adds and dtype[0] in ("float16", "bfloat16")
     grad = host.cast(array, "float32") if widens else array
@@ -59,25 +65,7 @@ def lower(host: Host, operation: Operation, array: Any, padding: Padding, primal
     return host.cast(grad, dtype[0]) if widens else grad
 
 
-def has_ramp(padding: Padding) -> bool:
-    """If so, the last bit of one line of the result can depend on all the others."""
-    return "linear_ramp" in _shown_modes(padding)
-
-
 def rounds_to_integers(name: str, padding: Padding) -> bool:
     """If so, a last bit that differs from float64's can cost a whole unit."""
-    return is_whole(name) and bool(_shown_modes(padding) & {"linear_ramp", "mean", "median"})
-
-
-def _shown_modes(padding: Padding) -> set[str]:
-    axes = range(len(padding.widths) // 2)
-    return {read_rule(word).mode for axis in axes for word in _shown_words(axis, padding)}
-
-
-def _shown_words(axis: int, padding: Padding) -> list[str]:
-    sides = zip(*padding.without_fills().of_axis(axis), strict=True)
-    return [word for width, word in sides if may_be_positive(width)]
-
-
-def _selects(axis: int, padding: Padding) -> bool:
-    return any(map(selects_by_value, _shown_words(axis, padding)))
+    rounding = ("linear_ramp", "mean", "median")
+    return is_whole(name) and any(rule.mode in rounding for rule in padding.shown_rules())

@@ -7,6 +7,7 @@ those.
 import math
 from typing import Any
 
+from ndpad._calls.errors import refusal
 from ndpad._calls.symbolic import are_known, is_zero, quotient
 from ndpad._lowering import numbers
 from ndpad._lowering.host import Host
@@ -70,9 +71,10 @@ def _of_sums(host: Host, sums: list[Any], count: Any, name: str) -> Any:
 def _mean_in_integers(host: Host, values: Any, axis: int) -> Any:
     name, cells = host.dtype(values)[0], values.shape[axis]
     if name.endswith("64") or not are_known(cells) or cells > _MOST_CELLS_IN_INTEGERS:
-        raise TypeError(
-            f"pad: a mean of {cells} values of {name} needs float64, which this device lacks; "
-            "pad on the CPU, or convert the array to floats"
+        raise refusal(
+            TypeError,
+            f"a mean of {cells} values of {name} needs float64, which this device lacks; "
+            "pad on the CPU, or convert the array to floats",
         )
     values = host.cast(values, "uint32" if name == "uint32" else "int32")
     rests = host.reduce("sum", values % cells, axis)

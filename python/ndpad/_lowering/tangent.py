@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from ndpad._calls.padding import Padding, selects_by_value, uniform
+from ndpad._calls.padding import EDGE, EMPTY, ZEROS, Padding, uniform
 from ndpad._calls.request import Operation
+from ndpad._core import Rule
 from ndpad._lowering.turns import axis_turns
 
 # Runs (operation, array, padding, primal) on a framework's arrays.
@@ -16,39 +17,38 @@ def pad_tangent(run: Run, functions: Any, primal: Any, tangent: Any, padding: Pa
 
     ``primal`` is read only for the modes that select by value.
     """
-    if padding.is_linear or padding.gaps():
+    if padding.rules.is_linear or padding.rules.gaps:
         return run("pad", tangent, padding.without_fills(), None)
     for axis, turn in axis_turns(padding):
-        widths, words = turn.of_axis(axis)
-        selects = [selects_by_value(word) for word in words]
-        linear = ["constant" if each else word for word, each in zip(words, selects, strict=True)]
+        widths, rules = turn.of_axis(axis)
+        linear = [ZEROS if rule.selects_by_value else rule for rule in rules]
         result = run("pad", tangent, turn.only_axis(axis, widths, linear).without_fills(), None)
         for side in (0, 1):
-            if selects[side] and widths[side] > 0:
-                shares = _shares(run, functions, primal, axis, side, words[side])
+            if rules[side].selects_by_value and widths[side] > 0:
+                shares = _shares(run, functions, primal, axis, side, rules[side])
                 # An infinite tangent of a cell that was not selected must not become NaN.
                 value = functions.where(shares != 0, shares * tangent, 0).sum(
                     axis=axis, keepdims=True
                 )
                 beyond = tangent.shape[axis] + widths[1 - side]
-                border = _pad_side(run, value, axis, side, widths[side] - 1, "edge")
-                result = result + _pad_side(run, border, axis, 1 - side, beyond, "constant")
+                border = _pad_side(run, value, axis, side, widths[side] - 1, EDGE)
+                result = result + _pad_side(run, border, axis, 1 - side, beyond, ZEROS)
         primal = run("pad", primal, turn, None)
         tangent = result
     return tangent
 
 
-def _shares(run: Run, functions: Any, primal: Any, axis: int, side: int, word: str) -> Any:
+def _shares(run: Run, functions: Any, primal: Any, axis: int, side: int, rule: Rule) -> Any:
     """What each cell adds to its line's statistic, which is the gradient of one border cell."""
     ones = functions.ones_like(primal[(slice(None),) * axis + (slice(1),)])
-    probe = _pad_side(run, ones, axis, 1 - side, primal.shape[axis], "constant")
-    return run("pad_vjp", probe, _on_side(primal, axis, side, 1, word), primal)
+    probe = _pad_side(run, ones, axis, 1 - side, primal.shape[axis], ZEROS)
+    return run("pad_vjp", probe, _on_side(primal, axis, side, 1, rule), primal)
 
 
-def _pad_side(run: Run, array: Any, axis: int, side: int, width: Any, word: str) -> Any:
-    return run("pad", array, _on_side(array, axis, side, width, word), None)
+def _pad_side(run: Run, array: Any, axis: int, side: int, width: Any, rule: Rule) -> Any:
+    return run("pad", array, _on_side(array, axis, side, width, rule), None)
 
 
-def _on_side(array: Any, axis: int, side: int, width: Any, word: str) -> Padding:
-    plain = uniform((0,) * 2 * array.ndim, "empty")
-    return plain.only_axis(axis, (0, width) if side else (width, 0), [word, word])
+def _on_side(array: Any, axis: int, side: int, width: Any, rule: Rule) -> Padding:
+    plain = uniform((0,) * 2 * array.ndim, EMPTY)
+    return plain.only_axis(axis, (0, width) if side else (width, 0), [rule, rule])

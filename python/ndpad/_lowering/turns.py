@@ -2,6 +2,7 @@
 
 from ndpad._calls.padding import Padding
 from ndpad._calls.symbolic import is_zero, may_be_positive
+from ndpad._core import Family
 
 
 def axis_turns(padding: Padding) -> list[tuple[int, Padding]]:
@@ -12,16 +13,17 @@ def axis_turns(padding: Padding) -> list[tuple[int, Padding]]:
     poles: list[tuple[int, Padding]] = []
     crops, grows = poles.copy(), poles.copy()
     for axis in range(len(padding.widths) // 2):
-        widths, words = padding.of_axis(axis)
-        shown = [
-            word if may_be_positive(each) else "" for each, word in zip(widths, words, strict=True)
-        ]
-        if any(word.startswith("pole") for word in shown):
+        widths, rules = padding.of_axis(axis)
+        sides = zip(widths, rules, strict=True)
+        shown = [rule.family if may_be_positive(each) else None for each, rule in sides]
+        if Family.pole in shown:
             # A pole comes before the longitudes, but a constant opposite keeps its corners.
-            waits = [word.startswith("constant") for word in shown]
+            waits = [family is Family.constant for family in shown]
             early = tuple(0 if wait else each for wait, each in zip(waits, widths, strict=True))
             widths = tuple(each if wait else 0 for wait, each in zip(waits, widths, strict=True))
-            poles.append((axis, padding.only_axis(axis, early, words)))
+            poles.append((axis, padding.only_axis(axis, early, rules)))
         if not all(map(is_zero, widths)):
-            (grows if any(shown) else crops).append((axis, padding.only_axis(axis, widths, words)))
+            (crops if shown == [None, None] else grows).append(
+                (axis, padding.only_axis(axis, widths, rules))
+            )
     return poles + crops + grows  # Axes that only crop go early, to save work.

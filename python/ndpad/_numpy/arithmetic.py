@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ndpad._calls.errors import refusal
 from ndpad._calls.types import Array
 
 
@@ -50,8 +51,8 @@ def cast(values: Array, dtype: np.dtype[Any]) -> Array:
 
 def statistic(window: Any, mode: str) -> Any:
     if len(window) == 0 and window.dtype.kind not in "fc":
-        raise ValueError(
-            f"pad: stat_length 0 makes the {mode} NaN, which {window.dtype} cannot hold"
+        raise refusal(
+            ValueError, f"stat_length 0 makes the {mode} NaN, which {window.dtype} cannot hold"
         )
     is_masked = isinstance(window, np.ma.MaskedArray)
     if is_masked and mode == "mean":
@@ -99,6 +100,8 @@ def turn_over(image: Array, border: Array, hidden: int, shared: int) -> None:
 def negate(cells: Array, where: Array) -> None:
     name = cells.dtype.name
     if cells.dtype.kind == "b" or name.startswith("uint") or name.endswith("fnu"):
-        raise TypeError(f"pad: mode 'antisymmetric' negates, so it needs a signed type, not {name}")
+        raise refusal(
+            TypeError, f"mode 'antisymmetric' negates, so it needs a signed type, not {name}"
+        )
     where = where.reshape(-1, *[1] * (cells.ndim - 1)) & ~np.ma.getmask(cells)
     np.negative(np.asarray(cells), out=np.asarray(cells), where=where)

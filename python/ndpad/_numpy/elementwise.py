@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.errors import refusal
 from ndpad._calls.types import STATISTICS, Array, Call, Order, PadFunction, Parsed, Side
 from ndpad._numpy.arithmetic import Ramp, cast, negate, statistic, turn_over
 from ndpad._numpy.fills import as_cell, ramp_dtype
@@ -68,10 +69,10 @@ def pad_elementwise(array: Array, parsed: Parsed, call: Call) -> Array:
                 elif side.mode not in ("constant", "empty", "pole", "pole_reflect") and inner.size:
                     _extend(source, border, hidden, side, call)
             except TypeError as error:
-                if call.as_numpy or str(error).startswith("pad:"):
+                if call.as_numpy or hasattr(error, "problem"):
                     raise
-                message = f"pad: mode '{side.mode}' cannot compute with {array.dtype} elements"
-                raise TypeError(message) from error
+                message = f"mode '{side.mode}' cannot compute with {array.dtype} elements"
+                raise refusal(TypeError, message) from error
     return _crop(padded, axes)
 
 
@@ -147,7 +148,7 @@ def _spread(array: Array, parsed: Parsed) -> Array:
         if gap or side.width > 0
     ]
     if len({repr(fill.tolist()) for fill in fills}) > 1:
-        raise ValueError("pad: interior needs one constant for all sides")
+        raise refusal(ValueError, "interior needs one constant for all sides")
     result = new_like(array, parsed.shape, parsed.order)
     result[...] = fills[0]
     sources, targets = [], []

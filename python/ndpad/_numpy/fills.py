@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.errors import refusal
 from ndpad._calls.types import Array
 from ndpad._numpy.times import as_time
 
@@ -25,7 +26,9 @@ def as_number(value: Any, dtype: np.dtype[Any]) -> Any:
     if isinstance(value, float | complex):
         return value
     if not isinstance(value, Rational | Decimal) or isinstance(value, np.timedelta64):
-        raise TypeError(f"pad: the fill value {reprlib.repr(value)} for {dtype} is not a number")
+        raise refusal(
+            TypeError, f"the fill value {reprlib.repr(value)} for {dtype} is not a number"
+        )
     if isinstance(value, Decimal) and not (value and value.is_finite()):
         return float(value)
     # Spelling out such an exponent could take minutes.
@@ -99,7 +102,7 @@ def numpy_items(values: Array) -> list[Any]:
 
 def _refuse_masked(value: object) -> None:
     if isinstance(value, np.ndarray) and np.ma.is_masked(value):
-        raise TypeError("pad: the fill value is masked, so the input must be a masked array")
+        raise refusal(TypeError, "the fill value is masked, so the input must be a masked array")
 
 
 def _unwrapped(value: Any) -> Any:
@@ -108,7 +111,7 @@ def _unwrapped(value: Any) -> Any:
     if not isinstance(value, np.ndarray):
         return value
     if type(value).__array_function__ is not np.ndarray.__array_function__:
-        raise TypeError(f"pad: the fill value {reprlib.repr(value)} must be a plain array")
+        raise refusal(TypeError, f"the fill value {reprlib.repr(value)} must be a plain array")
     return value[()]
 
 
@@ -192,4 +195,4 @@ def _half_step(value: float, dtype: np.dtype[Any]) -> float:
 
 
 def _refusal(value: Any, dtype: np.dtype[Any]) -> ValueError:
-    return _core.FillError(f"pad: {dtype} cannot hold the fill value {reprlib.repr(value)}")
+    return refusal(_core.FillError, f"{dtype} cannot hold the fill value {reprlib.repr(value)}")

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.errors import refusal
 from ndpad._calls.types import Array, Call, Parsed, Side
 from ndpad._numpy.elementwise import pad_elementwise, pad_with_function
-
-# From this size on, the routes below make no copy of a file.
-_LARGE_BYTES = 4 << 20
 
 
 def overrides_numpy(array: object) -> bool:
@@ -20,14 +18,17 @@ def overrides_numpy(array: object) -> bool:
     return getattr(type(array), "__array_function__", default) is not default
 
 
-def as_array(array: Any, operation: str = "pad") -> Array:
+def is_foreign(array: object) -> bool:
+    is_tensor = hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray | np.generic)
+    return is_tensor or overrides_numpy(array)
+
+
+def as_array(array: Any) -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
     data = array.data if is_masked(array) else array
-    if overrides_numpy(data) or (
-        hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray | np.generic)
-    ):
-        raise TypeError(
-            f"{operation}: cannot return a {_kind(data)}; convert it with numpy.asarray first"
+    if is_foreign(data):
+        raise refusal(
+            TypeError, f"cannot return a {kind_of(data)}; convert it with numpy.asarray first"
         )
     if isinstance(array, np.ndarray):
         return np.ma.MaskedArray(array) if is_masked(array) else np.asarray(array)
@@ -38,15 +39,16 @@ def as_array(array: Any, operation: str = "pad") -> Array:
         and converted[()] is array
         and not isinstance(array, Number | np.generic)
     ):
-        raise TypeError(
-            f"{operation}: got a {_kind(array)}, which is not a kind of array that ndpad knows; "
-            "convert it to a NumPy array first"
+        raise refusal(
+            TypeError,
+            f"got a {kind_of(array)}, which is not a kind of array that ndpad knows; "
+            "convert it to a NumPy array first",
         )
-    _check_rows(array, converted.ndim, operation)
+    _check_rows(array, converted.ndim)
     return converted
 
 
-def _check_rows(nested: Any, rank: int, operation: str) -> None:
+def _check_rows(nested: Any, rank: int) -> None:
     """Of arrays in a list, NumPy keeps only the numbers."""
     rows = [nested]
     for _ in range(rank - 1):
@@ -57,13 +59,14 @@ def _check_rows(nested: Any, rank: int, operation: str) -> None:
                 or isinstance(row, Mapping)
                 or (isinstance(row, np.ndarray) and overrides_numpy(row))
             ):
-                raise TypeError(
-                    f"{operation}: the list holds a {_kind(row)}, whose meaning NumPy would drop; "
-                    "join its items into one array first"
+                raise refusal(
+                    TypeError,
+                    f"the list holds a {kind_of(row)}, whose meaning NumPy would drop; "
+                    "join its items into one array first",
                 )
 
 
-def _kind(value: object) -> str:
+def kind_of(value: object) -> str:
     return f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
 
 
@@ -77,46 +80,12 @@ def is_masked(array: object) -> bool:
 
 
 def pad_by_route(array: Array, call: Call) -> Array:
-    out = call.out
-    if out is not None and not isinstance(out, np.ndarray):
-        raise TypeError(f"pad: out is a {type(out).__name__}, but it must be a NumPy array")
-    if is_masked(out):
-        _check_mask(out, array)
-    elif not is_masked(array):
-        result = _core.pad(array, *call._replace(out=None if out is None else np.asarray(out)))
-        if result is not NotImplemented:
-            return result if out is None else out
-    elif out is not None:
-        raise TypeError("pad: the input is a masked array, so out must be one too")
-    return pad_declined(array, call)
-
-
-def pad_declined(array: Array, call: Call) -> Array:
-    """Pad what the kernels have declined, or cannot be asked because it has a mask."""
-    parsed, out = parse(array, call), call.out
-    call = call._replace(out=None, order=parsed.order)
-    if out is None:
-        return _pad_into_new(array, parsed, call)
-    is_large = max(array.nbytes, out.nbytes) >= _LARGE_BYTES
-    if parsed.may_be_files and is_large and not array.dtype.hasobject:
-        if not callable(call.mode):
-            from ndpad._chunks.tiles import pad_in_tiles  # It pads each tile through this module.
-
-            return pad_in_tiles(array, parsed, call, out)
-        if not is_masked(out) and all(side.width >= 0 for pair in parsed.sides for side in pair):
-            from ndpad._numpy.drafts import file_like  # Few calls need what it imports.
-
-            # The function may raise, so out gets only a finished result.
-            with file_like(out) as draft:
-                out[...] = pad_with_function(array, parsed, call.mode, call.options, draft)
-            return out
-    # The kernels may have declined only because of out.
-    result = _core.pad(array, *call)
-    result = _pad_into_new(array, parsed, call) if result is NotImplemented else result
-    np.asarray(out)[...] = np.asarray(result)
-    if is_masked(out):
-        replace_mask(out, np.ma.getmaskarray(result))
-    return out
+    """Into new memory."""
+    result: Array = NotImplemented if is_masked(array) else _core.pad(array, *call)
+    if result is not NotImplemented:
+        return result
+    parsed = parse(array, call)
+    return pad_declined(array, parsed, call._replace(order=parsed.order))
 
 
 def parse(array: Array, call: Call) -> Parsed:
@@ -124,7 +93,7 @@ def parse(array: Array, call: Call) -> Parsed:
         # A function gets all the keywords, as in NumPy. Of ours, only "fill" is a likely one.
         for name in () if call.as_numpy else ("interior", "channel_axis", "lon_axis"):
             if call.options.get(name) is not None:
-                raise ValueError(f"pad: {name} does not apply to a function as the mode")
+                raise refusal(ValueError, f"{name} does not apply to a function as the mode")
         call = call._replace(mode="constant", options={})
     sides, *rest = _core.parse(array, *call)
     return Parsed([(Side(*before), Side(*after)) for before, after in sides], *rest)
@@ -151,15 +120,6 @@ def _turns_over(pair: tuple[Side, Side]) -> bool:
     return any(side.odd and side.width > 0 for side in pair)
 
 
-def _check_mask(out: Any, array: Array) -> None:
-    if out.mask is np.ma.nomask:
-        return
-    if not out.mask.flags.writeable:
-        raise ValueError("pad: the mask of out is read-only; it must be writeable")
-    if np.shares_memory(out.mask, np.ma.getmask(array)):
-        raise ValueError("pad: the mask of out overlaps the input's; pass separate memory")
-
-
 def replace_mask(array: Any, mask: Array | bool) -> None:
     was_hard = array.hardmask
     array.soften_mask().mask = mask
@@ -167,7 +127,8 @@ def replace_mask(array: Any, mask: Array | bool) -> None:
         array.harden_mask()
 
 
-def _pad_into_new(array: Array, parsed: Parsed, call: Call) -> Array:
+def pad_declined(array: Array, parsed: Parsed, call: Call) -> Array:
+    """Pad what the kernels have declined, or cannot be asked because it has a mask."""
     if callable(call.mode):
         result = pad_with_function(array, parsed, call.mode, call.options)
     elif is_masked(array):

@@ -1,7 +1,9 @@
 """Padding for PyTorch: a drop-in for ``torch.nn.functional.pad``, layers, and model conversion."""
 
-from ndpad.torch import _halo as _halo  # It defines an operator that saved programs may need.
-from ndpad.torch import _script as _script  # So does this, and it makes functions scriptable.
+from ndpad._fronts import torch as _front  # noqa: F401  It refuses a PyTorch that is too old.
+from ndpad.torch import (
+    _script as _script,  # It defines an operator, and makes functions scriptable.
+)
 from ndpad.torch._convert import convert
 from ndpad.torch._functional import pad
 from ndpad.torch._layers import (

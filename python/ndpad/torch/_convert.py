@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from ndpad import _core
+from ndpad._calls.errors import rename
 from ndpad.torch import _layers
 from ndpad.torch._convolutions import Convolution, can_convert, convert_convolution, widths_of
 
@@ -71,11 +72,12 @@ def _read_rules(name: str, module: Convolution, mode: Any) -> Any:
             "pad", ("float32", 4), axes + 2, by_axis, mode, {}, None, None
         )
     except (TypeError, ValueError) as error:
-        raise type(error)(f"convert: in {name}, {str(error).removeprefix('pad: ')}") from None
-    words = rules.split()[4:]
+        rename(error, "convert", f"in {name}, ")
+        raise
+    words = [side.mode for side in rules.sides[4:]]
     if any(word == "empty" and any(widths[i // 2]) for i, word in enumerate(words)):
         raise ValueError(f"convert: in {name}, mode 'empty' would convolve undefined values")
-    if any(word.startswith("pole") for word in words):
+    if any(side.family is _core.Family.pole for side in rules.sides[4:]):
         instead = "put ndpad.torch.Pad with lon_axis before a convolution that does not pad"
         raise ValueError(f"convert: in {name}, a pole mode needs the longitudes' axis; {instead}")
     return words

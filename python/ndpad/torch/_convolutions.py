@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor, nn
 
-import ndpad
+from ndpad import _pad
 from ndpad.torch import _script
 from ndpad.torch._overrides import Reference, bind, is_override, override, restore
 
@@ -114,7 +114,7 @@ def conv_forward_for(reference: Reference) -> Callable[..., Tensor]:
         module = reference()
         own, widths, modes = _split(module)
         if widths:
-            input = ndpad.pad(input, widths, modes)
+            input = _pad.pad(input, widths, modes)
         convolve = _CONVOLVE[len(own) - 1]
         return convolve(input, weight, bias, module.stride, own, module.dilation, module.groups)
 

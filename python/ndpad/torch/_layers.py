@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-import ndpad
+from ndpad import _pad
 from ndpad.torch import _script
 from ndpad.torch._functional import pad
 
@@ -53,7 +53,7 @@ class Pad(nn.Module):
     def _pad(self, input: Tensor) -> Tensor:
         if self._is_drop_in():
             return pad(input, self.padding, self.mode, self.value)
-        return ndpad.pad(input, **self._arguments())
+        return _pad.pad(input, **self._arguments())
 
     def _is_drop_in(self) -> bool:
         return not isinstance(self.padding, dict) and self.mode in _TORCH_MODES and not self.options

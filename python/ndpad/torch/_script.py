@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-import ndpad
+from ndpad import _pad
 from ndpad.torch import _functional, _sequences
 
 # The modes of ndpad.torch.pad, by their names in ndpad.pad.
@@ -155,7 +155,7 @@ def read_arguments(text: str) -> Any:
 
 
 def _pad_with(input: Tensor, arguments: str) -> Tensor:
-    return ndpad.pad(input, **read_arguments(arguments))
+    return _pad.pad(input, **read_arguments(arguments))
 
 
 # ndpad::pad cannot serve: its rules depend on the dtype and the rank, which a script does not know.

@@ -5,22 +5,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, get_num_threads
-from torch.compiler import is_dynamo_compiling
-from torch.overrides import handle_torch_function
+from torch import Tensor
 
-from ndpad import _core
-from ndpad._batches.stacking import Stacking
-from ndpad._calls.recall import Recall
-from ndpad.torch._elements import DTYPES, cell_bytes, cell_value
-from ndpad.torch._functional import read_value
-from ndpad.torch._joiner import TORCH
-from ndpad.torch._kernels import EXCHANGE, OPENMP
-from ndpad.torch._plain import CLASSES
-from ndpad.torch._storages import SMALLEST_KEPT
+from ndpad._batches import stack
+from ndpad._fronts.torch.dispatch import MEMORY
+from ndpad._fronts.torch.elements import cell_bytes, cell_value
+from ndpad._fronts.torch.front import FRONT
+from ndpad.torch._functional import read_value, wrong_type
 
 _ALIGNS = {"right": "start", "left": "end"}
-_known: Recall[_core.Sequences] = Recall()
 
 
 def pad_sequence(
@@ -36,69 +29,50 @@ def pad_sequence(
     tensor([[1, 2],
             [3, 0]])
     """
-    arguments = (batch_first, padding_value, padding_side)
-    if is_dynamo_compiling():
-        from ndpad.torch import _dynamo_joins
-
-        return _dynamo_joins.apply("pad_sequence", sequences, None, arguments)
     if type(sequences) is not list and not isinstance(sequences, Iterable):
         problem = f"Expected iterable for input sequences, but got arg of type: {type(sequences)}"
         raise RuntimeError(f"pad_sequence: {problem}")
     tensors = tuple(sequences)
-    if tensors and TORCH.is_plain(tensors[0]):
-        key = _core.call_key((arguments, id(tensors[0].dtype)))
-        known = _known.get(key) or _known.keep(key, _prepare(tensors, *arguments))
-        if (result := known.run(tensors, get_num_threads())) is not None:
-            return result
-    for index, each in enumerate(tensors):
-        if isinstance(each, Tensor):
-            continue
-        if hasattr(each, "__torch_function__"):  # A stand-in, such as torch.fx's.
-            return handle_torch_function(_itself, tensors, tensors, *arguments)
-        given = type(each).__name__
-        raise TypeError(f"expected Tensor as element {index} in argument 0, but got {given}")
-    cell, axis, align = _read_arguments(tensors, *arguments)
+    result: Tensor = NotImplemented
+    if not torch.compiler.is_dynamo_compiling():
+        result = MEMORY.pad_sequence(tensors, batch_first, padding_value, padding_side)
+    if result is not NotImplemented:
+        return result
+    if FRONT.is_recording(tensors):
+        options = {"padding_value": padding_value, "padding_side": padding_side}
+        result = FRONT.record(pad_sequence, tensors, batch_first=batch_first, **options)
+        return result
+    _check(tensors, batch_first, padding_value, padding_side)
     first = tensors[0]
+    fill = cell_value(cell_bytes(first.dtype, read_value(padding_value, first.dtype)), first.dtype)
     if first.ndim == 0:
         raise RuntimeError("pad_sequence: a sequence must have an axis, but the first is 0-d")
-    options = {"constant_values": cell_value(cell, first.dtype)}
-    how = Stacking(axis, None, None, align, False, "constant", options, False, False, None)
-    return TORCH.apply("stack", tuple(_as_first(each, first) for each in tensors), None, how)
+    alike = [_as_first(each, first) for each in tensors]
+    axis, align = int(not batch_first), _ALIGNS[padding_side]
+    result = stack(alike, axis=axis, align=align, constant_values=fill)
+    return result
 
 
-_itself = pad_sequence
-
-
-def _prepare(tensors: tuple[Tensor, ...], *arguments: Any) -> _core.Sequences:
-    dtype, parsed = DTYPES[tensors[0].dtype], _read_arguments(tensors, *arguments)
-    return _core.Sequences(EXCHANGE, CLASSES, OPENMP, SMALLEST_KEPT, dtype, *parsed)
-
-
-def _read_arguments(
-    tensors: tuple[Tensor, ...], batch_first: Any, value: Any, side: Any
-) -> tuple[bytes, int, str]:
-    """Apply PyTorch's checks, in its order. Return the fill's bytes, the axis and the alignment."""
+def _check(tensors: tuple[Any, ...], batch_first: Any, value: Any, side: Any) -> None:
+    """PyTorch's checks, in its order."""
+    for index, each in enumerate(tensors):
+        if not isinstance(each, Tensor):
+            given = type(each).__name__
+            raise TypeError(f"expected Tensor as element {index} in argument 0, but got {given}")
     if not isinstance(batch_first, bool | np.bool_):
-        raise _wrong_type("batch_first", 2, "bool", batch_first)
+        raise wrong_type("pad_sequence", "batch_first", 2, "bool", batch_first)
     if type(value) not in (int, float) and (
         getattr(value, "requires_grad", False)
         or getattr(value, "ndim", 0) > 0
         or not hasattr(value, "__float__")
     ):
-        raise _wrong_type("padding_value", 3, "float", value)
+        raise wrong_type("pad_sequence", "padding_value", 3, "float", value)
     if not isinstance(side, str):
-        raise _wrong_type("padding_side", 4, "str", side)
+        raise wrong_type("pad_sequence", "padding_side", 4, "str", side)
     if not tensors:
         raise RuntimeError("received an empty list of sequences")
     if side not in _ALIGNS:
         raise RuntimeError(f"Expected padding_side to be one of left or right, but got {side}.")
-    dtype = tensors[0].dtype
-    return cell_bytes(read_value(value, dtype), dtype), int(not batch_first), _ALIGNS[side]
-
-
-def _wrong_type(name: str, position: int, wanted: str, value: object) -> TypeError:
-    argument = f"argument '{name}' (position {position})"
-    return TypeError(f"pad_sequence(): {argument} must be {wanted}, not {type(value).__name__}")
 
 
 def _as_first(tensor: Tensor, first: Tensor) -> Tensor:

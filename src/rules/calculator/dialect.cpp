@@ -33,9 +33,9 @@ Outcome run(const Dialect& dialect, const Call& call) {
       overflows = overflows || !exact_sum(shape[axis], widths[axis]);
     }
     // Frameworks wrap around, crash or fail to allocate here, so these words are ours.
-    if (overflows) throw Refusal("OverflowError: the result overflows a 64-bit size", too_big_rule);
+    if (overflows) throw Rejection("OverflowError: the result overflows a 64-bit size", too_big_rule);
     return {{call.version, accepted.shape, "", !accepted.undefined.empty()}, accepted.undefined};
-  } catch (const Refusal& refusal) {
+  } catch (const Rejection& refusal) {
     return {{call.version, std::nullopt, refusal.what()}, refusal.rule};
   }
 }
@@ -60,7 +60,7 @@ Mode known_mode(std::span<const ModeName> modes, const Call& call, const std::st
   for (const ModeName& named : modes) {
     names += join(names.empty() ? "" : &named == &modes.back() ? " and " : ", ", named.name);
   }
-  throw Refusal(error, join("The modes are ", names, "."));
+  throw Rejection(error, join("The modes are ", names, "."));
 }
 
 std::optional<AxisWidths> broadcast(const Call& call) {
@@ -142,7 +142,7 @@ bool fits_32_bits(std::span<const std::int64_t> values) {
 
 void check_32_bit_sizes(const Dims& output) {
   if (fits_32_bits({output.begin(), output.size()})) return;
-  throw Refusal("OverflowError: the result overflows a 32-bit size", only_32_bits_rule);
+  throw Rejection("OverflowError: the result overflows a 32-bit size", only_32_bits_rule);
 }
 
 bool has_negative(const PadArgument& pad) {

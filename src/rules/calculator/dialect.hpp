@@ -17,8 +17,8 @@ using Form = PadArgument::Form;
 using AxisWidths = std::vector<Widths>;
 
 // what() is the framework's error. `rule` is our sentence about what it would accept.
-struct Refusal : std::runtime_error {
-  Refusal(const std::string& error, const std::string& rule_broken)
+struct Rejection : std::runtime_error {
+  Rejection(const std::string& error, const std::string& rule_broken)
       : std::runtime_error(error), rule(rule_broken) {}
   std::string rule;
 };
@@ -42,7 +42,7 @@ struct Dialect {
       versions;                     // Those that the rules were checked on, oldest first.
   std::span<const ModeName> modes;  // Translations use a mode's first name.
 
-  // These three throw a Refusal.
+  // These three throw a Rejection.
   AxisWidths (*read)(const Call&);
   PadArgument (*write)(const AxisWidths&, Mode);
   Accepted (*run)(const Call&);

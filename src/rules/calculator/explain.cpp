@@ -157,7 +157,7 @@ Explanation explain(const Call& typed) {
       result.axes.push_back(axis_change(dialect, call, axis, shape[axis], widths[axis]));
     }
     result.intent = find_intent(dialect, call, shape, widths);
-  } catch (const Refusal&) {  // Malformed widths change no axis, and the verdict says why.
+  } catch (const Rejection&) {  // Malformed widths change no axis, and the verdict says why.
   }
   for (const Dialect* other : dialects()) {
     if (!result.intent) break;
@@ -182,7 +182,7 @@ Explanation solve(Call call, const Goal& goal) {
     aim.crop = true;
     try {
       return dialect.write(in_name_of("solve", [&] { return reach_goal(shape, aim); }), mode);
-    } catch (const Refusal& refusal) {
+    } catch (const Rejection& refusal) {
       bad_input(dialect.title, " cannot reach this goal. ", refusal.rule);
     }
   };

@@ -65,7 +65,7 @@ std::string cropped(const std::string& array, AxisWidths widths, const Dialect& 
   return join(array, "[", index, "]");
 }
 
-// Throws the framework's Refusal.
+// Throws the framework's Rejection.
 std::string write_call(const Intent& intent, Cropper cropper, const Dialect& dialect,
                        const ModeName& mode, const std::string& fill, std::string_view version) {
   std::vector<std::int64_t> shape(intent.shape.begin(), intent.shape.end());
@@ -88,7 +88,7 @@ std::string write_call(const Intent& intent, Cropper cropper, const Dialect& dia
             std::string(dialect.name), std::string(version)};
   call.pad.fill = fill;
   const Outcome outcome = run(dialect, call);
-  if (!outcome.rule.empty()) throw Refusal(outcome.verdict.error, outcome.rule);
+  if (!outcome.rule.empty()) throw Rejection(outcome.verdict.error, outcome.rule);
 
   std::string code = dialect.code(call, input);
   if (outcome.verdict.shape->size() < shape.size()) code += "[..., None]";
@@ -136,7 +136,7 @@ Translation translate(const Intent& intent, const std::string& fill, const Diale
                           : join("With these sizes, ", named->name, " gives the same values.");
         if (result.note.empty()) result.note = dialect.remark;
         return result;
-      } catch (const Refusal& refusal) {
+      } catch (const Rejection& refusal) {
         if (mode == intent.mode) result.note = refusal.rule;
       }
     }

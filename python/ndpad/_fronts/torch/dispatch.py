@@ -1,6 +1,5 @@
 """Chooses how a parsed call runs: straight on the kernels, as an operator, or lowered."""
 
-import sys
 from typing import Any
 
 import torch
@@ -13,7 +12,7 @@ from ndpad._calls.padding import Padding
 from ndpad._calls.request import Operation
 from ndpad._fronts.torch import operators, private
 from ndpad._fronts.torch.autograd import NdPad, Step
-from ndpad._fronts.torch.lowered import run_lowered
+from ndpad._fronts.torch.lowered import loses_checks, run_lowered
 from ndpad._fronts.torch.memory import TensorAccess, compute, is_dense
 
 
@@ -27,7 +26,9 @@ def dispatch(
         result = NdPad.apply(Step(operation, padding, order, compute, dispatch), tensor, primal)
         return result
     if not is_dense(tensor):
-        raise refusal(TypeError, "the tensor must be dense, not sparse, nested or quantized", operation)
+        raise refusal(
+            TypeError, "the tensor must be dense, not sparse, nested or quantized", operation
+        )
     if is_out_of_reach(tensor):
         return run_lowered(operation, tensor, padding, order, primal)
     return operators.call(operation, tensor, padding, order, primal)
@@ -48,10 +49,11 @@ def is_out_of_reach(tensor: Tensor) -> bool:
     is_on_gpu = tensor.is_cuda and torch.version.hip is None
     return (
         not private.HAS_KERNELS
-        or not (tensor.is_cpu or tensor.is_meta or (is_on_gpu and kernels_run_on(tensor.get_device())))
+        or not (
+            tensor.is_cpu or tensor.is_meta or (is_on_gpu and kernels_run_on(tensor.get_device()))
+        )
         or (is_foreign and not private.is_compilers_tensor(tensor))
-        or torch.jit.is_tracing()
-        or ("torch.onnx" in sys.modules and torch.onnx.is_in_onnx_export())
+        or loses_checks()
     )
 
 

@@ -54,8 +54,10 @@ def fill_bytes(like: torch.Tensor, value: Any) -> bytes:
         data = cell_bytes(dtype, complex(*rounded) if dtype.is_complex else rounded[0])
         # Some of these types have no infinity or no NaN, and their cast gives another value.
         kept = complex(cell_value(data, dtype))
-        if all(math.isfinite(a) == math.isfinite(b) and math.isnan(a) == math.isnan(b)
-               for a, b in zip(rounded, (kept.real, kept.imag), strict=False)):
+        if all(
+            math.isfinite(a) == math.isfinite(b) and math.isnan(a) == math.isnan(b)
+            for a, b in zip(rounded, (kept.real, kept.imag), strict=False)
+        ):
             return data
     except (RuntimeError, TypeError):
         pass

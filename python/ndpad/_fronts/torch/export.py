@@ -9,11 +9,13 @@ from torch import Tensor
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from ndpad._calls.symbolic import Size, are_known, body_length, body_slice, larger
-from ndpad.torch._lowered import TorchHost, loses_checks
+from ndpad._fronts.torch.lowered import TorchHost, loses_checks
 
 
-def body_view(tensor: Tensor, cuts: Sequence[tuple[Size, Size, int]]) -> Tensor:
+def body_view(tensor: Tensor, cuts: Any) -> Tensor:
     """A plain slice would tie the program to whether the example's widths happen to be 0."""
+    if isinstance(cuts, tuple):  # An index, since no width is a symbol.
+        cuts = [(x.start or 0, -(x.stop or 0), (x.step or 1) - 1) for x in cuts[: tensor.ndim]]
     if loses_checks():
         tensor = TorchHost().checked(tensor, list(_margins(tensor.shape, cuts)))
     for axis, (before, after, gap) in enumerate(cuts):

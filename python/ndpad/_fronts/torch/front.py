@@ -1,68 +1,84 @@
-"""``ndpad.pad``, ``ndpad.pad_adjoint`` and ``ndpad.pad_vjp`` on tensors."""
+"""PyTorch's front."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.graph import increment_version
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import handle_torch_function
 
-import ndpad
+from ndpad._calls.errors import refusal
+from ndpad._calls.goals import Goal
+from ndpad._calls.padding import Padding, read_padding
 from ndpad._calls.request import Request, check_companions, check_order
-from ndpad.torch import _kernels
-from ndpad.torch._autograd import has_derivative
-from ndpad.torch._dispatch import dispatch, is_symbol
-from ndpad.torch._elements import read_tensor_padding
-from ndpad.torch._joiner import TORCH
-from ndpad.torch._plain import is_plain
-
-joiner = TORCH
+from ndpad._fronts.torch import halo
+from ndpad._fronts.torch.dispatch import MEMORY, dispatch, read_symbol
+from ndpad._fronts.torch.elements import DTYPES, fill_bytes
+from ndpad._fronts.torch.joins import TorchJoins
+from ndpad._fronts.torch.lowered import TorchHost, is_exporting
 
 
-def apply(request: Request) -> Any:
-    operation, tensor, primal, pad_width, mode, options, out, order = request
-    if is_dynamo_compiling():
-        from ndpad.torch import _dynamo
+class TorchFront(TorchJoins):
+    read_symbol = staticmethod(read_symbol)
 
-        result = _dynamo.apply(request)
-        return result if out is None else _copy_into(request, result)
-    arguments = (operation, pad_width, mode, options, order)
-    is_direct = primal is None and out is None and is_plain(tensor) and not has_derivative(tensor)
-    if is_direct and (result := _kernels.shortcuts.run(tensor, arguments)) is not None:
-        return result
-    if not isinstance(tensor, Tensor):
-        return _hand_over(request)
-    check_companions(request, Tensor, "tensor")
-    padding = read_tensor_padding(request, is_symbol)
-    if order != "K":
-        check_order(order)  # The kernels would take ndpad.torch.pad's own order too.
-    if is_direct:
-        return _kernels.run(operation, tensor, padding, order, arguments=arguments)
-    if out is None:
-        return dispatch(operation, tensor, padding, order, primal)
-    tensors = (tensor, out) if primal is None else (tensor, out, primal)
-    if (
-        not all(is_plain(each) and not has_derivative(each) for each in tensors)
-        or out.is_inference()
-    ):
-        return _copy_into(request, dispatch(operation, tensor, padding, order, primal))
-    _kernels.run(operation, tensor, padding, order, primal, out)
-    torch.autograd.graph.increment_version(out)
-    return out
+    def apply(self, request: Request) -> Any:
+        operation, tensor, primal, _, _, _, out, order = request
+        if not (isinstance(out, Tensor) and halo.is_frozen(out)):
+            result = MEMORY.call(*request)
+            if result is not NotImplemented:
+                if out is not None:
+                    increment_version(out)
+                return result
+        check_companions(request, Tensor, "tensor")
+        padding = self.padding(request)
+        if operation == "fill_halo":
+            return halo.fill_halo(tensor, padding)
+        if order != "K":
+            check_order(order)  # The kernels would take ndpad.torch.pad's own order too.
+        result = dispatch(operation, tensor, padding, order, primal)
+        if out is None:
+            return result
+        if not torch.jit.is_tracing() and out.shape != result.shape:
+            shapes = f"{tuple(out.shape)}, but the result has shape {tuple(result.shape)}"
+            raise refusal(ValueError, f"out has shape {shapes}")
+        # PyTorch's own copy keeps the derivatives, and its rules for changing a tensor.
+        return out.copy_(result)
+
+    def padding(self, request: Request) -> Padding:
+        tensor = request.array
+        return read_padding(request, DTYPES[tensor.dtype], read_symbol, partial(fill_bytes, tensor))
+
+    def is_recording(self, arrays: Sequence[Any]) -> bool:
+        """Under torch.compile, or with a stand-in for a tensor, such as torch.fx's."""
+        if is_dynamo_compiling():
+            return True
+        for kind in {*map(type, arrays)}:
+            if not issubclass(kind, Tensor) and hasattr(kind, "__torch_function__"):
+                return True
+        return False
+
+    def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
+        if is_dynamo_compiling():
+            from ndpad._fronts.torch import dynamo
+
+            return dynamo.record(public, arrays, keywords)
+        tensors = arrays[0] if isinstance(arrays[0], tuple) else arrays
+        return handle_torch_function(public, tensors, *arrays, **keywords)
+
+    def trace_goal(self, shape: Any, arguments: tuple[Any, ...]) -> Goal:
+        from ndpad._fronts.torch import dynamo
+
+        return dynamo.read_goal(shape, arguments)
+
+    def body(self, array: Any, cuts: Any) -> Any:
+        if not is_exporting():
+            return super().body(array, cuts)
+        from ndpad._fronts.torch.export import body_view
+
+        return body_view(array, cuts)
 
 
-def _hand_over(request: Request) -> Any:
-    """To a stand-in for a tensor, such as torch.fx's, which records the public call."""
-    operation, tensor, primal, pad_width, mode, options, out, order = request
-    arguments = (*([] if primal is None else [primal]), tensor, pad_width, mode)
-    public = getattr(ndpad, operation)
-    return handle_torch_function(public, (tensor,), *arguments, out=out, order=order, **options)
-
-
-def _copy_into(request: Request, result: Tensor) -> Any:
-    """PyTorch's own copy keeps the derivatives, and its rules for changing a tensor."""
-    check_companions(request, Tensor, "tensor")
-    if request.out.shape != result.shape:
-        shapes = f"{tuple(request.out.shape)}, but the result has shape {tuple(result.shape)}"
-        raise ValueError(f"{request.operation}: out has shape {shapes}")
-    return request.out.copy_(result)
+FRONT = TorchFront(torch, Tensor, TorchHost())

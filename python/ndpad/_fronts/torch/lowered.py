@@ -7,13 +7,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ndpad._calls.errors import refusal
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import Size, are_known, result_shape
+from ndpad._fronts.torch.elements import DTYPES, cell_value
+from ndpad._fronts.torch.fake import empty_result
+from ndpad._fronts.torch.private import are_transforms_active
 from ndpad._lowering.host import NumpyStyleHost, Reduction
 from ndpad._lowering.lower import lower, rounds_to_integers
-from ndpad.torch._elements import DTYPES, cell_value
-from ndpad.torch._fake import empty_result
 
 
 class TorchHost(NumpyStyleHost):
@@ -51,7 +53,7 @@ class TorchHost(NumpyStyleHost):
         if are_known(margin) or not loses_checks():
             return size
         same = (_zero_unless_negative([margin]) + size).squeeze(0)
-        if torch._C._is_tracing():
+        if torch.jit.is_tracing():
             return same
         number = same.item()
         torch._check(number == size)  # So that later shapes are known as before.
@@ -70,7 +72,7 @@ class TorchHost(NumpyStyleHost):
         return DTYPES[array.dtype]
 
     def constant(self, like: Any, data: bytes) -> Any:
-        if torch.onnx.is_in_onnx_export():  # It would pass a number through float32.
+        if _is_for_onnx():  # It would pass a number through float32.
             return self.constants(like, data).reshape(())
         return like.new_full((), cell_value(data, like.dtype))
 
@@ -93,7 +95,7 @@ class TorchHost(NumpyStyleHost):
         return array.flip(axis)
 
     def broadcast(self, array: Any, shape: Sequence[Size]) -> Any:
-        if array.dtype == torch.bfloat16 and torch.onnx.is_in_onnx_export():  # Its runtime cannot.
+        if array.dtype == torch.bfloat16 and _is_for_onnx():  # Its runtime cannot.
             return array.float().expand(tuple(shape)).bfloat16()
         return array.expand(tuple(shape))
 
@@ -118,16 +120,26 @@ class TorchHost(NumpyStyleHost):
             array = array.gather(axis, self.argsort(array.imag, axis))
             return array.gather(axis, self.argsort(array.real, axis))
         # ONNX has no stable sort, and only the gradient needs one.
-        options = {} if torch.onnx.is_in_onnx_export() else {"stable": True}
+        options = {} if _is_for_onnx() else {"stable": True}
         return array.sort(dim=axis, **options).values
 
     def argsort(self, array: Any, axis: int) -> Any:
         return array.argsort(dim=axis, stable=True)
 
 
+def _is_for_onnx() -> bool:
+    return "torch.onnx" in sys.modules and bool(torch.onnx.is_in_onnx_export())
+
+
+def is_exporting() -> bool:
+    """Before PyTorch 2.7, an export cannot be told from a compilation."""
+    ask = getattr(torch.compiler, "is_exporting", torch.compiler.is_compiling)
+    return loses_checks() or bool(ask())
+
+
 def loses_checks() -> bool:
     """ONNX and TorchScript's tracer keep only the operations that a result depends on."""
-    return bool(torch.onnx.is_in_onnx_export() or torch.jit.is_tracing())
+    return bool(_is_for_onnx() or torch.jit.is_tracing())
 
 
 def _zero_unless_negative(margins: Sequence[Size]) -> Tensor:
@@ -164,8 +176,8 @@ def run_lowered(
     operation: Operation, tensor: Tensor, padding: Padding, order: str, primal: Tensor | None
 ) -> Tensor:
     name = DTYPES[tensor.dtype][0]
-    if name.startswith(("float8", "float4")) and torch.onnx.is_in_onnx_export():
-        raise TypeError(f"{operation}: ONNX cannot join arrays of {name}; pad before converting")
+    if name.startswith(("float8", "float4")) and _is_for_onnx():
+        raise refusal(TypeError, f"ONNX cannot join arrays of {name}; pad before converting")
     is_moved = tensor.is_mps and operation == "pad" and rounds_to_integers(name, padding)
     source = tensor.cpu() if is_moved else tensor  # MPS has no float64.
     try:
@@ -176,6 +188,6 @@ def run_lowered(
         raise
     result = result.to(tensor.device) if is_moved else result
     # Traces have no strides, and subclasses and vmap lay out their own parts.
-    if loses_checks() or type(tensor) is not Tensor or torch._C._are_functorch_transforms_active():
+    if loses_checks() or type(tensor) is not Tensor or are_transforms_active():
         return result.clone()
     return empty_result(operation, tensor, padding, order, primal).copy_(result)

@@ -75,7 +75,9 @@ def _with_autograd(
 ) -> Any:
     if not has_derivative(tensor):
         with private.below_autograd():
-            return getattr(torch.ops.ndpad, operation).default(tensor, widths, rules, order, *primal)
+            return getattr(torch.ops.ndpad, operation).default(
+                tensor, widths, rules, order, *primal
+            )
     # Outer transforms of torch.func record the call below, so they need the caller's modes.
     backward, forward = torch.is_grad_enabled(), private.is_forward_grad_enabled()
 
@@ -124,7 +126,9 @@ def _define_pad(operation: Operation, extra: str = "") -> None:
         partial(_with_autograd, operation),
     )
     if private.HAS_KERNELS:
-        torch.library.register_vmap(f"ndpad::{operation}", partial(_batched, operation), lib=_library)
+        torch.library.register_vmap(
+            f"ndpad::{operation}", partial(_batched, operation), lib=_library
+        )
 
 
 _define_pad("pad")

@@ -1,12 +1,13 @@
 """All the private names of PyTorch that ndpad uses. Without one, it loses speed and nothing else."""
 
 import sys
-import warnings
 from importlib import import_module
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from ndpad._versions import warn_slower
 
 _missing: list[str] = []
 
@@ -26,7 +27,7 @@ def _need(module: str, name: str, instead: Any = None) -> Any:
     return instead if found is None else found
 
 
-are_transforms_active = _need("torch._C", "_are_functorch_transforms_active")
+are_transforms_active = _need("torch._C", "_are_functorch_transforms_active", lambda: True)
 _count_dispatch_modes = _need("torch._C", "_len_torch_dispatch_stack")
 _need("torch.autograd.forward_ad", "_current_level")
 set_forward_grad_enabled = _need("torch.autograd.forward_ad", "_set_fwd_grad_enabled")
@@ -39,16 +40,15 @@ allow_level_functions = _need("torch._functorch.utils", "enable_single_level_aut
 
 HAS_KERNELS = not _missing
 if _missing:
-    warnings.warn(
-        f"ndpad cannot run its kernels on PyTorch {torch.__version__}, which lacks "
-        f"{', '.join(_missing)}. Results are the same but slower; a newer ndpad may mend that.",
-        RuntimeWarning,
-        stacklevel=1,
-    )
+    warn_slower("torch", f"it has no {' and no '.join(_missing)}")
 
 # Each says whether something expects to see this thread's operations.
 TRACERS = (
-    (_count_dispatch_modes, are_transforms_active, _find("torch._C", "_is_tracing", torch.jit.is_tracing))
+    (
+        _count_dispatch_modes,
+        are_transforms_active,
+        _find("torch._C", "_is_tracing", torch.jit.is_tracing),
+    )
     if HAS_KERNELS
     else (lambda: True,)
 )

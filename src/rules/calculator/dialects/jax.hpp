@@ -12,7 +12,7 @@ inline AxisWidths read(const Call& call) {
   const auto widths = broadcast(call);
   if (widths && (call.pad.form != Form::rows || call.pad.columns == 2)) return *widths;
   const std::size_t rank = call.shape.size();
-  throw Refusal(
+  throw Rejection(
       join("ValueError: jnp.pad: pad_width with nd=", rank, " has unsupported shape ",
            shape_of(call.pad), ". Valid shapes are (", rank, ", 2), (1, 2), (2,), (1,), or ()."),
       broadcast_rule(call));
@@ -42,7 +42,7 @@ inline Accepted run(const Call& call) {
   for (std::size_t axis = 0; axis < widths.size(); ++axis) {
     if (call.shape[axis] != 0) continue;
     const std::string error = empty_axis_error(mode, widths[axis]);
-    if (!error.empty()) throw Refusal(error, empty_axis_rule(axis));
+    if (!error.empty()) throw Rejection(error, empty_axis_rule(axis));
     if (mode == Mode::mean && !is_empty(accepted.shape)) accepted.undefined = empty_axis_rule(axis);
   }
   return accepted;

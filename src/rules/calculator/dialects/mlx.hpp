@@ -21,12 +21,12 @@ inline AxisWidths read(const Call& call) {
   const PadArgument& pad = call.pad;
   const std::string bad_arguments = "TypeError: pad(): incompatible function arguments.";
   if (pad.form == Form::rows ? pad.columns != 2 : pad.values.size() > 2) {
-    throw Refusal(bad_arguments, broadcast_rule(call));
+    throw Rejection(bad_arguments, broadcast_rule(call));
   }
-  if (!fits_32_bits(pad.values)) throw Refusal(bad_arguments, only_32_bits_rule);
+  if (!fits_32_bits(pad.values)) throw Rejection(bad_arguments, only_32_bits_rule);
   if (auto widths = broadcast(call)) return *widths;
   if (call.shape.empty()) return {};
-  throw Refusal(join("ValueError: Invalid number of padding sizes passed to pad with axes of size ",
+  throw Rejection(join("ValueError: Invalid number of padding sizes passed to pad with axes of size ",
                      call.shape.size()),
                 broadcast_rule(call));
 }
@@ -36,7 +36,7 @@ inline AxisWidths read(const Call& call) {
   const std::string to = join("(", listed(shape, ","), ")");
   shape[axis] = 0;
   const std::string from = join("(", listed(shape, ","), ")");
-  throw Refusal(width == 1 ? join("ValueError: Cannot broadcast array of shape ", from,
+  throw Rejection(width == 1 ? join("ValueError: Cannot broadcast array of shape ", from,
                                   " into shape ", to, ".")
                            : join("ValueError: [broadcast_shapes] Shapes ", from, " and ", to,
                                   " cannot be broadcast."),
@@ -45,7 +45,7 @@ inline AxisWidths read(const Call& call) {
 
 inline void check_sign(const char* side, std::int64_t width, std::size_t axis) {
   if (width >= 0) return;
-  throw Refusal(join("ValueError: Invalid ", side, " padding size (", width,
+  throw Rejection(join("ValueError: Invalid ", side, " padding size (", width,
                      ") passed to pad for axis ", axis, ". Padding sizes must be non-negative"),
                 no_cropping_rule);
 }
@@ -63,7 +63,7 @@ inline Accepted run(const Call& call) {
   for (std::size_t axis = 0; axis < widths.size() && mode != Mode::constant; ++axis) {
     if (call.shape[axis] != 0 || !changes(widths[axis])) continue;
     if (mode != Mode::edge) {
-      throw Refusal(
+      throw Rejection(
           join("ValueError: [pad] Cannot pad empty axis ", axis, " using mode '", mode, "'."),
           empty_axis_rule(axis));
     }

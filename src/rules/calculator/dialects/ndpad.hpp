@@ -10,7 +10,7 @@ inline constexpr std::array<std::string_view, 1> versions{NDPAD_VERSION};
 inline AxisWidths read(const Call& call) {
   const auto rank = static_cast<std::int64_t>(call.shape.size());
   const auto refuse = [&](const std::string& message) {
-    return Refusal("ValueError: pad: " + message, broadcast_rule(call));
+    return Rejection("ValueError: pad: " + message, broadcast_rule(call));
   };
   std::vector<bool> named(rank);
   for (const std::int64_t key : call.pad.axes) {
@@ -37,7 +37,7 @@ inline Accepted run(const Call& call) {
   } catch (const Error& error) {
     // The library's messages give the rule too.
     const std::string_view rule = std::string_view(error.what()).substr(sizeof "pad:");
-    throw Refusal(join("ValueError: ", error.what()),
+    throw Rejection(join("ValueError: ", error.what()),
                   join(upper_case(rule.substr(0, 1)), rule.substr(1), "."));
   }
 }

@@ -26,21 +26,21 @@ inline constexpr std::array<ModeName, 11> modes{{
 }};
 
 [[noreturn]] inline void refuse_negative() {
-  throw Refusal(join("ValueError: ", numpy::negative_index), no_cropping_rule);
+  throw Rejection(join("ValueError: ", numpy::negative_index), no_cropping_rule);
 }
 
 inline AxisWidths read(const Call& call) {
   if (call.pad.values.empty()) {
-    throw Refusal("TypeError: `pad_width` must be of integral type.", broadcast_rule(call));
+    throw Rejection("TypeError: `pad_width` must be of integral type.", broadcast_rule(call));
   }
   if (auto widths = broadcast(call)) return *widths;
   if (call.pad.form == Form::by_axis) {
-    throw Refusal("IndexError: list assignment index out of range",
+    throw Rejection("IndexError: list assignment index out of range",
                   join("The input has only ", call.shape.size(), " axes."));
   }
   if (has_negative(call.pad)) refuse_negative();
   const Dims given = shape_of(call.pad);
-  throw Refusal(join("ValueError: operands could not be broadcast together with remapped shapes "
+  throw Rejection(join("ValueError: operands could not be broadcast together with remapped shapes "
                      "[original->remapped]: (",
                      listed(given, ","), given.size() == 1 ? "," : "", ")  and requested shape (",
                      call.shape.size(), ",2)"),
@@ -57,7 +57,7 @@ inline Accepted run(const Call& call) {
   try {
     numpy::check(call.shape, Spec(widths, mode));
   } catch (const Error& error) {
-    throw Refusal(join("ValueError: ", error.what()),
+    throw Rejection(join("ValueError: ", error.what()),
                   "Only modes constant and empty can extend an empty axis.");
   }
   return {summed(call.shape, widths)};

@@ -23,10 +23,10 @@ inline AxisWidths read(const Call& call) {
   const std::string rule =
       join("Give one flat list of ", 2 * rank, " values: each axis's begin, then each axis's end.");
   if (given.empty() || (given.size() == 2 && given[0] != 1)) {
-    throw Refusal("Fail: Pads tensor should be a 1D tensor", rule);
+    throw Rejection("Fail: Pads tensor should be a 1D tensor", rule);
   }
   if (call.pad.values.size() != 2 * rank) {
-    throw Refusal("Fail: Pads tensor size should be equal to twice the input dimension count",
+    throw Rejection("Fail: Pads tensor size should be equal to twice the input dimension count",
                   rule);
   }
   AxisWidths widths;
@@ -45,10 +45,10 @@ inline PadArgument write(const AxisWidths& widths, Mode /*mode*/) {
 
 inline void check_empty_input(const Dims& shape, const Dims& output, Mode mode) {
   if (mode == Mode::wrap)
-    throw Refusal("Fail: Unexpected mode of 3", "Mode wrap takes no empty input.");
+    throw Rejection("Fail: Unexpected mode of 3", "Mode wrap takes no empty input.");
   for (std::size_t axis = 0; axis < shape.size() && mode != Mode::constant; ++axis) {
     if (shape[axis] != 0 || output[axis] <= 0) continue;
-    throw Refusal(
+    throw Rejection(
         join("Fail: Cannot use '", mode, "' mode to pad dimension with a value of 0. Input shape:{",
              listed(shape, ","), "}"),
         empty_axis_rule(axis));
@@ -70,7 +70,7 @@ inline void check_empty_input(const Dims& shape, const Dims& output, Mode mode) 
           : join(is_before ? ": pre" : ": post", "-pad (",
                  (is_before ? widths[axis].before : widths[axis].after) * inner,
                  ") exceeds maximum allowed (", size * inner - 1, ") for axis ", axis);
-  throw Refusal(
+  throw Rejection(
       join("InvalidArgument: Pad reflect", words, ". Input shape:{", listed(shape, ","), "}"),
       join("In mode reflect, the widths of axis ", axis, " can be at most ", size - 1,
            ", one less than its size after cropping."));
@@ -80,7 +80,7 @@ inline void check_reads(const Dims& shape, const AxisWidths& widths, Mode mode) 
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (kept(shape[axis], widths[axis]) > 0) continue;
     const int number = mode == Mode::reflect ? 1 : mode == Mode::edge ? 2 : 3;
-    throw Refusal(join("Fail: Pad: invalid mode: ", number, " with zero effective input extent"),
+    throw Rejection(join("Fail: Pad: invalid mode: ", number, " with zero effective input extent"),
                   join("Pad crops first, and that must leave something of axis ", axis, "."));
   }
   for (std::size_t axis = 0; axis < shape.size() && mode == Mode::reflect; ++axis) {
@@ -93,12 +93,12 @@ inline Accepted run(const Call& call) {
   const Mode mode = known_mode(modes, call, "Fail: Invalid 'mode' attribute value");
   const AxisWidths widths = read(call);
   if (widths.empty()) {
-    throw Refusal("Fail: Input tensor has no dimensions", "The input needs at least one axis.");
+    throw Rejection("Fail: Input tensor has no dimensions", "The input needs at least one axis.");
   }
   const Dims output = summed(call.shape, widths);
   if (is_empty(call.shape)) check_empty_input(call.shape, output, mode);
   if (*std::min_element(output.begin(), output.end()) < 0) {
-    throw Refusal("Fail: Tensor shape.Size() must be >= 0", below_zero_rule);
+    throw Rejection("Fail: Tensor shape.Size() must be >= 0", below_zero_rule);
   }
   if (mode != Mode::constant && !is_empty(call.shape)) check_reads(call.shape, widths, mode);
   return {output};

@@ -33,7 +33,7 @@ inline Dims seen_shape(const Dims& shape) {
 inline AxisWidths read(const Call& call) {
   const std::vector<std::int64_t>& values = call.pad.values;
   if (call.pad.form != Form::list || values.size() != 4) {
-    throw Refusal(bad_arguments, "Give four values: top, bottom, left, right.");
+    throw Rejection(bad_arguments, "Give four values: top, bottom, left, right.");
   }
   AxisWidths widths{{values[0], values[1]}, {values[2], values[3]}};
   widths.resize(seen_shape(call.shape).size());
@@ -42,7 +42,7 @@ inline AxisWidths read(const Call& call) {
 
 inline PadArgument write(const AxisWidths& widths, Mode /*mode*/) {
   if (widths.size() < 2 || std::any_of(widths.begin() + 2, widths.end(), changes)) {
-    throw Refusal(bad_arguments, image_rule);
+    throw Rejection(bad_arguments, image_rule);
   }
   return {widths[0].before, widths[0].after, widths[1].before, widths[1].after};
 }
@@ -53,20 +53,20 @@ inline Accepted run(const Call& call) {
       join("AttributeError: module 'cv2' has no attribute 'BORDER_", upper_case(call.mode), "'"));
   const AxisWidths widths = read(call);
   const Dims shape = seen_shape(call.shape);
-  if (!fits_32_bits(call.pad.values)) throw Refusal(bad_arguments, only_32_bits_rule);
+  if (!fits_32_bits(call.pad.values)) throw Rejection(bad_arguments, only_32_bits_rule);
   if (shape.size() == 3 && (shape[2] == 0 || shape[2] > 128)) {
-    throw Refusal(join("cv2.error: src unable to wrap channels, invalid count (", shape[2],
+    throw Rejection(join("cv2.error: src unable to wrap channels, invalid count (", shape[2],
                        ", must be in [1, 128])"),
                   "An image has 1 to 128 channels, on its last axis.");
   }
   if (has_negative(call.pad) || shape.size() > 3) {
-    throw Refusal(
+    throw Rejection(
         "cv2.error: (-215:Assertion failed) top >= 0 && bottom >= 0 && left >= 0 && right >= 0 && "
         "_src.dims() <= 2 in function 'copyMakeBorder'",
         shape.size() > 3 ? image_rule : no_cropping_rule);
   }
   if (is_empty(shape)) {
-    throw Refusal("cv2.error: (-215:Assertion failed) !_src.empty() in function 'copyMakeBorder'",
+    throw Rejection("cv2.error: (-215:Assertion failed) !_src.empty() in function 'copyMakeBorder'",
                   "The image cannot be empty.");
   }
   const Dims output = summed(shape, widths);

@@ -31,11 +31,11 @@ inline Accepted run(const Call& call) {
   const AxisWidths widths = read(call);
   const Dims output = summed(call.shape, widths);
   if (output.empty()) {
-    throw Refusal("RuntimeError: input and output rank must be > 0",
+    throw Rejection("RuntimeError: input and output rank must be > 0",
                   "The input needs at least one axis.");
   }
   if (*std::min_element(output.begin(), output.end()) < 0) {
-    throw Refusal("ValueError: negative dimensions are not allowed", below_zero_rule);
+    throw Rejection("ValueError: negative dimensions are not allowed", below_zero_rule);
   }
   const Mode mode = known_mode(modes, call, "RuntimeError: boundary mode not supported");
   for (std::size_t axis = 0; axis < output.size() && !is_empty(output); ++axis) {

@@ -17,7 +17,7 @@ inline constexpr std::array<ModeName, 3> modes{{
 }};
 
 [[noreturn]] inline void refuse(const std::string& message, const std::string& rule) {
-  throw Refusal("InvalidArgumentError: " + message, rule);
+  throw Rejection("InvalidArgumentError: " + message, rule);
 }
 
 inline AxisWidths read(const Call& call) {
@@ -60,7 +60,7 @@ inline Accepted run(const Call& call) {
   const std::size_t rank = call.shape.size();
   const std::size_t most = mode == Mode::constant ? 8 : 5;
   if (rank > most) {
-    throw Refusal(join("UnimplementedError: inputs rank not in [0,", most, "]: ", rank),
+    throw Rejection(join("UnimplementedError: inputs rank not in [0,", most, "]: ", rank),
                   join("This mode takes at most ", most, " axes."));
   }
   const AxisWidths widths = read(call);

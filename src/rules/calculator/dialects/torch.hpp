@@ -15,7 +15,7 @@ inline constexpr std::array<ModeName, 4> modes{{
 
 inline void check_flat(const PadArgument& pad) {
   if (pad.form == Form::list) return;
-  throw Refusal(
+  throw Rejection(
       join("TypeError: pad(): argument 'pad' (position 2) must be tuple of ints, ",
            pad.form == Form::number ? "not int" : "but found element of type tuple at pos 0"),
       "Give one flat tuple that starts at the last axis: (left, right, top, bottom, ...).");
@@ -54,7 +54,7 @@ inline void check_layer(const Call& call) {
   const std::size_t axes = layer_axes(call.pad.layer);
   const std::size_t rank = call.shape.size();
   if (rank == axes + 1 || rank == axes + 2) return;
-  throw Refusal(
+  throw Rejection(
       join("ValueError: expected ", axes + 1, "D or ", axes + 2, "D input (got ", rank, "D input)"),
       join(call.pad.layer, " takes a ", axes + 1, "D or ", axes + 2, "D input."));
 }

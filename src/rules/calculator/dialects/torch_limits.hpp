@@ -33,7 +33,7 @@ struct Request {
 };
 
 [[noreturn]] inline void refuse(const std::string& message, const std::string& rule) {
-  throw Refusal("RuntimeError: " + message, rule);
+  throw Rejection("RuntimeError: " + message, rule);
 }
 
 inline std::string bracketed(const Dims& sizes) { return join("[", listed(sizes), "]"); }
@@ -73,7 +73,7 @@ inline void check_constant(const Request& request) {
 inline void check_rank(const Request& request) {
   const std::size_t others = request.first_padded();
   if (request.pairs >= 1 && request.pairs <= 3 && (others == 1 || others == 2)) return;
-  throw Refusal(
+  throw Rejection(
       request.release == Release::v2_8
           ? "NotImplementedError: Only 2D, 3D, 4D, 5D padding with non-constant padding are "
             "supported for now"

@@ -12,14 +12,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding, describe
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import are_known, result_shape
-from ndpad._lowering.lower import has_ramp, lower
+from ndpad._fronts.jax.host import JaxHost, keeping_sharding
+from ndpad._fronts.jax.internals import HAS_PRIMITIVES, Primitive, ad, batching, mlir
+from ndpad._lowering.lower import lower
 from ndpad._lowering.tangent import pad_tangent
 from ndpad._versions import warn_slower
-from ndpad.jax._host import JaxHost, keeping_sharding
-from ndpad.jax._internals import HAS_PRIMITIVES, Primitive, ad, batching, mlir
 
 Step: TypeAlias = Operation | Literal["pad_tangent"]
 
@@ -39,7 +40,7 @@ def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> A
         wide = [None if each is None else each.astype("float32") for each in (array, primal)]
         return bind(operation, wide[0], padding.without_fills(), wide[1]).astype(array.dtype)
     if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
-        data = bind(operation, jax.random.key_data(array), padding.with_plain_axis(array.ndim))
+        data = bind(operation, jax.random.key_data(array), padding.with_unpadded_axis(array.ndim))
         return jax.random.wrap_key_data(data, impl=jax.random.key_impl(array))
     operands = [array] if primal is None else [array, primal]
     if _primitive is None:
@@ -77,7 +78,7 @@ def _jvp(operands: Any, tangents: Any, *, operation: Step, padding: Padding) -> 
     # Which cells are selected changes only in steps, so the padded array's tangent adds nothing.
     if type(tangents[0]) is ad.Zero:
         return result, ad.Zero(jax.typeof(result).to_tangent_aval())
-    if operation == "pad" and not padding.is_linear:
+    if operation == "pad" and not padding.rules.is_linear:
         return result, bind("pad_tangent", tangents[0], padding, operands[0])
     if operation == "pad":
         padding = padding.without_fills()
@@ -86,7 +87,7 @@ def _jvp(operands: Any, tangents: Any, *, operation: Step, padding: Padding) -> 
 
 def _transpose(grad: Any, _: Any, *primal: Any, operation: Step, padding: Padding) -> Any:
     if any(map(ad.is_undefined_primal, primal)):
-        raise ValueError(f"{operation}: it is not linear in the array that was padded")
+        raise refusal(ValueError, "it is not linear in the array that was padded")
     if type(grad) is ad.Zero:
         return [None] * (1 + len(primal))
     padding = padding if primal else padding.without_fills()
@@ -98,13 +99,13 @@ def _batch(batch: Any, operands: Any, axes: Any, *, operation: Step, padding: Pa
         return _primitive.bind(*operands, operation=operation, padding=padding), None
     array, axis = operands[0], axes[0]
     # A ramp's last bit depends on all its lines, which must not be those of other items.
-    is_apart = operation != "pad_adjoint" and has_ramp(padding)
+    is_apart = operation != "pad_adjoint" and padding.has_ramp()
     if len(operands) == 1 and not is_apart:
-        return bind(operation, array, padding.with_plain_axis(axis)), axis
+        return bind(operation, array, padding.with_unpadded_axis(axis)), axis
     to_front = partial(batching.bdim_at_front, size=batch.size, mesh_axis=batch.explicit_mesh_axis)
     array, *primal = map(to_front, operands, axes)
     if not is_apart:
-        return bind(operation, array, padding.batched(), *primal), 0
+        return bind(operation, array, padding.with_unpadded_axis(0), *primal), 0
 
     def one_by_one(*batches: Any) -> Any:
         return jax.lax.map(lambda each: bind(operation, each[0], padding, *each[1:]), batches)
@@ -165,7 +166,11 @@ def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Pa
         return in_jax()
     widths = np.array(padding.widths, np.int64)
     return jax.ffi.ffi_lowering("ndpad")(
-        context, *operands, operation=operation, rules=padding.initialized().rules, widths=widths
+        context,
+        *operands,
+        operation=operation,
+        rules=padding.rules.initialized().text,
+        widths=widths,
     )
 
 

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ndpad._calls.errors import refusal
 from ndpad._calls.request import Request
 
 
@@ -25,7 +26,7 @@ def pad_keys(request: Request, pad: Callable[[Request], Any]) -> Any:
         if isinstance(value, int | np.integer) and value == 0:
             return 0
         if not (holds_keys(value) and value.dtype == array.dtype):
-            raise TypeError(f"pad: the fill value {reprlib.repr(value)} is not a {array.dtype}")
+            raise refusal(TypeError, f"the fill value {reprlib.repr(value)} is not a {array.dtype}")
         if id(value) not in numbers:  # With interior, all sides must have one number.
             first = 1 + sum(each.size for each in fills)
             numbers[id(value)] = np.arange(first, first + value.size).reshape(value.shape).tolist()

@@ -1,6 +1,6 @@
 """Stacks and concatenates the arrays of one framework.
 
-Plain memory goes to the core in one call. Anything else is put together from ``ndpad.pad`` and the
+Plain memory goes to the core in one call. Anything else is put together from pads and the
 framework's own joining, and so takes whatever those take.
 """
 
@@ -8,48 +8,40 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
-from ndpad._batches.stacking import Stacking, Target, read_axis, shapes_as_items, stacked_widths
 from ndpad._calls import symbolic
-from ndpad._calls.padding import Padding, in_pairs
-from ndpad._calls.request import Request, rename
+from ndpad._calls.errors import refusal
+from ndpad._calls.padding import Padding
+from ndpad._calls.request import Request
 from ndpad._calls.symbolic import Size, are_known, smaller
-from ndpad._pad import pad
+from ndpad._joins.stacking import Stacking, read_axis, stacked_widths
 
 Arrays: TypeAlias = tuple[Any, ...]
 
 
 class CoreCall(NamedTuple):
     join: _core.Join
+    slots: _core.Slots | None  # For a stack.
     arrays: Arrays
     items: _core.Items
     padding: Padding
     axis: int
-    out: Any
 
 
 class Joiner:
-    """For a framework whose memory is out of reach. Subclasses give the core theirs."""
+    """The defaults are for a framework whose memory is out of reach."""
 
     def __init__(self, functions: Any, kind: type[Any], sizes: symbolic.Sizes) -> None:
         self.functions, self.kind, self.sizes = functions, kind, sizes
 
-    def apply(self, operation: str, arrays: Arrays, out: Any, arguments: Any) -> Any:
-        try:
-            items = self.read(arrays)
-            if items is None:
-                options = arguments.options if operation == "stack" else arguments[3]
-                arrays = self.checked(self.converted(arrays, options, out))
-                items = self.read(arrays)
-            if operation == "stack":
-                return self.stack(arrays, items, out, arguments)
-            return self._concatenate(arrays, items, out, *arguments)
-        except (TypeError, ValueError, MemoryError) as error:
-            if str(error).startswith("pad: unknown keyword"):
-                error.args = (str(error).replace("are out, order,", "are those of its signature,"),)
-            rename(error, operation)
-            raise
+    def apply(self, request: Request) -> Any:
+        """Carry out a call of ``pad``, ``pad_adjoint``, ``pad_vjp`` or ``fill_halo``."""
+        raise NotImplementedError
 
-    def read(self, arrays: Arrays) -> _core.Items | None:
+    def read_symbol(self, size: Size) -> Size | None:
+        """Return the symbol or the int that a traced size stands for, and None for any other."""
+        return None
+
+    def items(self, arrays: Arrays) -> _core.Items | None:
         """Return None unless the core can take the arrays as they are."""
         return None
 
@@ -64,13 +56,13 @@ class Joiner:
                 raise mixed_kinds(index, each, first)
             if each.dtype != first.dtype:
                 message = f"has dtype {each.dtype}, but item 0 has {first.dtype}"
-                raise TypeError(f"pad: item {index} {message}; convert them to one dtype")
+                raise refusal(TypeError, f"item {index} {message}; convert them to one dtype")
             if each.ndim != first.ndim:
                 message = f"has shape {tuple(each.shape)}, but item 0 has {tuple(first.shape)}"
-                raise ValueError(f"pad: item {index} {message}; all must have as many axes")
+                raise refusal(ValueError, f"item {index} {message}; all must have as many axes")
             if self.device(each) != self.device(first):
                 message = f"is on {self.device(each)}, but item 0 is on {self.device(first)}"
-                raise ValueError(f"pad: item {index} {message}")
+                raise refusal(ValueError, f"item {index} {message}")
         return arrays
 
     def device(self, array: Any) -> Any:
@@ -86,14 +78,9 @@ class Joiner:
     def can_write(self, out: Any, items: _core.Items, like: Any) -> bool:
         return False
 
-    def run(self, join: _core.Join, like: Any, out: Any) -> Any:
-        raise NotImplementedError
-
-    def run_stack(self, call: CoreCall, slots: _core.Slots) -> Any:
-        return self.run(call.join, call.arrays[0], call.out)
-
-    def run_concatenation(self, call: CoreCall) -> Any:
-        return self.run(call.join, call.arrays[0], call.out)
+    def run(self, call: CoreCall, out: Any) -> Any:
+        """Return NotImplemented if the kernels cannot write to ``out``."""
+        return call.join.run(out)
 
     def trues(self, like: Any, shape: Sequence[Size]) -> Any:
         return self.functions.ones(tuple(shape), dtype=self.functions.bool_)
@@ -102,15 +89,12 @@ class Joiner:
         """Convert lengths, which are a NumPy array or lists."""
         return self.functions.array(values)
 
-    def mask(self, slots: _core.Slots, axes: list[int], like: Any) -> Any:
-        raise NotImplementedError
-
     def padded_alike(
         self, arrays: Sequence[Any], widths: Sequence[Any], mode: Any, options: dict[str, Any]
     ) -> list[Any]:
         """Pad each by its own widths, which give them all one shape."""
         pairs = zip(arrays, widths, strict=True)
-        return [pad(each, own, mode, order="C", **options) for each, own in pairs]
+        return [self._pad(each, own, mode, options) for each, own in pairs]
 
     def joined(self, operation: str, arrays: Sequence[Any], axis: int) -> Any:
         return getattr(self.functions, operation)(list(arrays), axis)
@@ -119,43 +103,35 @@ class Joiner:
         """Return a plain 0 for a symbol that is sure to be one."""
         return width
 
-    def stack(self, arrays: Arrays, items: _core.Items | None, out: Any, how: Stacking) -> Any:
+    def stack(self, arrays: Arrays, out: Any, how: Stacking) -> Any:
+        arrays, items = self._prepared(arrays, how.options, out)
         if how.options.get("interior") is not None:
-            arrays = tuple(pad(each, 0, how.mode, **how.options) for each in arrays)
+            arrays = tuple(self._pad(each, 0, how.mode, how.options) for each in arrays)
             how = how._replace(options={**how.options, "interior": None})
-            items = self.read(arrays)
-        first = arrays[0]
-        rank = first.ndim
-        target, axes = how.target(rank), how.described_axes(rank)
+            items = self.items(arrays)
         if items is None or callable(how.mode):
-            return self._stack_each(arrays, out, how, target, axes)
-        slots = _core.Slots(items, *target)
-        sides = slots.padded_sides()
+            return self._stack_each(arrays, out, how)
+        first = arrays[0]
+        slots = _core.Slots(items, how.axis, how.shape, how.multiple, how.align, bool(how.crop))
+        sides, axes = slots.padded_sides(), how.described_axes(first.ndim)
         padding = self.padding(Request("pad", first, None, sides, how.mode, how.options, None, "C"))
         join = slots.join(padding.rules)
         if not self.takes(join, items, first, padding):
-            return self._stack_each(arrays, out, how, target, axes)
-        direct = out if out is None or self.can_write(out, items, first) else None
-        batch = self.run_stack(CoreCall(join, arrays, items, padding, target.axis, direct), slots)
-        results = [batch if direct is out else pad(batch, 0, out=out)]
+            return self._stack_each(arrays, out, how)
+        results = [self._run_into(CoreCall(join, slots, arrays, items, padding, slots.axis), out)]
         if how.return_lengths:
-            columns = axes[0] if how.has_one_length(rank) else axes
+            columns = axes[0] if how.has_one_length(first.ndim) else axes
             results.append(self.counts(slots.kept_sizes()[:, columns].copy()))
         if how.return_mask:
-            results.append(self.mask(slots, axes, first))
+            results.append(slots.mask(axes, self.trues(first, (1,))))
         return results[0] if len(results) == 1 else tuple(results)
 
-    def _stack_each(
-        self, arrays: Arrays, out: Any, how: Stacking, target: Target, axes: list[int]
-    ) -> Any:
-        shapes = [each.shape for each in arrays]
-        widths = [
-            in_pairs([self.settled(width) for width in own])
-            for own in stacked_widths(self.sizes, shapes, target)
-        ]
+    def _stack_each(self, arrays: Arrays, out: Any, how: Stacking) -> Any:
+        shapes, axes = [each.shape for each in arrays], how.described_axes(arrays[0].ndim)
+        axis, found = stacked_widths(self.sizes, shapes, how, self.read_symbol)
+        widths = [[tuple(map(self.settled, pair)) for pair in own] for own in found]
         padded = self.padded_alike(arrays, widths, how.mode, how.options)
-        batch = self.joined("stack", padded, target.axis)
-        results = [batch if out is None else pad(batch, 0, out=out)]
+        results = [self._moved(self.joined("stack", padded, axis), out)]
         if how.return_lengths:
             kept = [
                 [smaller(self.sizes, shape[i], padded[0].shape[i]) for i in axes]
@@ -167,38 +143,48 @@ class Joiner:
             trues = [self.trues(arrays[0], [shape[i] for i in axes]) for shape in shapes]
             described = [[own[i] for i in axes] for own in widths]
             masks = self.padded_alike(trues, described, "constant", {})
-            results.append(self.joined("stack", masks, sum(i < target.axis for i in axes)))
+            results.append(self.joined("stack", masks, sum(i < axis for i in axes)))
         return results[0] if len(results) == 1 else tuple(results)
 
-    def _concatenate(
-        self,
-        arrays: Arrays,
-        items: _core.Items | None,
-        out: Any,
-        axis: Any,
-        pad_width: Any,
-        mode: Any,
-        options: dict[str, Any],
-        order: Any,
-    ) -> Any:
+    def concatenate(self, arrays: Arrays, axis: Any, request: Request) -> Any:
+        """``request`` pads the joined array, and has none yet."""
+        arrays, items = self._prepared(arrays, request.options, request.out)
         first = arrays[0]
         axis = read_axis("axis", axis, first.ndim)
-        if items is not None and not callable(mode):
-            padding = self.padding(Request("pad", first, None, pad_width, mode, options, None, "C"))
-            join = _core.Join(items, axis, padding, order)
+        if items is not None and not callable(request.mode):
+            padding = self.padding(Request("pad", first, *request[2:]))
+            join = _core.Join(items, axis, *padding, request.order)
             if self.takes(join, items, first, padding):
-                direct = out if out is None or self.can_write(out, items, first) else None
-                result = self.run_concatenation(
-                    CoreCall(join, arrays, items, padding, axis, direct)
+                return self._run_into(
+                    CoreCall(join, None, arrays, items, padding, axis), request.out
                 )
-                return result if direct is out else pad(result, 0, out=out)
         elif all(are_known(*each.shape) for each in arrays):
-            _core.concatenated_shape(shapes_as_items([each.shape for each in arrays]), axis)
-        joined = self.joined("concatenate", arrays, axis)
-        return pad(joined, pad_width, mode, out=out, order=order, **options)
+            _core.concatenated_shape(_core.shapes_as_items([each.shape for each in arrays]), axis)
+        return self.apply(request._replace(array=self.joined("concatenate", arrays, axis)))
+
+    def _prepared(
+        self, arrays: Arrays, options: Any, out: Any
+    ) -> tuple[Arrays, _core.Items | None]:
+        items = self.items(arrays)
+        if items is not None:
+            return arrays, items
+        arrays = self.checked(self.converted(arrays, options, out))
+        return arrays, self.items(arrays)
+
+    def _run_into(self, call: CoreCall, out: Any) -> Any:
+        is_direct = out is None or self.can_write(out, call.items, call.arrays[0])
+        if is_direct and (result := self.run(call, out)) is not NotImplemented:
+            return result
+        return self._moved(self.run(call, None), out)
+
+    def _moved(self, array: Any, out: Any) -> Any:
+        return array if out is None else self._pad(array, 0, "constant", {}, out)
+
+    def _pad(self, array: Any, widths: Any, mode: Any, options: Any, out: Any = None) -> Any:
+        return self.apply(Request("pad", array, None, widths, mode, options, out, "C"))
 
 
 def mixed_kinds(index: int, item: object, first: object) -> TypeError:
     given, wanted = (f"{type(x).__module__}.{type(x).__name__}" for x in (item, first))
     message = f"item {index} is a {given}, but item 0 is a {wanted}".replace("builtins.", "")
-    return TypeError(f"pad: {message}; convert them to one kind of array")
+    return refusal(TypeError, f"{message}; convert them to one kind of array")

@@ -1,35 +1,29 @@
 """MLX's arrays: by our kernels on a CPU stream, and by MLX's own operations otherwise."""
 
-from functools import lru_cache
 from typing import Any
 
 import mlx.core as mx
 
-from ndpad._batches.joiner import Joiner
-from ndpad._calls.padding import DType, Padding, read_padding, read_rule
+from ndpad._calls.padding import Padding, read_padding
 from ndpad._calls.request import Operation, Request, check_immutable
 from ndpad._calls.symbolic import padded_shape, result_shape
+from ndpad._fronts.front import Front
+from ndpad._fronts.mlx.host import MlxHost
+from ndpad._fronts.mlx.memory import check_size, describe, have_values, is_traced, run_kernels
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._lowering.lower import lower, rounds_to_integers
 from ndpad._lowering.tangent import pad_tangent
-from ndpad.mlx._host import MlxHost
-from ndpad.mlx._memory import describe, have_values, is_traced, run_kernels
-
-_LARGEST_SIZE = 2**31 - 1
-
-joiner = Joiner(mx, mx.array, NumpyStyleHost(mx))
 
 
-def apply(request: Request) -> Any:
-    check_immutable(request, mx.array, "MLX array")
-    padding = read_padding(request, describe(request.array.dtype))
-    return run(request.operation, request.array, padding, request.primal)
+class MlxFront(Front):
+    def apply(self, request: Request) -> Any:
+        check_immutable(request, mx.array, "MLX array")
+        padding = read_padding(request, describe(request.array.dtype))
+        return run(request.operation, request.array, padding, request.primal)
 
 
 def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) -> Any:
     """Run on the default stream, as will the derivatives."""
-    shapes = array.shape, padding, None if primal is None else primal.shape
-    _check(operation, describe(array.dtype), *shapes)
     is_on_cpu = mx.default_device().type == mx.cpu
     if is_on_cpu and not is_traced(array) and have_values(array, primal):
         return run_kernels(operation, array, padding, primal)
@@ -45,29 +39,21 @@ def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> 
     if not host.has_float64 and rounds_to_integers(host.dtype(array)[0], padding):
         with mx.stream(mx.cpu):
             return _in_mlx(operation, array, padding, primal)
-    sides = zip(padding.widths, padding.initialized().rules.split(), strict=True)
-    words = {word if width > 0 else "crop" for width, word in sides if width != 0}
-    is_uniform = operation == "pad" and len(words) == 1 and "@" not in padding.rules
-    if not is_uniform or (rule := read_rule(words.pop())).mode != "constant":
+    dtype, rules = describe(array.dtype), padding.rules
+    check_size(result_shape(operation, dtype, array.shape, padding, getattr(primal, "shape", None)))
+    values = {None if rule.reads_input else rule.value for rule in padding.shown_rules()}
+    only_grows = operation == "pad" and min(padding.widths, default=0) >= 0
+    if not only_grows or len(values) != 1 or None in values or rules.gaps or rules.channel_fills:
         # A new handle, because indexing assigns to the handle.
         return mx.array(lower(host, operation, array, padding, primal))
     # MLX fuses no concatenations, so the lowering would copy the input once for each axis.
-    fill = host.constant(array, rule.value or bytes(array.itemsize))
+    fill = host.constant(array, values.pop() or bytes(array.itemsize))
     result = mx.broadcast_to(fill, padded_shape(array.shape, padding))
     starts = padding.widths[::2]
     result[tuple(slice(at, at + size) for at, size in zip(starts, array.shape, strict=True))] = (
         array
     )
     return result
-
-
-@lru_cache(256)
-def _check(operation: Operation, dtype: DType, shape: Any, padding: Padding, primal: Any) -> None:
-    result = result_shape(operation, dtype, shape, padding, primal)
-    if max(result, default=0) > _LARGEST_SIZE:
-        raise ValueError(
-            f"{operation}: the result has shape {result}, but MLX's sizes end at {_LARGEST_SIZE}"
-        )
 
 
 def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
@@ -91,10 +77,13 @@ def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
                 return pad_tangent(run, mx, primal, grad, padding)
             if operation == "pad_adjoint":
                 return run("pad", grad, padding.without_fills())
-            padded = None if padding.is_linear else array
+            padded = None if padding.rules.is_linear else array
             return run(padding.gradient_operation(), grad, padding, padded)
 
     function = mx.custom_function(lambda array: run_kernels(operation, array, padding, primal))
     function.jvp(jvp)
     function.vjp(vjp)
     return function
+
+
+FRONT = MlxFront(mx, mx.array, NumpyStyleHost(mx))

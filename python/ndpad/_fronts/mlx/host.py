@@ -6,8 +6,8 @@ import mlx.core as mx
 import numpy as np
 
 from ndpad._calls.padding import DType
+from ndpad._fronts.mlx.memory import describe
 from ndpad._lowering.host import NumpyStyleHost, Reduction
-from ndpad.mlx._memory import describe
 
 
 class MlxHost(NumpyStyleHost):

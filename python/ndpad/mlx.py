@@ -7,15 +7,12 @@ from typing import Any
 import mlx.core as mx
 import numpy as np
 
-from ndpad._versions import require
-
-require("mlx", mx.__version__)
-
-from ndpad._calls.padding import constant_word, read_padding, uniform
+from ndpad._calls.padding import read_padding, uniform
 from ndpad._calls.request import Request
 from ndpad._calls.types import STATISTICS
-from ndpad.mlx._front import run
-from ndpad.mlx._memory import describe
+from ndpad._core import Rule
+from ndpad._fronts.mlx.front import run
+from ndpad._fronts.mlx.memory import describe
 
 __all__ = ["pad"]
 
@@ -60,8 +57,8 @@ def pad(
         return run("pad", a, padding)
     if isinstance(constant_values, mx.array):
         return _fill(run("pad", a, padding), widths, constant_values.astype(a.dtype))
-    word = constant_word(_as_bytes(constant_values, a.dtype))
-    return run("pad", a, uniform(padding.widths, word))
+    rule = Rule.constant(describe(a.dtype), _as_bytes(constant_values, a.dtype))
+    return run("pad", a, uniform(padding.widths, rule))
 
 
 def _read_widths(pad_width: Any, rank: int) -> list[tuple[int, int]]:

@@ -1,9 +1,9 @@
-"""Stacking and concatenation for Dask's arrays, which stay lazy.
+"""Dask's front, whose results stay lazy.
 
 Dask's own joins cut every item wherever any item is cut, so the items first get the same chunks.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
@@ -11,25 +11,27 @@ import dask
 import dask.array as da
 from dask.utils import parse_bytes
 
-from ndpad._batches.joiner import Arrays, Joiner
-from ndpad._batches.numpy_joiner import NUMPY
-from ndpad._batches.text import with_room_for_text
 from ndpad._calls.request import Request
 from ndpad._calls.symbolic import Size
 from ndpad._chunks.steps import tile_shape
+from ndpad._fronts.dask.graph import lazy_pad
+from ndpad._fronts.front import Front
+from ndpad._fronts.numpy.front import FRONT as NUMPY
+from ndpad._joins.joiner import Arrays
+from ndpad._joins.text import with_room_for_text
 from ndpad._lowering.host import NumpyStyleHost
-from ndpad._pad import pad
 
 
-class DaskJoiner(Joiner):
-    def __init__(self, apply: Callable[[Request, Sequence[int]], Any]) -> None:
-        """``apply`` pads, in new chunks of at most the given shape."""
-        super().__init__(da, da.Array, NumpyStyleHost(da))
-        self._apply = apply
+class DaskFront(Front):
+    def apply(self, request: Request) -> Any:
+        return lazy_pad(request)
 
     def converted(self, arrays: Arrays, options: dict[str, Any], out: Any) -> Arrays:
         # This refuses chunks of unknown size or of another kind.
-        arrays = tuple(pad(each, 0) if isinstance(each, da.Array) else each for each in arrays)
+        arrays = tuple(
+            self._pad(each, 0, "constant", {}) if isinstance(each, da.Array) else each
+            for each in arrays
+        )
         return with_room_for_text(arrays, options, None)
 
     def trues(self, like: Any, shape: Sequence[Size]) -> Any:
@@ -47,7 +49,7 @@ class DaskJoiner(Joiner):
             Request("pad", each, None, own, mode, options, None, "C")
             for each, own in zip(arrays, widths, strict=True)
         )
-        return [_rechunked(self._apply(request, chunk), chunk) for request in requests]
+        return [_rechunked(lazy_pad(request, chunk), chunk) for request in requests]
 
     def joined(self, operation: str, arrays: Sequence[Any], axis: int) -> Any:
         shared = [i for i in range(arrays[0].ndim) if i != axis or operation == "stack"]
@@ -75,3 +77,6 @@ def _common_chunk(arrays: Sequence[Any], shape: Sequence[int]) -> list[int]:
 def _rechunked(array: Any, chunk: Sequence[int]) -> Any:
     """Dask's ``rechunk`` leaves an array of no cells as it is, or fails."""
     return array.rechunk(tuple(chunk)) if array.size else array
+
+
+FRONT = DaskFront(da, da.Array, NumpyStyleHost(da))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ndpad._batches.joiner import Arrays
+from ndpad._joins.joiner import Arrays
 from ndpad._numpy.fills import as_text
 
 

@@ -2,22 +2,24 @@
 
 import math
 import mmap
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import mlx.core as mx
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.access import Description
+from ndpad._calls.errors import refusal
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
 from ndpad._calls.types import Array
 from ndpad._versions import find
 
-_plan = lru_cache(256)(_core.Plan)
+_LARGEST_SIZE = 2**31 - 1
 
 
-@lru_cache
+@cache
 def describe(dtype: Any) -> DType:
     return str(dtype).removeprefix("mlx.core."), dtype.size
 
@@ -60,15 +62,34 @@ def have_values(*arrays: Any) -> bool:
     return True
 
 
+def check_size(shape: tuple[int, ...]) -> None:
+    if max(shape, default=0) > _LARGEST_SIZE:
+        raise refusal(
+            ValueError, f"the result has shape {shape}, but MLX's sizes end at {_LARGEST_SIZE}"
+        )
+
+
+class _MlxAccess:
+    """An Access, for arrays that have their values."""
+
+    def describe(self, array: Any) -> Description:
+        view = _memory_of(array)
+        return _core.address_of(view), describe(array.dtype), (view.shape, view.strides), None
+
+    def allocate(self, like: Any, shape: Any, strides: Any, repeats: bool) -> tuple[Any, int]:
+        """The order is always C."""
+        check_size(shape)
+        result = _new_array(shape, _memory_of(like).dtype)
+        address = _core.address_of(np.asarray(result))
+        return result if result.dtype == like.dtype else result.view(like.dtype), address
+
+
+_MEMORY = _core.Memory(_MlxAccess())
+
+
 def run_kernels(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
-    operands = [_memory_of(each) for each in (array, primal) if each is not None]
-    source, *padded = ((each.shape, each.strides) for each in operands)
-    plan = _plan(operation, describe(array.dtype), source, padding.initialized(), "C", *padded)
-    result = _new_array(plan.shape, operands[0].dtype)
-    operands.insert(1, np.asarray(result))
-    addresses: list[Any] = [each.ctypes.data for each in operands]
-    plan.run(*addresses)
-    return result if result.dtype == array.dtype else result.view(array.dtype)
+    widths, rules = padding
+    return _MEMORY.run(operation, array, widths, rules.initialized(), "C", primal, None)
 
 
 def _memory_of(array: Any) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 
 from ndpad._calls.padding import DType, describe
 from ndpad._calls.symbolic import Size, is_zero
+from ndpad._fronts.jax.internals import max_dim, min_dim
 from ndpad._lowering.host import NumpyStyleHost
-from ndpad.jax._internals import max_dim, min_dim
 
 
 class JaxHost(NumpyStyleHost):

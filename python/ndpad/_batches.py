@@ -4,11 +4,11 @@ import reprlib
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from ndpad._batches.joiner import Joiner
-from ndpad._batches.numpy_joiner import NUMPY
-from ndpad._batches.stacking import Aligns, Axes, Sizes, Stacking
+from ndpad._calls.errors import REFUSALS, refusal, rename
+from ndpad._calls.request import Request
 from ndpad._calls.types import Mode, Order, PadWidth
-from ndpad._fronts import front_for
+from ndpad._fronts.lookup import front_for
+from ndpad._joins.stacking import Aligns, Axes, Sizes, Stacking
 
 
 def stack(
@@ -63,10 +63,18 @@ def stack(
            [0, 0, 4]]), array([3, 1]))
     """
     arrays = _as_tuple("stack", arrays)
-    stacking = Stacking(
+    how = Stacking(
         axis, shape, multiple, align, crop, mode, options, return_lengths, return_mask, along
     )
-    return _joiner_for(arrays[0]).apply("stack", arrays, out, stacking)
+    front = front_for(arrays[0])
+    if front.is_recording(arrays):
+        keywords = {name: how[i] for i, name in enumerate(Stacking._fields) if name != "options"}
+        return front.record(stack, arrays, out=out, **keywords, **options)
+    try:
+        return front.stack(arrays, out, how)
+    except REFUSALS as error:
+        rename(error, "stack")
+        raise
 
 
 def concatenate(
@@ -91,8 +99,16 @@ def concatenate(
     array([3, 2, 1, 2, 3, 2])
     """
     arrays = _as_tuple("concatenate", arrays)
-    arguments = (axis, pad_width, mode, options, order)
-    return _joiner_for(arrays[0]).apply("concatenate", arrays, out, arguments)
+    front = front_for(arrays[0])
+    if front.is_recording(arrays):
+        keywords = {"axis": axis, "pad_width": pad_width, "mode": mode, "out": out, "order": order}
+        return front.record(concatenate, arrays, **keywords, **options)
+    try:
+        request = Request("pad", None, None, pad_width, mode, options, out, order)
+        return front.concatenate(arrays, axis, request)
+    except REFUSALS as error:
+        rename(error, "concatenate")
+        raise
 
 
 def _as_tuple(operation: str, arrays: Any) -> tuple[Any, ...]:
@@ -102,13 +118,9 @@ def _as_tuple(operation: str, arrays: Any) -> tuple[Any, ...]:
         or getattr(arrays, "ndim", 1) == 0
         or not (hasattr(arrays, "__iter__") or hasattr(arrays, "__len__"))
     ):
-        raise TypeError(f"{operation}: got {reprlib.repr(arrays)}, but needs a list of arrays")
+        problem = f"got {reprlib.repr(arrays)}, but needs a list of arrays"
+        raise refusal(TypeError, problem, operation)
     items = tuple(arrays)
     if not items:
-        raise ValueError(f"{operation}: got no arrays; it needs at least one")
+        raise refusal(ValueError, "got no arrays; it needs at least one", operation)
     return items
-
-
-def _joiner_for(array: object) -> Joiner:
-    front = front_for(array)
-    return NUMPY if front is None else front.joiner

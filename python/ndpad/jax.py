@@ -9,19 +9,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ndpad._versions import require
-
-require("jax", jax.__version__)
-
 from ndpad import _core
-from ndpad._calls.padding import Padding, constant_word, describe, read_padding
+from ndpad._calls.padding import Padding, describe, read_padding
 from ndpad._calls.request import Request
 from ndpad._calls.symbolic import is_zero, resized
 from ndpad._calls.types import STATISTICS
+from ndpad._fronts.jax.front import read_symbol
+from ndpad._fronts.jax.host import JaxHost, keeping_sharding
+from ndpad._fronts.jax.internals import Tracer
+from ndpad._fronts.jax.primitive import bind
 from ndpad._lowering.borders import pad_axis
-from ndpad.jax._host import JaxHost, keeping_sharding
-from ndpad.jax._internals import Tracer
-from ndpad.jax._primitive import bind
 
 __all__ = ["pad"]
 
@@ -135,7 +132,7 @@ def _pad(array: jax.Array, widths: Pairs, mode: str, option: tuple[str, Any] | N
 
     def read(dtype: Any) -> Padding:
         request = Request("pad", array, None, widths, mode, options, None, "K")
-        return read_padding(request, describe(dtype), is_symbol=jax.export.is_symbolic_dim)
+        return read_padding(request, describe(dtype), read_symbol)
 
     computes = mode in (*STATISTICS, "linear_ramp") or option == ("reflect_type", "odd")
     if computes and array.dtype.itemsize == 1 and array.dtype.kind not in "biu":
@@ -165,8 +162,8 @@ def _pad_constant(array: jax.Array, widths: Pairs, values: Any) -> jax.Array:
         return _pad(array, widths, "constant", None) if is_default else _fill(array, widths, values)
     with jax.ensure_compile_time_eval():
         cells = np.asarray(_fills_by_side(values, array))
-    words = (constant_word(cell.tobytes()) for cell in cells.flat)
-    return bind("pad", array, Padding(tuple(chain(*widths)), " ".join(words)))
+    sides = [_core.Rule.constant(describe(array.dtype), cell.tobytes()) for cell in cells.flat]
+    return bind("pad", array, Padding(tuple(chain(*widths)), _core.Rules(sides)))
 
 
 def _fills_by_side(values: Any, array: jax.Array) -> jax.Array:

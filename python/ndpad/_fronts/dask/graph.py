@@ -7,21 +7,16 @@ from math import isnan, prod
 from typing import Any
 
 import dask
-import numpy as np
-
-from ndpad._versions import require
-
-require("dask", dask.__version__)
-
 import dask.array as da
+import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from dask.utils import parse_bytes
 
-from ndpad._calls.request import Request
+from ndpad._calls.errors import refusal
+from ndpad._calls.request import INSTEAD_OF_HALO, Request
 from ndpad._calls.types import Array, Call, Parsed, Side
 from ndpad._chunks.blocks import Blocks, Index, Node, Step
-from ndpad._chunks.dask_joiner import DaskJoiner
 from ndpad._numpy.elementwise import constants, new_like, ramp_of
 from ndpad._numpy.routes import check_elements, is_masked, parse
 
@@ -33,7 +28,7 @@ except ImportError:  # Before 2025.4, the public form of a task was a tuple.
 _MOST_NEW_CHUNKS = 10_000_000
 
 
-def apply(request: Request, longest: Sequence[int] = ()) -> Any:
+def lazy_pad(request: Request, longest: Sequence[int] = ()) -> Any:
     """New chunks have at most the shape ``longest``, or by default that of the input's."""
     _check(request)
     array = _joinable(request.array)
@@ -64,31 +59,32 @@ def apply(request: Request, longest: Sequence[int] = ()) -> Any:
     return da.Array(graph, name, tuple(chunks), meta=like)
 
 
-joiner = DaskJoiner(apply)
-
-
 def _check(request: Request) -> None:
     array = request.array
+    if request.operation == "fill_halo":
+        raise refusal(TypeError, f"a Dask array has no memory to write to; {INSTEAD_OF_HALO}")
     if request.operation != "pad":
-        raise TypeError(f"{request.operation}: cannot return a Dask array; compute it first")
+        raise refusal(TypeError, "cannot return a Dask array; compute it first")
     if request.out is not None:
-        raise TypeError(
-            "pad: a Dask array is lazy, so it takes no out; use the result's store(out)"
+        raise refusal(
+            TypeError, "a Dask array is lazy, so it takes no out; use the result's store(out)"
         )
     if callable(request.mode):
-        raise TypeError(
-            "pad: a function as the mode needs whole lines, which a Dask array does not have; "
-            "rechunk it, and pad each chunk with map_blocks"
+        raise refusal(
+            TypeError,
+            "a function as the mode needs whole lines, which a Dask array does not have; "
+            "rechunk it, and pad each chunk with map_blocks",
         )
     if not isinstance(array, da.core.Array):
-        raise TypeError("pad: cannot extend Dask's expressions; turn array.query-planning off")
+        raise refusal(TypeError, "cannot extend Dask's expressions; turn array.query-planning off")
     if not isinstance(array._meta, np.ndarray):
         kind = f"{type(array._meta).__module__}.{type(array._meta).__qualname__}"
-        raise TypeError(f"pad: the chunks are of type {kind}, but they must be NumPy arrays")
+        raise refusal(TypeError, f"the chunks are of type {kind}, but they must be NumPy arrays")
     if any(map(isnan, array.shape)):
-        raise ValueError(
-            f"pad: the Dask array of shape {array.shape} has chunks of unknown size; "
-            "call its compute_chunk_sizes() first"
+        raise refusal(
+            ValueError,
+            f"the Dask array of shape {array.shape} has chunks of unknown size; "
+            "call its compute_chunk_sizes() first",
         )
 
 
@@ -126,9 +122,10 @@ def _longest(array: Any, parsed: Parsed, task_bytes: int) -> list[int]:
 def _check_count(array: Any, parsed: Parsed, longest: Sequence[int]) -> None:
     count = prod(-(-size // step) for size, step in zip(parsed.shape, longest, strict=True))
     if count - array.npartitions > _MOST_NEW_CHUNKS:
-        raise ValueError(
-            f"pad: shape {tuple(parsed.shape)} in chunks of {tuple(longest)} takes {count} chunks, "
-            f"but a pad adds at most {_MOST_NEW_CHUNKS}; rechunk the input into larger ones"
+        raise refusal(
+            ValueError,
+            f"shape {tuple(parsed.shape)} in chunks of {tuple(longest)} takes {count} chunks, "
+            f"but a pad adds at most {_MOST_NEW_CHUNKS}; rechunk the input into larger ones",
         )
 
 

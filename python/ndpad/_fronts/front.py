@@ -1,0 +1,31 @@
+"""What the public functions ask of a framework."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ndpad._calls.goals import Goal
+from ndpad._calls.symbolic import body_slice
+from ndpad._joins.joiner import Joiner
+
+
+class Front(Joiner):
+    """A subclass gives ``apply``. The rest suits a framework whose memory is out of reach."""
+
+    def is_recording(self, arrays: Sequence[Any]) -> bool:
+        """Whether a tracer, which cannot follow ndpad's code, must ``record`` the call whole."""
+        return False
+
+    def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
+        raise NotImplementedError
+
+    def trace_goal(self, shape: Any, arguments: tuple[Any, ...]) -> Goal:
+        """Read the arguments of ``widths_for`` for a tracer whose symbols pass for ints."""
+        raise NotImplementedError
+
+    def body(self, array: Any, cuts: Any) -> Any:
+        """``cuts`` is an index, or with symbols a list of each axis's widths and interior cells."""
+        if isinstance(cuts, list):
+            cuts = tuple(
+                body_slice(size, *cut) for size, cut in zip(array.shape, cuts, strict=True)
+            )
+        return array[cuts]

@@ -1,0 +1,115 @@
+"""NumPy's front: the calls that the kernels do not take as they are, and stacking."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ndpad import _core
+from ndpad._calls.errors import refusal
+from ndpad._calls.padding import Padding, describe, read_padding
+from ndpad._calls.request import Request
+from ndpad._calls.types import Array, Call
+from ndpad._fronts.front import Front
+from ndpad._fronts.numpy.out import pad_into
+from ndpad._joins.joiner import Arrays, mixed_kinds
+from ndpad._joins.text import with_room_for_text
+from ndpad._lowering.host import NumpyStyleHost
+from ndpad._numpy.halo import fill_by_route
+from ndpad._numpy.routes import (
+    as_array,
+    is_foreign,
+    is_masked,
+    kind_of,
+    overrides_numpy,
+    pad_by_route,
+    with_settings_of,
+)
+
+
+class NumpyFront(Front):
+    usual_types = (np.ndarray, list)
+    _true = np.ones(1, bool)
+
+    def apply(self, request: Request) -> Any:
+        operation, array, _, pad_width, mode, options, out, order = request
+        if operation == "fill_halo":
+            return _fill_halo(array, pad_width, mode, options)
+        if operation != "pad":
+            return _gradient(request)
+        call = Call(pad_width, mode, options, out, order, False)
+        return (pad_by_route if out is None else pad_into)(as_array(array), call)
+
+    def items(self, arrays: Arrays) -> _core.Items | None:
+        return _core.numpy_items(arrays)
+
+    def converted(self, arrays: Arrays, options: dict[str, Any], out: Any) -> Arrays:
+        for index, each in enumerate(arrays[1:], 1):
+            if type(each) is not list and is_foreign(each) and not is_foreign(arrays[0]):
+                raise mixed_kinds(index, each, arrays[0])
+        converted = [as_array(each) for each in arrays]
+        # Lists get the dtype that holds them all, and an empty one has no say in that or the rank.
+        are_lists = [not hasattr(each, "dtype") for each in arrays]
+        are_blank = [x and each.shape == (0,) for x, each in zip(are_lists, converted, strict=True)]
+        telling = [each for x, each in zip(are_blank, converted, strict=True) if not x] or converted
+        dtype = np.result_type(*{each.dtype for each in telling}) if all(are_lists) else None
+        for index, is_blank in enumerate(are_blank):
+            if is_blank:
+                converted[index] = np.empty((0,) * max(telling[0].ndim, 1), telling[0].dtype)
+            if dtype is not None:
+                converted[index] = converted[index].astype(dtype, copy=False)
+        return with_room_for_text(tuple(converted), options, out)
+
+    def padding(self, request: Request) -> Padding:
+        return read_padding(request, describe(request.array.dtype))
+
+    def takes(self, join: _core.Join, items: _core.Items, like: Any, padding: Padding) -> bool:
+        return True
+
+    def can_write(self, out: Any, items: _core.Items, like: Any) -> bool:
+        is_plain = type(out) in (np.ndarray, np.memmap)
+        return is_plain and out.dtype == like.dtype and bool(out.flags.writeable)
+
+    def trues(self, like: Any, shape: Sequence[int]) -> Any:
+        return self._true if shape == (1,) else super().trues(like, shape)
+
+    def counts(self, values: Any) -> Array:
+        return np.asarray(values, np.int64)
+
+    def joined(self, operation: str, arrays: Sequence[Any], axis: int) -> Any:
+        if masked := list(filter(is_masked, arrays)):
+            # numpy.ma drops the byte order and the fill value.
+            joined = getattr(np.ma, operation)(arrays, axis).astype(arrays[0].dtype, copy=False)
+            return with_settings_of(masked[0], joined)
+        return getattr(np, operation)(arrays, axis, dtype=arrays[0].dtype)
+
+
+def _fill_halo(array: Any, pad_width: Any, mode: Any, options: dict[str, Any]) -> None:
+    if not isinstance(array, np.ndarray):
+        problem = "in place; pass an array of NumPy, PyTorch or CuPy"
+        raise refusal(TypeError, f"cannot write to a {kind_of(array)} {problem}")
+    if overrides_numpy(array):
+        problem = "may give numbers another meaning; pass numpy.asarray of it, which is a view"
+        raise refusal(TypeError, f"a {kind_of(array)} {problem}")
+    fill_by_route(array, pad_width, mode, options)
+
+
+def _gradient(request: Request) -> Any:
+    _, grad, primal, pad_width, mode, options, out, order = request
+    grad, primal = as_array(grad), None if primal is None else as_array(primal)
+    if any(map(is_masked, (grad, primal, out))):
+        raise refusal(TypeError, "a mask has no gradient; pass the array's filled() values")
+    if grad.dtype.isnative and (primal is None or primal.dtype.isnative):
+        return _core.gradient(primal, grad, pad_width, mode, options, out, order)
+    native = None if primal is None else _native(primal)
+    result = _core.gradient(native, _native(grad), pad_width, mode, options, None, order)
+    if out is None:
+        return result.astype(grad.dtype)
+    return pad_into(result.astype(grad.dtype), Call(0, "edge", {}, out, "K", False))
+
+
+def _native(array: Array) -> Array:
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
+FRONT = NumpyFront(np, np.ndarray, NumpyStyleHost(np))

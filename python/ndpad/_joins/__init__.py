@@ -1,0 +1,1 @@
+"""``stack`` and ``concatenate``, for the arrays of any framework."""
