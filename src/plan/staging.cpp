@@ -184,7 +184,7 @@ class Stager : Uncropped {
 
   void write_part_of(const Region& whole, const Region& region, const Cells& target) {
     with_stage(whole, [&](Cells stage) {
-      write_in_place(whole, stage);
+      write(whole, stage);
       for (std::size_t axis = 0; axis < rank(); ++axis) {
         stage = stage.part(axis, region[axis].begin - whole[axis].begin, region[axis].size());
       }
@@ -227,9 +227,13 @@ class Stager : Uncropped {
     const AxisSpec sides = sides_of(axis, range);
     const Range inner{owns_corners(sides.before) ? std::min<int64_t>(0, range.end) : range.begin,
                       owns_corners(sides.after) ? std::max(size(axis), range.begin) : range.end};
-    write_range(region, target, axis, inner);
-
     const bool has_reads = is_complete(axis, range);
+    // Writing the shown cells apart from those that are read would double the work at each axis.
+    const Region longer = with(region, axis, completed(axis, range));
+    if (!has_reads && inner.size() > 0 && fits(longer))
+      return write_part_of(longer, region, target);
+
+    write_range(region, target, axis, inner);
     for (const auto& [border, is_before] : {std::pair{Range{range.begin, inner.begin}, true},
                                             std::pair{Range{inner.end, range.end}, false}}) {
       if (border.size() == 0) continue;

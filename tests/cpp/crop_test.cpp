@@ -77,6 +77,14 @@ TEST(Crops, StageLittle) {
   }
 }
 
+TEST(Crops, StageLittleOnManyShortAxes) {
+  const Layout input = Layout::contiguous(dtype_of<float>(), Dims(std::vector(20, 2)));
+  for (const Mode mode : computing_modes) {
+    EXPECT_LE(staging_bytes(input, {std::vector(20, Widths{1, -1}), mode}), 32 << 20)
+        << to_string(mode);
+  }
+}
+
 TEST(Crops, LeaveAGradientSmallWhereAnEarlierStatisticIsWide) {
   constexpr std::int64_t size = 100000;
   const Layout primal = Layout::contiguous(dtype_of<float>(), {2, size});

@@ -271,7 +271,7 @@ class Blocks:
 
 
 class _Edge(Blocks):
-    """The blocks of another pad at one cell of an axis, padded by these widths and never cropped."""
+    """The blocks of another pad at one cell of an axis, with these widths in place of its own."""
 
     def __init__(self, whole: Blocks, axis: int, cell: int, widths: list[list[int]]) -> None:
         self._whole, self._axis, self._cell = whole, axis, cell
