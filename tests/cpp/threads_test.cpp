@@ -6,8 +6,10 @@
 #include <atomic>
 #include <cfenv>
 #include <chrono>
+#include <functional>
 #include <thread>
 
+#include "cpu/interrupts.hpp"
 #include "support.hpp"
 
 namespace ndpad::test {
@@ -87,6 +89,52 @@ TEST(Fork, ChildHasAWorkingPoolWhileTheParentPads) {
   }
   stop = true;
   busy.join();
+}
+
+class Checked final : cpu::Interrupts {
+ public:
+  explicit Checked(std::function<void()> check) : check_(std::move(check)) {}
+
+ private:
+  void check() override { check_(); }
+
+  std::function<void()> check_;
+};
+
+TEST(Threads, ACheckThatThrowsEndsEndlessTasks) {
+  for (const int workers : {1, 3}) {
+    std::atomic<int> begun = 0;
+    const auto endless = [&](std::int64_t /*task*/, int /*worker*/) {
+      ++begun;
+      while (!cpu::interrupted(1 << 20)) std::this_thread::yield();
+    };
+    const Checked checked([] { throw std::domain_error("stop"); });
+    EXPECT_THROW(cpu::parallel_for({100, workers, 1 << 30}, endless), std::domain_error);
+    EXPECT_LE(begun, workers);
+  }
+  EXPECT_TRUE(runs_in_parallel());
+}
+
+// In Python the other thread holds the GIL as it forks, and the check waits for that.
+TEST(Fork, AnotherThreadCanPadAndForkDuringACheck) {
+  int status = -1;
+  const Checked checked([&] {
+    std::thread([&] {
+      EXPECT_TRUE(pads_correctly(1));
+      const pid_t child = fork();
+      if (child == 0) _exit(runs_in_parallel() ? 0 : 1);
+      waitpid(child, &status, 0);
+    }).join();
+  });
+  std::atomic<bool> caller_has_begun = false;
+  std::atomic<int> done = 0;
+  cpu::parallel_for({50, 3, 1 << 30}, [&](std::int64_t /*task*/, int worker) {
+    if (worker == 0) caller_has_begun = true;
+    while (worker == 0 ? status == -1 : !caller_has_begun) cpu::interrupted(1 << 20);
+    ++done;
+  });
+  EXPECT_EQ(std::pair(status, done.load()), std::pair(0, 50));
+  EXPECT_TRUE(runs_in_parallel());
 }
 
 TEST(Threads, WorkersRoundAsTheCallerDoes) {

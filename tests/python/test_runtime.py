@@ -1,6 +1,7 @@
 """Settings, memory, threads and processes."""
 
 import multiprocessing
+import os
 import pickle
 import sys
 import threading
@@ -227,3 +228,41 @@ for megabytes in range(0, 40, 2):
 print(*sorted(outcomes))
 """
     assert run_python("-c", CAPPED + code) == "MemoryError True\n"
+
+
+BOUND = """
+import os, sys
+cores = sorted(os.sched_getaffinity(0))[: int(sys.argv[1])]
+os.sched_setaffinity(0, cores)
+import numpy as np, torch, ndpad
+assert len(os.sched_getaffinity(0)) == 1
+if len(sys.argv) > 2:
+    os.sched_setaffinity(0, cores := cores[-1:])
+count, before = ndpad.info()["threads"], set(os.listdir("/proc/self/task"))
+ndpad.set_num_threads(2)
+ndpad.pad(np.ones((1000, 1000)), 1)
+(worker,) = set(os.listdir("/proc/self/task")) - before
+print(count == len(cores), os.sched_getaffinity(int(worker)) == set(cores))
+"""
+
+
+@pytest.mark.parametrize(
+    "arguments", [["2"], ["1"], ["2", "then the last"]], ids=["all", "taskset", "own choice"]
+)
+def test_openmps_binding_of_the_main_thread_is_not_the_machine(arguments):
+    unset = {"NDPAD_NUM_THREADS": "", "OMP_NUM_THREADS": ""}
+    binding = {"OMP_PROC_BIND": "close", "OMP_PLACES": "threads"}
+    assert run_python("-c", BOUND, *arguments, **unset, **binding) == "True True\n"
+
+
+def test_numpys_switch_turns_huge_pages_off():
+    code = """
+import numpy as np, ndpad
+def advised():
+    return sum(" hg" in line for line in open("/proc/self/smaps") if line.startswith("VmFlags"))
+before, result = advised(), ndpad.pad(np.ones(1), 1 << 20)
+print(advised() > before)
+"""
+    has_huge_pages = os.path.exists("/sys/kernel/mm/transparent_hugepage")
+    assert run_python("-c", code, NUMPY_MADVISE_HUGEPAGE="1") == f"{has_huge_pages}\n"
+    assert run_python("-c", code, NUMPY_MADVISE_HUGEPAGE="0") == "False\n"
