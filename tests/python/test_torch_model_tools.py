@@ -194,6 +194,12 @@ def test_compilers_carry_the_mode(compiler, mode):
     torch.testing.assert_close(COMPILERS[compiler](block(mode))(IMAGE), sums(mode))
 
 
+def test_exporting_a_shared_and_parametrised_convolution():
+    conv = convert(parametrizations.weight_norm(summing()), "symmetric")
+    model = nn.Sequential(conv, conv)
+    torch.testing.assert_close(COMPILERS["export"](model)(IMAGE), model(IMAGE))
+
+
 def test_torch_compile_follows_each_module_and_each_assignment():
     def run(model):
         return model(IMAGE.to(next(model.parameters()).dtype).to(next(model[0].parameters()).dtype))
@@ -217,7 +223,7 @@ def test_rebuilding_from_the_attributes(mode):
 
 
 def to_reference(model):
-    return quantize_fx.convert_to_reference_fx(prepared_by_fx(model, fused=True, training=False))
+    return quantize_fx.convert_to_reference_fx(prepared_by_fx(model, fused=False, training=False))
 
 
 @pytest.mark.parametrize("tool", [to_mkldnn, optimize_for_inference, to_reference])

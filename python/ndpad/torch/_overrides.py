@@ -62,7 +62,8 @@ def _refer_to(module: Any) -> Reference:
 def _reduce(reference: Reference, make: Maker, protocol: int) -> tuple[Any, ...]:
     """For ``pickle`` and ``copy.copy``."""
     module = reference()
-    create, arguments, state, *rest = type(module).__reduce_ex__(module, protocol)
+    kind: Any = type(module)
+    create, arguments, state, *rest = kind.__reduce_ex__(module, protocol)
     if isinstance(state, dict):
         state = {name: value for name, value in state.items() if not is_override(value)}
     return revive, (create, arguments, make), state, *rest
@@ -88,33 +89,34 @@ def _replicate(reference: Reference, make: Maker) -> Any:
     return override(type(module)._replicate_for_data_parallel(module), make)
 
 
-def _guard(name: str, tool: str, reference: Reference, _: Maker, *args: Any, **kwargs: Any) -> Any:
-    """Calls the method ``name``, unless that is for PyTorch's function ``tool``."""
+def _guard(name: str, reference: Reference, _: Maker, *args: Any, **kwargs: Any) -> Any:
+    """Calls the method ``name``, unless that is for a tool that would drop the mode."""
     module = reference()
-    if not torch.compiler.is_compiling() and module.padding_mode != "zeros" and _is_running(tool):
+    is_at_risk = not torch.compiler.is_compiling() and module.padding_mode != "zeros"
+    if is_at_risk and (tool := _running_tool()):
         problem = f"{tool} would pad with zeros in place of {module.padding_mode!r}"
         raise ValueError(f"convert: {problem}, since it ignores padding_mode")
     return getattr(type(module), name)(module, *args, **kwargs)
 
 
-def _is_running(tool: str) -> bool:
+def _running_tool() -> str | None:
     frame = inspect.currentframe()
-    while frame is not None and frame.f_code.co_name != tool:
+    while frame is not None:
+        name = frame.f_code.co_name
+        if name in _MODELESS_TOOLS and frame.f_globals.get("__name__", "").startswith("torch."):
+            return name
         frame = frame.f_back
-    return frame is not None and frame.f_globals.get("__name__", "").startswith("torch.")
+    return None
 
 
-# These tools rebuild a convolution without its mode, and offer no hook. But each calls this method
-# of it first, where it can be stopped.
-_MODELESS_TOOLS = {
-    "named_children": "to_mkldnn",
-    "parameters": "optimize_for_inference",
-    "named_modules": "convert_to_reference_fx",
-}
+# These rebuild a convolution without its mode, and offer no hook. But each asks for its children or
+# its parameters first, where it can be stopped.
+_MODELESS_TOOLS = ("to_mkldnn", "optimize_for_inference", "convert_to_reference_fx")
 
 _METHODS: dict[str, Callable[..., Any]] = {
     "__reduce_ex__": _reduce,
     "__deepcopy__": _deepcopy,
     "_replicate_for_data_parallel": _replicate,
-    **{name: partial(_guard, name, tool) for name, tool in _MODELESS_TOOLS.items()},
+    "named_children": partial(_guard, "named_children"),
+    "parameters": partial(_guard, "parameters"),
 }
