@@ -1,15 +1,32 @@
 #include "ndpad/pad.hpp"
 
+#include "cpu/aliases.hpp"
 #include "ndpad/runtime.hpp"
+#include "rules/operation.hpp"
 
 namespace ndpad {
+namespace {
+
+void run_into(Operation operation, const Plan& plan, const ConstView& input, const View& output,
+              const ConstView* primal = nullptr) {
+  if (cpu::hides_alias_check(output.layout)) {
+    as_operation(operation, [&] {
+      cpu::Aliases aliases(output.data, output.layout);
+      aliases.check(input.data, input.layout);
+      if (primal != nullptr) aliases.check(primal->data, primal->layout);
+    });
+  }
+  plan.run({input.data, output.data, primal == nullptr ? nullptr : primal->data});
+}
+
+}  // namespace
 
 Array pad(const ConstView& input, const Spec& spec, Order order) {
   return Plan(input.layout, spec, order).run(input.data);
 }
 
 void pad(const ConstView& input, const Spec& spec, const View& output) {
-  Plan(input.layout, spec, output.layout).run(input.data, output.data);
+  run_into(Operation::pad, Plan(input.layout, spec, output.layout), input, output);
 }
 
 Array pad_adjoint(const ConstView& grad, const Spec& spec, Order order) {
@@ -17,7 +34,7 @@ Array pad_adjoint(const ConstView& grad, const Spec& spec, Order order) {
 }
 
 void pad_adjoint(const ConstView& grad, const Spec& spec, const View& output) {
-  Plan::adjoint(grad.layout, spec, output.layout).run(grad.data, output.data);
+  run_into(Operation::adjoint, Plan::adjoint(grad.layout, spec, output.layout), grad, output);
 }
 
 Array pad_vjp(const ConstView& primal, const ConstView& grad, const Spec& spec, Order order) {
@@ -26,8 +43,8 @@ Array pad_vjp(const ConstView& primal, const ConstView& grad, const Spec& spec, 
 }
 
 void pad_vjp(const ConstView& primal, const ConstView& grad, const Spec& spec, const View& output) {
-  Plan::vjp(primal.layout, grad.layout, spec, output.layout)
-      .run({grad.data, output.data, primal.data});
+  run_into(Operation::vjp, Plan::vjp(primal.layout, grad.layout, spec, output.layout), grad, output,
+           &primal);
 }
 
 void cuda::pad(const ConstView& input, const Spec& spec, const View& output, Stream stream) {

@@ -155,6 +155,7 @@ TEST_F(Files, ALargeOutputMayNotMapItsInput) {
   std::fclose(file);
   const std::array<ConstView, 1> items{view(first, {half - 2})};
   const Spec spec({{1, 1}}, Mode::constant);
+  EXPECT_THROW(pad(items[0], spec, view(second + half - 3, {half})), Error);
   EXPECT_THROW(concatenate(items, 0, spec, view(second + half - 3, {half})), Error);
   EXPECT_EQ(std::count(first, first + 2 * half, 'x'), 2 * half);
   concatenate(items, 0, spec, view(second + half - 2, {half}));

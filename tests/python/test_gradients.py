@@ -167,3 +167,14 @@ def test_out_may_overlap_neither_array():
     for out in (array, grad[:3]):
         with pytest.raises(ValueError, match="pad_vjp: out may overlap"):
             ndpad.pad_vjp(array, grad, 1, "maximum", out=out)
+
+
+@pytest.mark.parametrize("cells", [2**20 + 1, 2**21 + 2])
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_the_median_of_a_long_line_goes_to_its_middle_cells(cells, dtype):
+    line = np.random.default_rng(cells).normal(size=cells).astype(dtype)
+    grad = np.zeros(cells + 1, dtype)
+    grad[0] = 2
+    order, expected = np.argsort(line, kind="stable"), np.zeros(cells, dtype)
+    np.add.at(expected, order[[(cells - 1) // 2, cells // 2]], 1)
+    assert np.array_equal(ndpad.pad_vjp(line, grad, (1, 0), "median"), expected)

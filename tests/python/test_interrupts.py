@@ -39,6 +39,7 @@ def cubes(size):
     return repeated(size).reshape(-1, 64, 64, 64)
 """
 
+GRADIENT = "ndpad.pad_vjp(array, array, (1, -1), 'median')"
 STOPPED = """
 def make_call(size):
     array = {array}
@@ -57,8 +58,10 @@ assert np.array_equal(ndpad.pad(small, 1, "median"), np.pad(small, 1, "median"))
         (1, "repeated(size * 4)", "ndpad.pad(array, 1, 'median')"),
         (2, "cubes(size)", "ndpad.concatenate([array, array], 0, 1, 'median')"),
         (1, "cubes(size)", "ndpad.fill_halo(array, 1, 'median')"),
+        (2, "repeated(size, 'f4').reshape(2048, -1)", GRADIENT),
+        (1, "repeated(size * 2, 'g')", GRADIENT),
     ],
-    ids=["many lines", "one line", "concatenate", "fill_halo"],
+    ids=["many lines", "one line", "concatenate", "fill_halo", "gradient", "gradient of one line"],
 )
 def test_a_handler_that_raises_ends_the_call(threads, array, call):
     code = SETUP + STOPPED.format(array=array, call=call)

@@ -104,3 +104,22 @@ def test_masks_in_one_file(path):
     array = np.ma.MaskedArray(np.ones(100), mapped(path, 0, 100, dtype=bool))
     out = np.ma.MaskedArray(np.ones(102), mapped(path, 0, 102, dtype=bool))
     assert_refused(path, lambda: ndpad.pad(array, 1, "edge", out=out))
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_tensors(path, name):
+    cells, written, call = CALLS[name]
+    array = torch.from_numpy(mapped(path, 0, cells))
+    whole = torch.from_file(str(path), shared=True, size=CELLS, dtype=torch.float32)
+    for out in whole[:written], torch.from_numpy(mapped(path, 0, written)):
+        assert_refused(path, lambda: call(array, out))  # noqa: B023
+    expected = call(array.clone(), torch.empty(written))
+    assert torch.equal(call(array, whole[cells : cells + written]), expected)
+
+
+def test_a_tensor_that_was_moved_to_shared_memory():
+    out = torch.zeros(102).share_memory_()
+    descriptor, size = out.untyped_storage()._share_fd_cpu_()
+    whole = torch.frombuffer(mmap.mmap(descriptor, 0), dtype=torch.float32)
+    with pytest.raises(ValueError, match="overlap"):
+        ndpad.pad(whole[: size // 4 - 2], 1, out=out)

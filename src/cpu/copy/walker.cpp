@@ -243,7 +243,7 @@ class Walker {
 std::int64_t elements_per_task(const Schedule& schedule, int workers) {
   const Level& whole = schedule.levels.front();
   const std::int64_t tasks_each = std::clamp<std::int64_t>(whole.bytes / workers >> 18, 1, 32);
-  const std::int64_t tasks = workers * tasks_each;
+  const std::int64_t tasks = workers * std::max(tasks_each, whole.bytes / workers >> 25);
   const std::int64_t wanted = ceil_div(whole.elements, tasks);
   std::int64_t grain = 1;
   // A fill of several channels is written from its start.
@@ -284,7 +284,8 @@ void run_copy(const Schedule& schedule, const std::byte* input, std::byte* outpu
   const Place place{readable - plan.readable.begin + plan.in_offset, output, schedule.fills.data()};
 
   const Level& whole = schedule.levels.front();
-  if (workers == 1) {
+  // A huge copy is cut into tasks even for one thread, so that it can be interrupted.
+  if (workers == 1 && whole.bytes < 64 << 20) {
     walker.write(place, 0, whole.elements);
     return;
   }

@@ -138,8 +138,9 @@ void Folder::run_tiles(std::int64_t begin, std::int64_t end, const std::byte* so
 
 void Folder::run(const std::byte* source, std::byte* target) const {
   const int workers = workers_for(traffic_);
-  if (workers == 1) return run_tiles(0, tiles_, source, target);
-  const std::int64_t each = ceil_div(tiles_, std::int64_t{8} * workers);
+  // A huge fold is cut into tasks even for one thread, so that it can be interrupted.
+  if (workers == 1 && traffic_ < 64 << 20) return run_tiles(0, tiles_, source, target);
+  const std::int64_t each = ceil_div(tiles_, std::max(std::int64_t{8} * workers, traffic_ >> 25));
   parallel_for({ceil_div(tiles_, each), workers, traffic_}, [&](std::int64_t task, int /*worker*/) {
     run_tiles(task * each, std::min((task + 1) * each, tiles_), source, target);
   });

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
+#include "cpu/compute/long_median.hpp"
+#include "cpu/compute/median.hpp"
 #include "cpu/compute/reductions.hpp"
 #include "cpu/compute/vectorized.hpp"
+#include "cpu/interrupts.hpp"
 #include "cpu/threads.hpp"
 #include "rules/gradient.hpp"
 
@@ -98,28 +102,70 @@ struct Sharer {
     });
   }
 
+  // A line of more cells than this is taken in stretches, between which the call can be stopped.
+  static constexpr std::int64_t stretch = 1 << 20;
+
+  // Calls visit(first, end) on each. Returns false if the call is interrupted.
+  template <class Visitor>
+  static bool for_each_stretch(std::int64_t cells, Visitor visit) {
+    for (std::int64_t first = 0; first < cells; first += stretch) {
+      if (first > 0 && interrupted(stretch * sum_size)) return false;
+      visit(first, std::min(first + stretch, cells));
+    }
+    return true;
+  }
+
+  // The lower and the upper one, unless the line has a NaN or the call is interrupted.
+  static std::optional<std::array<Sum, 2>> middles(const Sum* line, std::int64_t cells,
+                                                   Sum* sorted) {
+    if (cells > stretch) {
+      std::array<Sum, 3> found{};
+      const auto room = static_cast<std::size_t>(std::min(cells * sum_size, most_median_bytes));
+      if (find_middle(dtype_of<Sum>(), {reinterpret_cast<const std::byte*>(line), sum_size, cells},
+                      {reinterpret_cast<std::byte*>(sorted), room},
+                      reinterpret_cast<std::byte*>(found.data())) == 0 ||
+          is_nan(found[0])) {
+        return std::nullopt;
+      }
+      return std::array{found[1], found[2]};
+    }
+    if (std::any_of(line, line + cells, is_nan<Sum>)) return std::nullopt;
+    std::copy_n(line, cells, sorted);
+    Sum* const upper = sorted + cells / 2;
+    std::nth_element(sorted, upper, sorted + cells);
+    return std::array{cells % 2 == 0 ? *std::max_element(sorted, upper) : *upper, *upper};
+  }
+
   // `line` and `sorted` each have room for one line.
   static void to_middles(Batch batch, Sum* line, Sum* sorted) {
     const std::int64_t cells = batch.cells.size;
-    for (std::int64_t i = 0; i < batch.lines.size; ++i, batch.move(batch.lines, 1)) {
-      for (std::int64_t cell = 0; cell < cells; ++cell) {
-        line[cell] = sorted[cell] =
-            value_at(batch.arrays.values + cell * batch.cells.values_stride);
+    const auto read = [&](std::int64_t first, std::int64_t end) {
+      for (std::int64_t cell = first; cell < end; ++cell) {
+        line[cell] = value_at(batch.arrays.values + cell * batch.cells.values_stride);
       }
-      if (std::any_of(line, line + cells, is_nan<Sum>)) continue;
-      const auto give = [&](std::int64_t rank, Sum middle, Sum share) {
-        std::int64_t equals =
-            rank - std::count_if(line, line + cells, [=](Sum value) { return value < middle; });
-        std::int64_t cell = 0;
-        while (line[cell] != middle || equals-- > 0) ++cell;
-        std::byte* target = batch.arrays.target + cell * batch.cells.target_stride;
-        store(target, load<Sum>(target) + share);
+    };
+    const auto give = [&](std::int64_t rank, Sum middle, Sum share) {
+      std::int64_t equals = rank;
+      const auto count = [&](std::int64_t first, std::int64_t end) {
+        equals -=
+            std::count_if(line + first, line + end, [=](Sum value) { return value < middle; });
       };
-      const std::int64_t upper = cells / 2;
-      std::nth_element(sorted, sorted + upper, sorted + cells);
+      const auto find = [&](std::int64_t cell, std::int64_t end) {
+        for (; cell < end && equals >= 0; ++cell) {
+          if (line[cell] != middle || equals-- > 0) continue;
+          std::byte* target = batch.arrays.target + cell * batch.cells.target_stride;
+          store(target, load<Sum>(target) + share);
+        }
+      };
+      if (for_each_stretch(cells, count)) for_each_stretch(cells, find);
+    };
+    for (std::int64_t i = 0; i < batch.lines.size; ++i, batch.move(batch.lines, 1)) {
+      if (interrupted(cells * sum_size) || !for_each_stretch(cells, read)) return;
+      const auto found = middles(line, cells, sorted);
+      if (!found) continue;
       const Sum share = sum_of(batch, 0) / (cells % 2 == 0 ? 2 : 1);
-      give(upper, sorted[upper], share);
-      if (cells % 2 == 0) give(upper - 1, *std::max_element(sorted, sorted + upper), share);
+      give(cells / 2, (*found)[1], share);
+      if (cells % 2 == 0) give(cells / 2 - 1, (*found)[0], share);
     }
   }
 
