@@ -11,16 +11,19 @@ _FLOORS = {"dask": (2025, 1), "jax": (0, 8), "mlx": (0, 29), "torch": (2, 6)}
 _warned: set[str] = set()
 
 
-def require(name: str, installed: str) -> None:
-    """Raises an ImportError if the `installed` version of a framework is too old.
+def is_older(installed: str, *release: int) -> bool:
+    """Development builds and release candidates count as their release.
 
-    Only the first two numbers count, so development builds and release candidates of the floor
-    pass. So does a build from source that does not know its version, such as "0+unknown".
+    A build from source that does not know its version, such as "0+unknown", counts as new.
     """
-    numbers = re.match(r"(\d+)\.(\d+)", installed)
-    floor = _FLOORS[name]
-    if numbers and (0, 0) < (int(numbers[1]), int(numbers[2])) < floor:
-        needed = f"{floor[0]}.{floor[1]}"
+    digits = re.match(r"(\d+)\.(\d+)(?:\.(\d+))?", installed)
+    return digits is not None and (0, 0, 0) < tuple(map(int, digits.groups("0"))) < release
+
+
+def require(name: str, installed: str) -> None:
+    """Raise an ImportError if the installed version of a framework is too old."""
+    if is_older(installed, *_FLOORS[name]):
+        needed = ".".join(map(str, _FLOORS[name]))
         raise ImportError(
             f"ndpad needs {name} {needed} or later, and {name} {installed} is installed. "
             f'To upgrade it: pip install "{name}>={needed}"',
@@ -44,7 +47,7 @@ def find(path: str, *members: str) -> Any:
 
 
 def warn_slower(name: str, reason: object) -> None:
-    """Says so once for each framework."""
+    """Say so once for each framework."""
     if name not in _warned:
         _warned.add(name)
         warnings.warn(

@@ -2,12 +2,14 @@
 
 import gc
 import sys
+from collections import UserDict
 from decimal import Decimal
 from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
 import pytest
+import scipy.sparse
 from support import COPYING, MODES, STATISTICS, assert_same
 
 import ndpad
@@ -197,3 +199,101 @@ def test_memory_maps(tmp_path):
 
 def test_a_numpy_scalar_is_a_0d_array():
     assert_same(ndpad.pad(np.float32(3), 1), np.array(3, np.float32))
+
+
+class Metres(np.ndarray):
+    def __array_function__(self, *_):
+        return NotImplemented
+
+
+UNKNOWN = {
+    "sparse array": lambda: scipy.sparse.csr_array(np.eye(2)),
+    "sparse matrix": lambda: scipy.sparse.dok_matrix(np.eye(2)),
+    "dict": lambda: {1: 2},
+    "mapping": lambda: UserDict({0: 5, 1: 6}),
+    "set": lambda: {1, 2},
+    "generator": lambda: (each for each in (1, 2)),
+    "object": object,
+    "list of masked rows": lambda: [[masked("- 1")], [masked("2 3")]],
+    "list of rows with units": lambda: [np.ones(2).view(Metres)],
+    "masked units": lambda: np.ma.array(np.ones(2).view(Metres)),
+}
+
+
+@pytest.mark.parametrize("kind", UNKNOWN)
+def test_an_unknown_kind_is_refused(kind):
+    calls = {
+        "pad": lambda x: ndpad.pad(x, 1),
+        "pad_to": lambda x: ndpad.pad_to(x, multiple=4),
+        "stack": lambda x: ndpad.stack([x, x]),
+        "concatenate": lambda x: ndpad.concatenate([x, x]),
+        "pad_adjoint": lambda x: ndpad.pad_adjoint(x, 0),
+        "pad_vjp": lambda x: ndpad.pad_vjp(x, np.ones(2), 0),
+        "fill_halo": lambda x: ndpad.fill_halo(x, 0),
+    }
+    if not hasattr(UNKNOWN[kind](), "shape"):  # It slices any array that can be sliced.
+        calls["unpad"] = lambda x: ndpad.unpad(x, 0)
+    for name, call in calls.items():
+        with pytest.raises(TypeError, match=f"^{name}: "):
+            call(UNKNOWN[kind]())
+
+
+def test_the_drop_in_wraps_an_unknown_kind_as_numpy_does():
+    assert_same(ndpad.numpy.pad({1, 2}, 1), np.pad({1, 2}, 1))
+
+
+def test_the_keys_of_a_mapping_are_no_items():
+    with pytest.raises(TypeError, match="needs a list of arrays"):
+        ndpad.stack(UserDict(ids=[1, 2]))
+
+
+def test_numbers_and_lists_of_objects_are_arrays():
+    assert ndpad.pad(Fraction(1, 3), 1)[()] == Fraction(1, 3)
+    assert ndpad.pad([{1}, None], (1, 0), "wrap").tolist() == [None, {1}, None]
+
+
+@pytest.mark.parametrize("mode", ["reflect", "symmetric"])
+@pytest.mark.parametrize("widths", [(1, 2), (3, 4), (40, 29), (-9, 30), (50, -17), (-4000, 4030)])
+def test_odd_reflection_of_every_kind_equals_that_of_integers(mode, widths):
+    def pad(array):
+        return ndpad.pad(array, {0: widths}, mode, reflect_type="odd")
+
+    numbers = np.array([[3, 1, 4, 1], [5, 9, 2, 6], [5, 3, 5, 8], [9, 7, 9, 3]])
+    for dtype in ("O", "m8[s]", ">m8[s]"):
+        assert_same(pad(numbers.astype(dtype)), pad(numbers).astype(dtype))
+
+    # A cell is missing if it would change with the missing one.
+    missing = np.eye(4, dtype=bool)
+    lap = 4 - (mode == "reflect")
+    place = np.arange(-widths[0], 4 + widths[1])[:, None]
+    reached = (pad(numbers + missing) != pad(numbers)) | ndpad.pad(missing, {0: widths}, mode)
+    reached |= ((place < 0) | (place >= 4 + lap)) & missing[0]
+    reached |= ((place >= 4) | (place < -lap)) & missing[-1]
+    expected = np.ma.array(pad(numbers), mask=reached)
+    for dtype in ("i8", ">i4", "O"):
+        assert pad(np.ma.array(numbers.astype(dtype), mask=missing)).tolist() == expected.tolist()
+    durations = np.where(missing, np.timedelta64("NaT", "s"), numbers.astype("m8[s]"))
+    assert np.array_equal(np.isnat(pad(durations)), reached)
+
+
+@pytest.mark.parametrize("mode", COPYING[1:])
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_wide_borders_of_variable_text(mode, size):
+    numbers = np.arange(size)
+    for widths in ((43, 70), (-13, 50), (31, -12), (0, 1)):
+        expected = ndpad.pad(numbers, widths, mode).astype("T")
+        assert_same(ndpad.pad(numbers.astype("T"), widths, mode), expected)
+
+
+def test_a_function_that_raises_leaves_a_file_as_it_was(tmp_path):
+    def fail_late(line, widths, axis, options):
+        line[0] = 1
+        if axis == 1:
+            raise ArithmeticError
+
+    target = np.memmap(tmp_path / "target", "u8", "w+", shape=(1000, 1000))
+    target[...] = 9
+    with pytest.raises(ArithmeticError):
+        ndpad.pad(np.ones((998, 998), "u8"), 1, fail_late, out=target)
+    assert (target == 9).all()
+    assert [each.name for each in tmp_path.iterdir()] == ["target"]

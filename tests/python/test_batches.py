@@ -433,3 +433,22 @@ def test_fx_records_both_joins():
 
     items = ragged(3, 2)
     torch.testing.assert_close(torch.fx.symbolic_trace(join)(*items), join(*items))
+
+
+@pytest.mark.parametrize("letters", [str, str.encode])
+def test_text_is_wide_enough_for_all(letters):
+    def text(rows):
+        return np.array([list(map(letters, row.split())) for row in rows])
+
+    short, long, filler = text(["a bc"])[0], text(["def"])[0], letters("<pad>")
+    for items in ([short, long], [short.tolist(), long.tolist()], [short, long.tolist()]):
+        assert_same(ndpad.stack(items, mode="edge"), text(["a bc", "def def"]))
+        assert_same(ndpad.stack(items, constant_values=filler), text(["a bc", "def <pad>"]))
+        joined = ndpad.concatenate(items, 0, 1, constant_values={0: (letters("x"), filler)})
+        assert_same(joined, text(["x a bc def <pad>"])[0])
+    out = np.zeros((2, 2), f"{short.dtype.kind}9")
+    assert ndpad.stack([short, long], constant_values=-100, out=out)[1, 1] == letters("-100")
+    with pytest.raises(TypeError, match="out has dtype"):
+        ndpad.stack([short, long], out=out.astype(short.dtype))
+    with pytest.raises(TypeError, match="convert them to one dtype"):
+        ndpad.stack([short, np.arange(2)])

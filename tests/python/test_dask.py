@@ -4,6 +4,7 @@ import os
 
 import dask
 import dask.array as da
+import ml_dtypes
 import numpy as np
 import pytest
 from block_cases import ALL_MODES, assert_matches, random_call, random_values
@@ -212,3 +213,53 @@ def test_targets_and_joins_stay_lazy():
     assert ndpad.stack(lazy, return_lengths=True, along=0)[1].tolist() == [3, 1]
     with pytest.raises(ValueError, match=r"^stack: .*unknown size"):
         ndpad.stack([lazy[0][lazy[0][:, 0] > 0], lazy[1]])
+
+
+def test_text_is_widened_lazily():
+    items = [da.from_array(np.array(each)) for each in (["a", "bc"], ["def"])]
+    batch = ndpad.stack(items, constant_values="<pad>")
+    assert batch.compute().tolist() == [["a", "bc"], ["def", "<pad>"]]
+
+
+@pytest.mark.parametrize("mode", ["constant", "reflect", "mean"])
+def test_a_stack_of_ragged_items_has_a_chunk_for_each(mode):
+    items = [np.arange(i * (41 - i)).reshape(i, 41 - i) for i in range(1, 41)]
+    results = ndpad.stack(map(da.from_array, items), mode=mode, align="center", return_mask=True)
+    expected = ndpad.stack(items, mode=mode, align="center", return_mask=True)
+    for result, values in zip(results, expected, strict=True):
+        assert result.npartitions == 40
+        assert len(result.dask) < 40 * 30
+        assert np.array_equal(result.compute(), values)
+
+
+def test_joins_do_not_cut_an_item_where_the_others_are_cut():
+    items = [da.ones((2, 200, 200), chunks=(2, 100 + i, 100 + i)) for i in range(20)]
+    assert ndpad.concatenate(items).numblocks == (20, 2, 2)
+    assert ndpad.stack(items).numblocks == (20, 1, 2, 2)
+    with dask.config.set({"array.chunk-size": "80kB"}):
+        batch = ndpad.stack([da.ones((1, 1000)), da.ones((1000, 1))])
+    assert np.prod(batch.chunksize) * 8 <= 80_000
+    assert batch.npartitions < 500
+
+
+def test_joins_of_items_with_no_cells():
+    items = [np.ones((0, 3)), np.ones((2, 0)), np.ones((1, 3))]
+    for join, some in [
+        (ndpad.stack, items),
+        (ndpad.stack, items[:1]),
+        (ndpad.concatenate, items[::2]),
+    ]:
+        lazy = [da.from_array(each, 2) for each in some]
+        assert np.array_equal(join(lazy).compute(), join(some))
+
+
+def test_masked_chunks_of_bfloat16():
+    array = np.ma.array(np.arange(4).astype(ml_dtypes.bfloat16), mask=[0, 1, 0, 0])
+    for call in (
+        lambda x: ndpad.pad(x, 1),
+        lambda x: ndpad.pad(x, 3, {0: ("mean", "reflect")}),
+        lambda x: ndpad.stack([x, x[1:]]),
+        lambda x: ndpad.concatenate([x, x], 0, 1, "edge"),
+    ):
+        result = call(da.from_array(array, name=False, asarray=False)).compute()
+        assert (result.dtype, result.tolist()) == (array.dtype, call(array).tolist())

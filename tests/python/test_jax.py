@@ -89,6 +89,42 @@ def test_random_keys():
     assert (ndpad.jax.pad(keys, 1, "wrap") == jnp.pad(keys, 1, "wrap")).all()
 
 
+@pytest.mark.parametrize("impl", ["threefry2x32", "rbg"])
+def test_keys_as_fills(impl):
+    keys = jax.random.split(jax.random.key(0, impl=impl), (2, 3))
+    a, b = jax.random.split(jax.random.key(1, impl=impl))
+
+    def results(keys, a, b):
+        return [
+            ndpad.pad(keys[0], (2, -1), constant_values=a),
+            ndpad.pad(keys[0], 1, constant_values={0: (a, b)}),
+            ndpad.pad(keys[0, :2], (1, 0), constant_values=a, interior=1),
+            ndpad.pad(keys, {0: (0, 1)}, fill=keys[0, ::-1], channel_axis=1)[2],
+            ndpad.pad_to(keys[0], 4, constant_values=b),
+            ndpad.stack([keys[0], keys[1, :1]], constant_values=a)[1],
+            ndpad.concatenate([keys[0, :1], keys[1, :1]], 0, (0, 1), constant_values=b),
+            ndpad.jax.pad(keys[0, :1], 1, constant_values=a),
+        ]
+
+    (p, q, r), (s, _, _) = keys
+    rows = [[a, a, p, q], [a, p, q, r, b], [a, p, a, q], [r, q, p], [p, q, r, b], [s, a, a]]
+    expected = [jnp.stack(row) for row in [*rows, [p, s, b], [a, p, a]]]
+    for function in (results, jax.jit(results)):
+        for actual, row in zip(function(keys, a, b), expected, strict=True):
+            assert actual.dtype == keys.dtype
+            assert_array_equal(jax.random.key_data(actual), jax.random.key_data(row))
+    for value in (5, jax.random.key(0, impl="unsafe_rbg")):
+        with pytest.raises(TypeError, match=r"^pad: the fill value .* is not a key"):
+            ndpad.pad(keys, 1, constant_values=value)
+
+
+def test_an_option_that_grad_traces_is_known():
+    def total(array):
+        return ndpad.jax.pad(array, 2, "linear_ramp", end_values=array[0] * 0 + 4).sum()
+
+    assert jax.value_and_grad(total)(jnp.array([2.0]))[0] == 16
+
+
 def test_gradient_of_float8():
     array = jnp.ones(3, jnp.float8_e4m3fn)
     grad = jax.grad(lambda each: ndpad.jax.pad(each, 2, "edge").astype(float).sum())(array)
@@ -258,7 +294,6 @@ def test_weak_types_stay_weak():
         ([1, 2], 1, "edge", {}),
         (TIES, -1, "edge", {}),
         (TIES, 1.0, "edge", {}),
-        (TIES, True, "edge", {}),
         (TIES, (1, 2, 3), "edge", {}),
         (TIES, ((1, 2), (3,)), "edge", {}),
         (TIES, 1, "replicate", {}),
@@ -278,6 +313,8 @@ def test_errors_are_jaxs(array, widths, mode, options):
 
 def test_other_errors():
     array = jnp.asarray(TIES)
+    with pytest.raises(TypeError, match="must be of integral type"):  # JAX 0.8 takes it.
+        ndpad.jax.pad(array, True)
     with pytest.raises(jax.errors.ConcretizationTypeError, match="pad_width argument"):
         jax.jit(ndpad.jax.pad)(array, 1)
     with pytest.raises(TypeError, match="a JAX array cannot be written to"):

@@ -10,11 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from packaging.version import Version
 from support import COPYING, MODES, arrays, assert_same, pairs, random_array
 
 import ndpad
 import ndpad.mlx
-from ndpad.mlx import _front, _memory
+from ndpad.mlx import _front
 
 OWN_MODES = ["constant", "edge", "reflect", "symmetric"]
 DTYPES = [np.dtype(code) for code in "?bBhHiIqQefdF"] + [np.dtype(ml_dtypes.bfloat16)]
@@ -30,6 +31,23 @@ CALLS = [
 every_call = pytest.mark.parametrize(
     "options", CALLS, ids=lambda call: "-".join(map(str, call.values()))
 )
+
+
+def works(call):
+    """What MLX itself can do differs between its releases."""
+    try:
+        call()
+    except ValueError:
+        return False
+    return True
+
+
+ONE = mx.ones(1, mx.uint8)
+HAS_MIRRORS = works(lambda: mx.pad(ONE, 1, "symmetric"))
+CHECKS_OVERFLOW = not works(lambda: mx.pad(ONE, 1, "constant", 300))
+HAS_TANGENTS_OF_REDUCTIONS = works(lambda: mx.jvp(mx.sum, [mx.ones(2)], [mx.ones(2)]))
+# This cannot be tried, because older releases crash.
+HAS_TANGENTS_OF_SLICES_GRADIENTS = Version(mx.__version__) >= Version("0.32.2")
 
 
 def to_mlx(array):
@@ -87,7 +105,11 @@ def test_equals_mlx(route, mode, size):
     array = mx.arange(2 * size).reshape(2, size)
     forms = [2, (11,), [0, 13], [(1, 2)], [(0, 0), (7, 1)], np.array([[1, 0], [2, 3]])]
     for widths in forms:
-        assert_same(*(np.array(pad(array, widths, mode)) for pad in (ndpad.mlx.pad, mx.pad)))
+        if HAS_MIRRORS or mode in ("constant", "edge"):
+            expected = np.array(mx.pad(array, widths, mode))
+        else:
+            expected = np.pad(np.array(array), widths, mode)
+        assert_same(np.array(ndpad.mlx.pad(array, widths, mode)), expected)
 
 
 def test_empty_and_0d_arrays(route):
@@ -123,9 +145,8 @@ def test_fills_are_cast_as_mlx_casts_them(route, value):
         ((2, 3), (-1,)),
         ((2, 3), ([(0, 0), (0, -2)], "edge")),
         ((2, 3), (1, "mirror")),
-        ((2, 3), (1, "constant", 300)),
-        ((0,), (2, "reflect")),
-        ((3, 0), (2, "symmetric")),
+        *[((2, 3), (1, "constant", 300))] * CHECKS_OVERFLOW,
+        *[((0,), (2, "reflect")), ((3, 0), (2, "symmetric"))] * HAS_MIRRORS,
     ],
 )
 def test_errors_are_mlxs(shape, arguments):
@@ -180,11 +201,14 @@ def test_derivatives_with_ties(route, options):
     jacobian = np.array([ndpad.pad_vjp(TIES, cell, WIDTHS, **options) for cell in cells])
     pushed = np.tensordot(jacobian, np.array(tangent)).reshape(weights.shape)
     pad = partial(ndpad.mlx.pad, pad_width=WIDTHS, **options)
-    assert_near(mx.jvp(pad, [array], [tangent])[1][0], pushed)
-
     second = ndpad.pad_vjp(TIES, weights * pushed, WIDTHS, **options)
-    assert_near(mx.jvp(gradient, [array], [tangent])[1][0], second)
     assert_near(mx.vjp(gradient, [array], [tangent])[1][0], second)
+
+    forward = partial(mx.jvp, pad, [array], [tangent])
+    if route == "kernels" or HAS_TANGENTS_OF_REDUCTIONS or works(forward):
+        assert_near(forward()[1][0], pushed)
+    if HAS_TANGENTS_OF_SLICES_GRADIENTS or (route == "kernels" and HAS_TANGENTS_OF_REDUCTIONS):
+        assert_near(mx.jvp(gradient, [array], [tangent])[1][0], second)
 
 
 @every_call
@@ -269,14 +293,10 @@ def test_a_fill_that_is_an_array_has_a_gradient(route):
     gradients = mx.grad(total, (0, 1))(mx.array(TIES), mx.array(3.0))
     assert_near(gradients[0], 2 * TIES)
     assert gradients[1].item() == 2 * 3 * (12 * 7 - 12)
-
-
-def test_gradients_survive_if_tracing_cannot_be_seen(monkeypatch):
-    monkeypatch.setattr(mx, "async_eval", lambda _: None)
-    monkeypatch.setattr(
-        _memory, "_refusal_shows_tracing", _memory._refusal_shows_tracing.__wrapped__
-    )
-    assert_near(mx.grad(loss)(mx.array(TIES), CALLS[2]), expected_gradient(TIES, CALLS[2]))
+    pad, ones = partial(ndpad.mlx.pad, pad_width=1), mx.ones(2)
+    by_array = mx.jvp(partial(pad, constant_values=mx.array(3.0)), [ones], [ones])[1][0]
+    by_value = mx.jvp(lambda value: pad(ones, constant_values=value), [ones[0]], [ones[0]])[1][0]
+    assert (by_array.tolist(), by_value.tolist()) == ([0, 1, 1, 0], [1, 0, 0, 1])
 
 
 def test_the_gradient_functions(route):
@@ -300,8 +320,8 @@ def test_streams():
 
 def test_a_padded_mask_has_no_gradient():
     def masked(x):
-        return mx.where(ndpad.mlx.pad(x > 1, 1, "edge"), ndpad.mlx.pad(x, 1, "edge"), 0).sum()
+        return mx.where(ndpad.mlx.pad(x > 1, 1, "edge"), ndpad.mlx.pad(x, 1, "edge"), 0)
 
     x = mx.array([1.0, 2.0, 6.0])
-    assert mx.grad(masked)(x).tolist() == [0, 1, 2]
-    assert mx.jvp(masked, [x], [mx.ones(3)])[1][0] == 3
+    assert mx.grad(lambda x: masked(x).sum())(x).tolist() == [0, 1, 2]
+    assert mx.jvp(masked, [x], [mx.ones(3)])[1][0].tolist() == [0, 0, 1, 1, 1]

@@ -70,19 +70,25 @@ def test_stat_lengths(length):
         np.int8(1),
         range(2),
         [[1], [2]],
-        {1: 2},
         1.0,
         True,
         (),
         [1, [1, 2]],
         2**62,
         (True, 2),
-        {0: 1, -2: 2},
-        {2: 1},
     ],
 )
 def test_widths(pad_width):
     assert_same_outcome(np.ones((2, 2)), pad_width, "edge")
+
+
+def test_widths_by_axis():
+    """Older releases of NumPy take no dict."""
+    array = np.ones((2, 2))
+    assert_same(ndpad.numpy.pad(array, {1: 2}), np.pad(array, ((0, 0), (2, 2))))
+    assert_same(ndpad.numpy.pad(array, {0: 1, -2: 2}), np.pad(array, ((2, 2), (0, 0))))
+    with pytest.raises(IndexError):
+        ndpad.numpy.pad(array, {2: 1})
 
 
 @pytest.mark.parametrize("mode", ["circular", "zeros", "Edge", {0: "edge"}, ["edge"]], ids=repr)

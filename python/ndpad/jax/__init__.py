@@ -184,11 +184,13 @@ def _fill(array: jax.Array, widths: Pairs, values: Any) -> jax.Array:
     """Pad with zeros, and have XLA write the values over them in place."""
 
     def overwrite(padded: jax.Array, fills: jax.Array) -> jax.Array:
+        # Under shard_map, JAX 0.8 refuses a fill that varies like the array itself.
+        like = padded if jax.typeof(padded).weak_type else jax.ShapeDtypeStruct((), padded.dtype)
         for axis, pair in enumerate(widths):
             for side, width in enumerate(pair):
                 if not is_zero(width):
                     shape = resized(padded.shape, axis, width)
-                    border = jax.lax.full_like(padded, fills[axis, side], shape=shape)
+                    border = jax.lax.full_like(like, fills[axis, side], shape=shape)
                     start = resized((0,) * padded.ndim, axis, side * (padded.shape[axis] - width))
                     # Weakly typed indices leave a weakly typed array so.
                     padded = jax.lax.dynamic_update_slice(

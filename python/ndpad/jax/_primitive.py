@@ -4,6 +4,7 @@ Its operands are an array in which it is linear (but for the fills), and for the
 by value, the array that was padded.
 """
 
+import re
 from functools import cache, partial
 from typing import Any, Literal, TypeAlias
 
@@ -39,7 +40,8 @@ def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> A
         wide = [None if each is None else each.astype("float32") for each in (array, primal)]
         return bind(operation, wide[0], padding.without_fills(), wide[1]).astype(array.dtype)
     if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
-        data = bind(operation, jax.random.key_data(array), padding.with_plain_axis(array.ndim))
+        padding = padding.without_fills().with_plain_axis(array.ndim)  # See _keys.py for fills.
+        data = bind(operation, jax.random.key_data(array), padding)
         return jax.random.wrap_key_data(data, impl=jax.random.key_impl(array))
     operands = [array] if primal is None else [array, primal]
     if _primitive is None:
@@ -144,7 +146,7 @@ def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Pa
     is_exported = module.lowering_parameters.for_export
     if operation == "pad_tangent" or is_exported or not are_known(*array.shape, *padding.widths):
         return in_jax()
-    is_packed = array.dtype != bool and jax.dtypes.itemsize_bits(array.dtype) < 8
+    is_packed = re.match(r"(u?int|float)[1-7](\D|$)", array.dtype.name) is not None
     if is_packed or _is_partitioned(module):
         with jax.enable_x64():  # For the values that the kernels would give.
             return in_jax()

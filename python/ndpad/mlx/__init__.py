@@ -16,6 +16,7 @@ from ndpad._calls.request import Request
 from ndpad._calls.types import STATISTICS
 from ndpad.mlx._front import run
 from ndpad.mlx._memory import describe
+from ndpad.mlx._older import HAS_FAULTY_JVP, where
 
 __all__ = ["pad"]
 
@@ -118,6 +119,9 @@ def _one_value(values: mx.array) -> mx.array:
 def _fill(padded: mx.array, widths: list[tuple[int, int]], value: mx.array) -> mx.array:
     """The value stays in the graph, so it can be traced and has a gradient."""
     value = _one_value(value)
+    if HAS_FAULTY_JVP:
+        body = [size - sum(pair) for size, pair in zip(padded.shape, widths, strict=True)]
+        return where(pad(mx.ones(body, mx.bool_), widths), padded, value)
     for axis, pair in enumerate(widths):
         for side, width in enumerate(pair):
             if width > 0:

@@ -1,6 +1,7 @@
 """MLX's arrays: by our kernels on a CPU stream, and by MLX's own operations otherwise."""
 
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
 import mlx.core as mx
@@ -14,8 +15,10 @@ from ndpad._lowering.lower import lower
 from ndpad._lowering.tangent import pad_tangent
 from ndpad.mlx._host import MlxHost
 from ndpad.mlx._memory import describe, have_values, is_traced, run_kernels
+from ndpad.mlx._older import HAS_FAULTY_JVP, where
 
 _LARGEST_SIZE = 2**31 - 1
+_FUNCTIONS = SimpleNamespace(ones_like=mx.ones_like, where=where)
 
 joiner = Joiner(mx, mx.array, NumpyStyleHost(mx))
 
@@ -45,7 +48,7 @@ def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> 
     sides = zip(padding.widths, padding.initialized().rules.split(), strict=True)
     words = {word if width > 0 else "crop" for width, word in sides if width != 0}
     is_uniform = operation == "pad" and len(words) == 1 and "@" not in padding.rules
-    if not is_uniform or (rule := read_rule(words.pop())).mode != "constant":
+    if HAS_FAULTY_JVP or not is_uniform or (rule := read_rule(words.pop())).mode != "constant":
         # A new handle, because indexing assigns to the handle.
         return mx.array(lower(host, operation, array, padding, primal))
     # MLX fuses no concatenations, so the lowering would copy the input once for each axis.
@@ -76,7 +79,7 @@ def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
             if operation == "pad" and not mx.issubdtype(array.dtype, mx.inexact):
                 return mx.zeros_like(run(operation, array, padding))
             if operation == "pad":
-                return pad_tangent(run, mx, array, tangent, padding)
+                return pad_tangent(run, _FUNCTIONS, array, tangent, padding)
             return run(operation, tangent, padding, primal)
 
     def vjp(array: Any, grad: Any, _: Any) -> Any:
@@ -85,7 +88,7 @@ def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
             if not mx.issubdtype(array.dtype, mx.inexact):
                 return mx.zeros_like(array)
             if operation == "pad_vjp":
-                return pad_tangent(run, mx, primal, grad, padding)
+                return pad_tangent(run, _FUNCTIONS, primal, grad, padding)
             if operation == "pad_adjoint":
                 return run("pad", grad, padding.without_fills())
             padded = None if padding.is_linear else array

@@ -8,6 +8,7 @@ import numpy as np
 from ndpad._calls.padding import DType
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad.mlx._memory import describe
+from ndpad.mlx._older import where
 
 
 class MlxHost(NumpyStyleHost):
@@ -29,13 +30,23 @@ class MlxHost(NumpyStyleHost):
     def constants(self, like: Any, data: bytes) -> Any:
         return mx.array(np.frombuffer(data, f"u{like.itemsize}")).view(like.dtype)
 
+    def flip(self, array: Any, axis: int) -> Any:
+        # Older releases have no mx.flip, and lose the derivative of one reversed cell.
+        return array[
+            (slice(None),) * axis + (slice(None, None, -1 if array.shape[axis] > 1 else 1),)
+        ]
+
+    def where(self, condition: Any, chosen: Any, other: Any) -> Any:
+        return where(condition, chosen, other)
+
     def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
         if count == array.shape[axis]:
             return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
         return super().slice(array, axis, start, count)
 
-    def flip(self, array: Any, axis: int) -> Any:
-        return array[(slice(None),) * axis + (slice(None, None, -1),)]  # mx.flip is new in 0.32.
-
     def cast(self, array: Any, name: str) -> Any:
         return super().cast(array, "complex64" if name == "complex128" else name)
+
+    def sort(self, array: Any, axis: int) -> Any:
+        """By a gather, whose derivative follows the stable order."""
+        return mx.take_along_axis(array, self.argsort(mx.stop_gradient(array), axis), axis)

@@ -1,0 +1,155 @@
+"""Run by test_versions.py: a front meets a framework that is too old, or that lacks a name.
+
+Importing a framework is slow, so one process tries many changes, each on a fresh import of ndpad.
+"""
+
+import importlib
+import pkgutil
+import sys
+import warnings
+from contextlib import contextmanager
+from functools import partial
+from unittest import mock
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+ROW = np.array([1, 6, 6, 2], np.float32)
+
+
+def fresh_ndpad():
+    for name in [name for name in sys.modules if name.partition(".")[0] == "ndpad"]:
+        if name != "ndpad._core":
+            del sys.modules[name]
+    return importlib.import_module("ndpad")
+
+
+@contextmanager
+def hidden(path):
+    print("Without", path)
+    owner, _, name = path.rpartition(".")
+    with pytest.MonkeyPatch.context() as patch:
+        module = pkgutil.resolve_name(owner)
+        patch.delattr(module, name, raising=False)
+        if "__getattr__" in vars(module):  # It may serve a deprecated name.
+            serve = module.__getattr__
+            patch.setattr(module, "__getattr__", lambda x: serve("gone" if x == name else x))
+        patch.setitem(sys.modules, path, None)
+        yield
+
+
+def check(change, use, count=1):
+    with change, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        use(fresh_ndpad())
+    ours = [str(each.message) for each in caught if "ndpad" in str(each.message)]
+    assert len(ours) == count, ours
+
+
+def check_floor(module, array, old, floor):
+    name = module.__name__.partition(".")[0]
+    with mock.patch.object(module, "__version__", old):
+        ndpad = fresh_ndpad()
+        assert ndpad.pad_to([1], np.int64(2)).tolist() == [1, 0]
+        with pytest.raises(ImportError, match=f"needs {name} {floor} or later.* {old} is"):
+            ndpad.pad(array, 1)
+    for version in (f"{floor}.0.dev20250101+abc", f"{floor}.0rc1", "0+unknown", "3000.1"):
+        with mock.patch.object(module, "__version__", version):
+            assert fresh_ndpad().pad(array, 1).shape == (6,)
+
+
+def use_jax(ndpad):
+    import jax
+    import jax.numpy as jnp
+
+    own = importlib.import_module("ndpad.jax").pad
+    large = ROW.astype(np.int32) + 2**30 + 1  # Beyond float32.
+
+    def results(row, large):
+        pad = partial(ndpad.pad, pad_width=(2, 1), mode="maximum")
+        return (
+            jax.vmap(partial(own, pad_width=2, mode="wrap"))(row[None])[0],
+            jax.grad(lambda each: pad(each).sum())(row),
+            jax.jvp(pad, [row], [row])[1],
+            own(row, 1, constant_values=7),
+            ndpad.pad(large, 1, "mean"),
+        )
+
+    expected = (
+        np.pad(ROW, 2, "wrap"),
+        [1, 2.5, 2.5, 1],
+        np.pad(ROW, (2, 1), "maximum"),
+        [7, *ROW, 7],
+        np.pad(large, 1, "mean"),
+    )
+    for actual, values in zip(jax.jit(results)(ROW, large), expected, strict=True):
+        assert_array_equal(actual, values)
+    assert ndpad.stack([jnp.ones(1), jnp.ones(2)]).tolist() == [[1, 0], [1, 1]]
+    sizes = [jax.ShapeDtypeStruct((n,), "float32") for n in jax.export.symbolic_shape("a, b")]
+    stack = jax.jit(lambda *items: ndpad.stack(items, return_lengths=True)[0])
+    assert jax.export.export(stack)(*sizes).call(ROW[:1], ROW[:2]).tolist() == [[1, 0], [1, 6]]
+
+
+def change_jax():
+    import jax
+
+    def refuse(*_, **__):
+        raise jax.errors.JaxRuntimeError("the handler's API version is incompatible")
+
+    # What JAX queues before it starts must not be refused, so an import registers nothing.
+    with mock.patch.object(jax.ffi, "register_ffi_target") as register:
+        importlib.import_module("ndpad.jax")
+    register.assert_not_called()
+    jax.config.update("jax_num_cpu_devices", 2)  # This raises if JAX has started.
+
+    check(mock.patch.object(jax.ffi, "register_ffi_target", refuse), use_jax)
+    for path in [
+        "extend.core.Primitive",
+        "interpreters.ad",
+        "interpreters.ad.Zero",
+        "interpreters.ad.is_undefined_primal",
+        "interpreters.ad.primitive_jvps",
+        "interpreters.ad.primitive_transposes",
+        "interpreters.batching.bdim_at_front",
+        "interpreters.batching.fancy_primitive_batchers",
+        "interpreters.mlir.lower_fun",
+        "interpreters.mlir.register_lowering",
+        "ffi.ffi_lowering",
+        "core.Tracer",
+        "core.max_dim",
+        "core.min_dim",
+    ]:
+        check(hidden(f"jax.{path}"), use_jax)
+    check_floor(jax, jax.numpy.array(ROW), "0.7.2", "0.8")
+
+
+def use_mlx(ndpad):
+    import mlx.core as mx
+
+    pad = partial(ndpad.pad, pad_width=(2, 1), mode="reflect")
+    assert_array_equal(pad(mx.array(ROW)), pad(ROW))
+    assert_allclose(mx.grad(lambda each: pad(each).sum())(mx.array(ROW)), [1, 2, 3, 1])
+    assert_array_equal(mx.vmap(pad)(mx.array(ROW[None]))[0], pad(ROW))
+
+
+def change_mlx():
+    import mlx.core as mx
+
+    check(hidden("mlx.core.async_eval"), use_mlx)
+    check(mock.patch.object(mx, "async_eval", return_value=None), use_mlx, count=0)
+    check_floor(mx, mx.array(ROW), "0.28.0", "0.29")
+
+
+def change_dask():
+    import dask.array as da
+
+    def use(ndpad):
+        padded = ndpad.pad(da.from_array(ROW, 2), 5, "reflect")
+        assert_array_equal(padded.compute(), np.pad(ROW, 5, "reflect"))
+
+    check(hidden("dask.task_spec"), use, count=0)  # Tasks are then tuples.
+    check_floor(sys.modules["dask"], da.from_array(ROW), "2024.12.1", "2025.1")
+
+
+{"jax": change_jax, "mlx": change_mlx, "dask": change_dask}[sys.argv[1]]()
