@@ -43,8 +43,8 @@ def check(change, use, count=1):
     with change, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         use(fresh_ndpad())
-    ours = [str(each.message) for each in caught if "ndpad" in str(each.message)]
-    assert len(ours) == count, ours
+    messages = [str(each.message) for each in caught if each.category is not DeprecationWarning]
+    assert ["ndpad takes a slower route" in each for each in messages] == [True] * count, messages
 
 
 def check_floor(module, array, old, floor):
@@ -72,6 +72,7 @@ def use_jax(ndpad):
             jax.vmap(partial(own, pad_width=2, mode="wrap"))(row[None])[0],
             jax.grad(lambda each: pad(each).sum())(row),
             jax.jvp(pad, [row], [row])[1],
+            jax.grad(lambda each: own(each, 2, "mean").sum())(row),
             own(row, 1, constant_values=7),
             ndpad.pad(large, 1, "mean"),
         )
@@ -80,6 +81,7 @@ def use_jax(ndpad):
         np.pad(ROW, 2, "wrap"),
         [1, 2.5, 2.5, 1],
         np.pad(ROW, (2, 1), "maximum"),
+        [2, 2, 2, 2],
         [7, *ROW, 7],
         np.pad(large, 1, "mean"),
     )
@@ -87,8 +89,8 @@ def use_jax(ndpad):
         assert_array_equal(actual, values)
     assert ndpad.stack([jnp.ones(1), jnp.ones(2)]).tolist() == [[1, 0], [1, 1]]
     sizes = [jax.ShapeDtypeStruct((n,), "float32") for n in jax.export.symbolic_shape("a, b")]
-    stack = jax.jit(lambda *items: ndpad.stack(items, return_lengths=True)[0])
-    assert jax.export.export(stack)(*sizes).call(ROW[:1], ROW[:2]).tolist() == [[1, 0], [1, 6]]
+    stack = jax.jit(lambda *items: ndpad.stack(items, mode="reflect"))
+    assert jax.export.export(stack)(*sizes).call(ROW[:1], ROW[:2]).tolist() == [[1, 1], [1, 6]]
 
 
 def change_jax():

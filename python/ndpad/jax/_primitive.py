@@ -16,7 +16,7 @@ from ndpad import _core
 from ndpad._calls.padding import Padding, describe
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import are_known, result_shape
-from ndpad._lowering.lower import lower
+from ndpad._lowering.lower import has_ramp, lower
 from ndpad._lowering.tangent import pad_tangent
 from ndpad._versions import warn_slower
 from ndpad.jax._host import JaxHost, keeping_sharding
@@ -51,10 +51,9 @@ def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> A
 
 def _without_primitive(*operands: Any, operation: Step, padding: Padding) -> Any:
     """JAX then derives the gradients and the batches from its own operations."""
-    # In 32 bits, the mean or ramp of integers could be a unit off the kernels'.
-    is_integer = jnp.issubdtype(operands[0].dtype, jnp.integer)
-    with jax.enable_x64(is_integer or jax.config.jax_enable_x64):
-        return _in_jax(*operands, operation=operation, padding=padding)
+    has_float64 = jax.default_backend() in ("cpu", "gpu")
+    with jax.enable_x64(has_float64 or jax.config.jax_enable_x64):
+        return _in_jax(*operands, operation=operation, padding=padding, has_float64=has_float64)
 
 
 # Outside a trace, this finds the compiled program without running any Python.
@@ -99,23 +98,28 @@ def _batch(batch: Any, operands: Any, axes: Any, *, operation: Step, padding: Pa
     if all(axis is None for axis in axes):
         return _primitive.bind(*operands, operation=operation, padding=padding), None
     array, axis = operands[0], axes[0]
-    rounds_down = "linear_ramp" in padding.rules and jnp.issubdtype(array.dtype, jnp.integer)
-    if len(operands) == 1 and not rounds_down:
+    # A ramp's last bit depends on all its lines, which must not be those of other items.
+    is_apart = operation != "pad_adjoint" and has_ramp(padding)
+    if len(operands) == 1 and not is_apart:
         return bind(operation, array, padding.with_plain_axis(axis)), axis
     to_front = partial(batching.bdim_at_front, size=batch.size, mesh_axis=batch.explicit_mesh_axis)
     array, *primal = map(to_front, operands, axes)
-    if rounds_down:
-        # A ramp's last bit depends on all its lines, and here that bit can decide a whole unit.
-        one_by_one = partial(jax.lax.map, lambda each: bind(operation, each, padding))
-        return keeping_sharding(one_by_one, array), 0
-    return bind(operation, array, padding.batched(), *primal), 0
+    if not is_apart:
+        return bind(operation, array, padding.batched(), *primal), 0
+
+    def one_by_one(*batches: Any) -> Any:
+        return jax.lax.map(lambda each: bind(operation, each[0], padding, *each[1:]), batches)
+
+    return keeping_sharding(one_by_one, array, *primal), 0
 
 
-def _in_jax(array: Any, primal: Any = None, *, operation: Step, padding: Padding) -> Any:
+def _in_jax(
+    array: Any, primal: Any = None, *, operation: Step, padding: Padding, has_float64: bool
+) -> Any:
     def compute(array: Any, primal: Any) -> Any:
         if operation == "pad_tangent":
             return pad_tangent(bind, jnp, primal, array, padding)
-        host = JaxHost()
+        host = JaxHost(has_float64)
         if operation == "pad" or are_known(*array.shape, *padding.widths):
             return lower(host, operation, array, padding, primal)
         if primal is None:
@@ -126,7 +130,18 @@ def _in_jax(array: Any, primal: Any = None, *, operation: Step, padding: Padding
     return keeping_sharding(compute, array, primal)
 
 
-_lower_in_jax: Any = mlir.lower_fun(_in_jax, multiple_results=False) if HAS_PRIMITIVES else None
+def _lower_in_jax(context: Any, *operands: Any, operation: Step, padding: Padding) -> Any:
+    # A TPU only imitates float64, with other last bits.
+    platforms = context.platforms or context.module_context.platforms
+    has_float64 = set(platforms) <= {"cpu", "cuda", "rocm"}
+    in_jax = partial(_in_jax, operation=operation, padding=padding, has_float64=has_float64)
+
+    def with_float64(*arrays: Any) -> Any:
+        with jax.enable_x64():  # For the values that the kernels would give.
+            return in_jax(*arrays)
+
+    function = with_float64 if has_float64 else in_jax
+    return mlir.lower_fun(function, multiple_results=False)(context, *operands)
 
 
 def _is_partitioned(module: Any) -> bool:
@@ -148,8 +163,7 @@ def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Pa
         return in_jax()
     is_packed = re.match(r"(u?int|float)[1-7](\D|$)", array.dtype.name) is not None
     if is_packed or _is_partitioned(module):
-        with jax.enable_x64():  # For the values that the kernels would give.
-            return in_jax()
+        return in_jax()
     widths = np.array(padding.widths, np.int64)
     return jax.ffi.ffi_lowering("ndpad")(
         context, *operands, operation=operation, rules=padding.initialized().rules, widths=widths
@@ -171,14 +185,14 @@ def _has_handler(platform: str) -> bool:
     return True
 
 
-def _lower_on(platform: str, context: Any, *operands: Any, **parameters: Any) -> Any:
+def _lower_on(platform: str | None, context: Any, *operands: Any, **parameters: Any) -> Any:
     try:
-        if _has_handler(platform):
-            return _lower_to_kernels(context, *operands, **parameters)
+        rule = _lower_to_kernels if platform and _has_handler(platform) else _lower_in_jax
+        return rule(context, *operands, **parameters)
     except AttributeError as error:  # The context is one of JAX's internal types.
         warn_slower("jax", error)
-    with jax.enable_x64():
-        return _lower_in_jax(context, *operands, **parameters)
+    rule = mlir.lower_fun(_without_primitive, multiple_results=False)
+    return rule(context, *operands, **parameters)
 
 
 def _batch_if_able(batch: Any, operands: Any, axes: Any, **parameters: Any) -> Any:
@@ -195,7 +209,7 @@ if HAS_PRIMITIVES:
     ad.primitive_jvps[_primitive] = _jvp
     ad.primitive_transposes[_primitive] = _transpose
     batching.fancy_primitive_batchers[_primitive] = _batch_if_able
-    mlir.register_lowering(_primitive, _lower_in_jax)
+    mlir.register_lowering(_primitive, partial(_lower_on, None))
     mlir.register_lowering(_primitive, partial(_lower_on, "cpu"), "cpu")
     if _core.cuda_built():
         mlir.register_lowering(_primitive, partial(_lower_on, "CUDA"), "cuda")
