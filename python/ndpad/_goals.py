@@ -66,7 +66,8 @@ def solve_symbols(goal: Goal) -> Widths:
         elif goal.crop:
             change = value - size
         elif not sizes.exceeds(size, value):
-            change = sizes.checked_size(value - size, value - size)
+            pairs.append(symbolic.grown(sizes, value - size, goal.aligns[axis]))
+            continue
         else:
             rule = "set crop to cut the array"
             raise ValueError(f"pad: the target is smaller than the shape on axis {axis}; {rule}")

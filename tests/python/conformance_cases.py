@@ -20,28 +20,31 @@ NARROW, WIDE = {-2: (1, 2), -1: (2, 1)}, {-2: (7, 0), -1: (3, 15)}
 CROPS = {-2: (-2, 3), -1: (10, -3)}
 RAMPS = {-2: (10, 5), -1: (7, 10)}
 
+# JAX must be told what the sizes are like, or it refuses a crop or a pole.
+ROOMY, EVEN = "h + 2, w + 3", "h + 2, 2*w + 2"
+
 
 class Call(NamedTuple):
     name: str
     function: Callable
     arguments: tuple | None = None  # Those of ndpad.pad, if it is one plain call of that.
-    symbols: str = "h, w"  # JAX must be told beforehand what the sizes are like.
+    symbols: str = ROOMY
 
     def has(self, *words):
         return any(word in self.name.split() for word in words)
 
 
-def pad(name, widths, mode, symbols="h, w", **options):
+def pad(name, widths, mode, symbols=ROOMY, **options):
     return Call(
         name, lambda x: ndpad.pad(x, widths, mode, **options), (widths, mode, options), symbols
     )
 
 
-def pad_to(name, *goal, symbols="h, w", **options):
+def pad_to(name, *goal, symbols=ROOMY, **options):
     return Call(f"pad_to {name}", lambda x: ndpad.pad_to(x, *goal, **options), None, symbols)
 
 
-def gradient(name, widths, mode, symbols="h, w", **options):
+def gradient(name, widths, mode, symbols=ROOMY, **options):
     def function(x):
         return ndpad.pad_vjp(x, ndpad.pad(x, widths, "wrap"), widths, mode, **options)
 
@@ -53,11 +56,11 @@ def there_and_back(x):
     return ndpad.unpad(ndpad.pad(x, widths), widths)
 
 
-def stack(name, symbols="h, w", **options):
+def stack(name, symbols=ROOMY, **options):
     return Call(f"stack {name}", lambda x: ndpad.stack([x, x[:, ::2]], **options), None, symbols)
 
 
-EVEN, POLE = "h, 2*w", {"lon_axis": -1}
+POLE = {"lon_axis": -1}
 CALLS = [
     pad("constant by side", NARROW, "constant", constant_values={-2: (1, 0), -1: (0, 1)}),
     pad("constant fraction", NARROW, "constant", constant_values={-2: 0.1, -1: (-0.0, 1e-9)}),
@@ -66,7 +69,7 @@ CALLS = [
     pad("constant interior", NARROW, "constant", interior={-2: 1, -1: 2}, constant_values=1),
     pad("constant fill", {-1: (2, 1)}, "constant", "3, w", fill=(1, 0, 1), channel_axis=-2),
     pad("constant fill of one", {-1: 1}, "constant", "3, w", fill=(1,), channel_axis=-2),
-    pad("crop", {-2: (-1, -1), -1: (0, -2)}, "edge"),
+    pad("crop", {-2: (-1, 0), -1: (-1, -2)}, "edge"),
     pad("edge", {-2: (0, 3), -1: 1}, "edge"),
     pad("reflect", NARROW, "reflect"),
     pad("reflect wide", WIDE, "reflect"),

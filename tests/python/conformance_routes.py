@@ -196,7 +196,7 @@ def torch_export_under_vmap(cases, examples):
 
 def torch_trace(cases, examples):
     program = Program(cases)
-    module = torch.jit.trace(
+    module = torch.jit._trace.trace(
         Module(program.trace), tuple(map(to_torch, examples)), check_trace=False
     )
 

@@ -6,18 +6,25 @@ A route that is slow to build takes a part of the cases. NDPAD_TEST_SCALE enlarg
 import os
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import conformance_routes as routes
+import jax
 import ml_dtypes
+import mlx.core as mx
 import numpy as np
 import pytest
+import torch
 from conformance_cases import CALLS, DTYPES, INTEGERS, KINDS, SHAPES, Case
 from conformance_routes import attempt, jax_route
 from support import STATISTICS
 
+import ndpad
+
 pytestmark = pytest.mark.filterwarnings("ignore")
 SCALE = float(os.environ.get("NDPAD_TEST_SCALE", "1"))
+CASES_IN_A_PROGRAM = 12  # An exporter's time grows faster than its graph.
 
 
 def roundings_allowed(route, case, array):
@@ -28,6 +35,8 @@ def roundings_allowed(route, case, array):
         (8, is_float and has("mean", "gradient")),
         # The same for the doubles in which NumPy sums integers, if those have to round.
         (8, has("mean") and case.dtype in INTEGERS and np.abs(array, dtype=float).sum() > 2**53),
+        # Each chunk rounds as NumPy would for its own lines.
+        (4, is_float and has("ramp") and route == "dask"),
         # NumPy reflects its own reflections.
         (64, is_float and has("odd") and has("wide") and route in ("numpy", "masked", "objects")),
     ]
@@ -37,7 +46,7 @@ def roundings_allowed(route, case, array):
 def is_refused(route, case):
     """The only calls that the kernels take and a route does not."""
     has = case.call.has
-    computes = has("ramp", "odd", "antisymmetric", "gradient", *STATISTICS)
+    computes = has("ramp", "odd", "antisymmetric", *STATISTICS)
     return any(
         [
             # The kernels only copy these, and NumPy's arithmetic is for NumPy's arrays.
@@ -47,6 +56,20 @@ def is_refused(route, case):
             route in ("onnx", "onnx by tracing", "torch trace")
             and has("gradient")
             and not has("constant"),
+        ]
+    )
+
+
+def is_size_refused(route, case, shape):
+    """The same for the sizes that a program is later run on."""
+    return any(
+        [
+            # A border whose width is a symbol reads the input even where that width is 0.
+            0 in shape and case.call.has("pad_to") and case.call.has("reflect", "same", "ramp"),
+            # Exporters take a size to be at least 1 where they spread it.
+            0 in shape and case.call.has("interior"),
+            # JAX must be able to prove that an array fits its target.
+            route == "jax symbols" and case.call.symbols == "3, 6",
         ]
     )
 
@@ -78,6 +101,11 @@ def not_gradient(case):
     return not case.call.has("gradient")
 
 
+def fits_masks(case):
+    """Its route adds an axis, so the options must name theirs."""
+    return is_pad(case) and not case.call.has("lists") and without("float8", "bfloat")(case)
+
+
 def fits_objects(case):
     """Python's own numbers compute as float64 does."""
     copies = case.call.has("edge", "reflect", "symmetric", "wrap", "pole", "fill", "interior")
@@ -87,6 +115,8 @@ def fits_objects(case):
 
 NARROW = without("int64", "uint64", "float64", "complex128")
 IN_MLX, IN_ONNX = without("complex128", "float8"), without("complex", "float8")
+ROOMY_SHAPES = [SHAPES[0], (6, 8), (7, 13)]  # For exporters that assume no size is 0 or 1.
+IN_TRACES = without("complex", "float8", "uint16", "uint32", "uint64")
 LARGE = [(2**16, 8)]
 ONNX_FAULTS = (
     "pad_to multiple on float32",
@@ -109,7 +139,7 @@ ROUTES = {
     "byte-swapped": Route(
         routes.byte_swapped, holds=lambda c: not_gradient(c) and without("float8", "bfloat")(c)
     ),
-    "masked": Route(routes.masked, 300, lambda c: is_pad(c) and without("float8", "bfloat")(c)),
+    "masked": Route(routes.masked, 300, fits_masks),
     # Python's own order has no place for NaN.
     "objects": Route(routes.objects, holds=fits_objects, kinds=KINDS[:2]),
     "dask": Route(routes.dask_chunks, 110, not_gradient, always=ROUNDING_FAULTS),
@@ -125,10 +155,12 @@ ROUTES = {
     "torch subclass": Route(routes.torch_subclass, 220, always=ROUNDING_FAULTS + RAMPS),
     "torch vmap": Route(routes.torch_vmap, 300, always=RAMPS),
     "torch nested vmap": Route(routes.torch_nested_vmap, 55, always=RAMPS),
-    "torch export": Route(routes.torch_export, 28, shapes=SHAPES[:2] + SHAPES[4:5]),
+    "torch export": Route(routes.torch_export, 28, shapes=ROOMY_SHAPES),
     "torch export under vmap": Route(routes.torch_export_under_vmap, 5, always=RAMPS),
     "torch trace": Route(routes.torch_trace, 55, shapes=SHAPES),
-    "onnx by tracing": Route(partial(routes.onnx, dynamo=False), 55, IN_ONNX, SHAPES, ONNX_FAULTS),
+    "onnx by tracing": Route(
+        partial(routes.onnx, dynamo=False), 55, IN_TRACES, SHAPES, ONNX_FAULTS
+    ),
     "onnx": Route(partial(routes.onnx, dynamo=True), 2, IN_ONNX, SHAPES, ONNX_FAULTS),
     "jax": Route(jax_route(routes.jax_jit, True), 55),
     "jax vmap": Route(jax_route(routes.jax_vmap, True), 28, always=RAMPS),
@@ -140,7 +172,7 @@ ROUTES = {
         jax_route(routes.jax_symbols, False),
         10,
         NARROW,
-        SHAPES[:3],
+        ROOMY_SHAPES[:2],
         ("ramp crop on int32", "crop on int8"),
     ),
     "mlx": Route(routes.mlx_kernels, 220, IN_MLX),
@@ -155,10 +187,11 @@ def cases_of(name):
     turns = [
         Case(CALLS[place], DTYPES[(place + start + 7 * turn) % len(DTYPES)])
         for turn in range(len(DTYPES))
-        for place in (17 * np.arange(len(CALLS)) + start) % len(CALLS)
+        for place in np.random.default_rng(start).permutation(len(CALLS))
     ]
     assert len(set(map(str, turns))) == len(CALLS) * len(DTYPES)
-    held = list(filter(route.holds, turns))
+    # Only the frameworks have gradients in float8, so there is nothing to compare those with.
+    held = [c for c in turns if route.holds(c) and (not_gradient(c) or without("float8")(c))]
     count = len(held) if route.count is None else route.count * SCALE
     return [case for i, case in enumerate(held) if i < count or str(case) in route.always]
 
@@ -193,35 +226,27 @@ def difference(name, case, array, actual, expected):
     return f"{actual[wrong][:3]} for {expected[wrong][:3]} at {np.argwhere(wrong)[:3].tolist()}"
 
 
-@pytest.mark.parametrize("name", ROUTES)
-def test_a_route_agrees_with_the_kernels(name):
-    route, cases, faults = ROUTES[name], cases_of(name), {}
-    examples = [case.array(KINDS[0], route.shapes[0]) for case in cases]
+def faults_of(name, cases):
+    route = ROUTES[name]
+    examples = [case.array(route.kinds[0], route.shapes[0]) for case in cases]
     run = route.prepare(cases, examples)
     is_left_out = [isinstance(each, Exception) for each in run(examples)]
-
-    for shape in route.shapes:
-        for kind in route.kinds:
-            arrays = [case.array(kind, shape) for case in cases]
-            due = [attempt(case.call.function, x) for case, x in zip(cases, arrays, strict=True)]
-            for i, case in enumerate(cases if shape != route.shapes[0] else []):
-                # A program fails as a whole, so a size that it must refuse is tried alone.
-                is_bad = isinstance(due[i], Exception) and not is_left_out[i]
-                if (
-                    is_bad
-                    and kind == KINDS[0]
-                    and not fails(run, [*examples[:i], arrays[i], *examples[i + 1 :]])
-                ):
-                    faults.setdefault(str(case), f"{shape} is taken, for {due[i]!r}")
-                if is_bad or is_left_out[i] or not fits(name, case, shape):
-                    arrays[i], due[i] = examples[i], attempt(case.call.function, examples[i])
-            for case, *outcomes in zip(cases, arrays, run(arrays), due, strict=True):
-                with np.errstate(all="ignore"):
-                    if found := difference(name, case, *outcomes):
-                        faults.setdefault(str(case), f"{kind} {shape}: {found}")
-    assert not faults, "\n".join(
-        " ".join(f"{case}, {fault}".split()) for case, fault in faults.items()
-    )
+    for shape, kind in product(route.shapes, route.kinds):
+        arrays = [case.array(kind, shape) for case in cases]
+        for i, case in enumerate(cases if shape != route.shapes[0] else []):
+            # A program fails as a whole, so a size that it must refuse is tried alone.
+            due = attempt(case.call.function, arrays[i])
+            is_bad = isinstance(due, Exception) and not is_left_out[i]
+            alone = [*examples[:i], arrays[i], *examples[i + 1 :]]
+            if is_bad and kind == route.kinds[0] and not fails(run, alone):
+                yield case, f"{shape} is taken, for {due!r}"
+            if is_bad or is_left_out[i] or is_size_refused(name, case, shape):
+                arrays[i] = examples[i]
+        for case, array, actual in zip(cases, arrays, run(arrays), strict=True):
+            with np.errstate(all="ignore"):
+                found = difference(name, case, array, actual, attempt(case.call.function, array))
+            if found:
+                yield case, f"{kind} {shape}: {found}"
 
 
 def fails(run, arrays):
@@ -232,8 +257,30 @@ def fails(run, arrays):
     return False
 
 
-def fits(name, case, shape):
-    """Whether the program was made for this shape."""
-    if name == "jax symbols":
-        return case.call.symbols != "3, 6"
-    return True
+@pytest.mark.parametrize("name", ROUTES)
+def test_a_route_agrees_with_the_kernels(name):
+    cases, faults = cases_of(name), {}
+    for start in range(0, len(cases), CASES_IN_A_PROGRAM):
+        for case, fault in faults_of(name, cases[start : start + CASES_IN_A_PROGRAM]):
+            faults.setdefault(str(case), " ".join(fault.split()))
+    assert not faults, "\n".join(f"{case}, {fault}" for case, fault in faults.items())
+
+
+@pytest.mark.parametrize("mode", ["maximum", "minimum", "median"])
+def test_ties_share_a_tangent_in_the_lowering(mode):
+    array = np.array([[3, 1, 3, 1], [2, 2, 2, 2], [np.inf, -np.inf, np.inf, -np.inf]], np.float32)
+    tangent = np.arange(12, dtype=np.float32).reshape(3, 4) ** 2
+    pad = partial(ndpad.pad, pad_width={-1: (1, 0)}, mode=mode)
+    expected = torch.func.jvp(pad, (torch.tensor(array),), (torch.tensor(tangent),))[1]
+    (actual,) = mx.jvp(mx.vmap(pad), [mx.array(array)], [mx.array(tangent)])[1]
+    np.testing.assert_array_equal(actual, expected)
+
+
+def test_a_tpu_refuses_what_needs_float64():
+    def export(mode, dtype):
+        function = jax.jit(partial(ndpad.pad, pad_width=2, mode=mode))
+        return jax.export.export(function, platforms=["tpu"])(np.ones(3, dtype)).mlir_module()
+
+    assert "f64" not in export("mean", "int32") + export("linear_ramp", "float32")
+    with pytest.raises(TypeError, match="'linear_ramp' on int32 needs float64"):
+        export("linear_ramp", "int32")

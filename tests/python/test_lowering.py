@@ -1,6 +1,7 @@
 """The lowering and the arithmetic on symbols, against the core. NumPy stands in as the host."""
 
 import operator
+import tracemalloc
 
 import ml_dtypes
 import numpy as np
@@ -93,6 +94,9 @@ class NumpyHost(NumpyStyleHost):
     def cast(self, array, name):
         return array.astype(name)
 
+    def complex(self, real, imaginary):
+        return np.stack([real, imaginary], -1).view(f"c{2 * real.itemsize}")[..., 0]
+
     def argsort(self, array, axis):
         return np.argsort(array, axis, stable=True)
 
@@ -176,19 +180,50 @@ def test_copying_modes_keep_every_bit(request, symbolic):
 @given(requests(), st.sampled_from(["", "", "sizes and widths"]))
 def test_mixed_modes(request, symbolic):
     array, pad_width, mode, options = request
-    if "end_values" in options and array.dtype.kind in "iu":
-        # A ramp of integers can round the other way when a crop removes its only flat line.
-        pad_width = {axis: np.abs(pair).tolist() for axis, pair in pad_width.items()}
     if array.dtype.itemsize == 8 and array.dtype.kind in "iu":
         array = array % 100 + 10**6  # Odd reflections must not wrap to where doubles are coarse.
     actual = lowered("pad", array, pad_width, mode, options, symbolic=symbolic)
     assert_near(actual, ndpad.pad(array, pad_width, mode, **options))
 
 
-@given(requests(["linear_ramp", "median"], [np.float16, np.float32, np.float64], most_axes=1))
+@given(requests(["linear_ramp", "median"], [np.float16, np.float32, np.float64]))
 def test_ramps_and_medians_have_the_last_bit(request):
     array, pad_width, mode, options = request
     assert_same(lowered("pad", *request), ndpad.pad(array, pad_width, mode, **options))
+
+
+@given(requests(["linear_ramp", "linear_ramp", *RULES], [np.int16]), SYMBOLIC)
+def test_a_crop_does_not_change_a_ramp(request, symbolic):
+    array, pad_width, mode, options = request
+    array = array % 4 * 30  # Such values meet the ends, and fall on whole numbers.
+    uncropped = {axis: np.maximum(pair, 0).tolist() for axis, pair in pad_width.items()}
+    crops = {axis: np.minimum(pair, 0).tolist() for axis, pair in pad_width.items()}
+    expected = ndpad.pad(ndpad.pad(array, uncropped, mode, **options), crops)
+    assert_same(lowered("pad", array, pad_width, mode, options, symbolic=symbolic), expected)
+
+
+@pytest.mark.parametrize("other", ["linear_ramp", "reflect"])
+@pytest.mark.parametrize(("far_cell", "expected"), [(90, 63), (0, 62)])
+def test_a_corner_of_a_huge_array(other, far_cell, expected):
+    row = np.full(20_000, 90, np.int32)
+    row[-1] = far_cell
+    array, widths = np.broadcast_to(row, (20_000, 20_000)), dict.fromkeys((0, 1), (10, -19_746))
+    tracemalloc.start()
+    try:
+        corner = lowered("pad", array, widths, {0: "linear_ramp", 1: other}, {})
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (corner.shape, corner[7, 100]) == ((264, 264), expected)
+    assert peak < 10 * corner.nbytes
+
+
+@given(requests(["mean", "median"], [np.dtype(code) for code in "?bBhHiI"]))
+def test_integers_are_exact_without_float64(request):
+    host = NumpyHost()
+    host.has_float64 = False
+    array, pad_width, mode, options = request
+    assert_same(lowered("pad", *request, host=host), ndpad.pad(array, pad_width, mode, **options))
 
 
 @given(requests(dtypes=[np.float32, np.float64, np.float16, ml_dtypes.bfloat16]))

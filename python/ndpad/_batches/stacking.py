@@ -143,7 +143,8 @@ def symbolic_widths(
             message = f"shape gives axis {axis} the size {wanted}, but an item is larger"
             raise ValueError(f"pad: {message}; ask for crop to cut it")
         for own, length in zip(widths, lengths, strict=True):
-            change = wanted - length
-            change = sizes.checked_size(change, change) if is_limit else change
-            own += symbolic.aligned(sizes, change, align, target.crop)
+            if is_limit:
+                own += symbolic.grown(sizes, wanted - length, align)
+            else:
+                own += symbolic.aligned(sizes, wanted - length, align, target.crop)
     return widths

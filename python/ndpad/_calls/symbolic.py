@@ -23,10 +23,10 @@ class Sizes(Protocol):
         """Round down, which an exported division does only for what is not negative."""
 
     def exceeds(self, size: Size, limit: Size) -> bool:
-        """May be False where that is not yet known. ``checked_size`` must then follow."""
+        """May be False where that is not yet known. ``checked_width`` must then follow."""
 
-    def checked_size(self, size: Size, margin: Size) -> Size:
-        """Return the size, in a program that fails where the margin is below 0."""
+    def checked_width(self, width: Size) -> Size:
+        """Return the width, such that a pad by it fails where it is below 0."""
 
 
 class Span(NamedTuple):
@@ -131,9 +131,11 @@ def crop_first(
     sizes: Sizes, shape: Sequence[Size], widths: Sequence[Size]
 ) -> tuple[list[tuple[int, Size, Size]], tuple[Size, ...]]:
     """Return (axis, start, length) for what the negative widths keep, and the widths left over."""
-    cuts = [larger(sizes, -width, 0) for width in widths]
+    # An axis that only crops is left to the pad, which checks it.
+    grows = [any(map(may_be_positive, pair)) for pair in in_pairs(widths)]
+    cuts = [larger(sizes, -width, 0) if grows[i // 2] else 0 for i, width in enumerate(widths)]
     kept = [
-        (axis, before, sizes.checked_size(length := shape[axis] - before - after, length))
+        (axis, before, shape[axis] - before - after)
         for axis, (before, after) in enumerate(in_pairs(cuts))
         if not (is_zero(before) and is_zero(after))
     ]
@@ -177,6 +179,12 @@ def aligned(sizes: Sizes, change: Size, align: str, may_crop: bool) -> tuple[Siz
     towards_zero = smaller(sizes, larger(sizes, -change, 0), 1) if may_crop else 0
     before = quotient(sizes, change + towards_zero, 2)
     return before, change - before
+
+
+def grown(sizes: Sizes, change: Size, align: str) -> tuple[Size, Size]:
+    """The same for a change that must not turn out to be a crop."""
+    before, after = aligned(sizes, change, align, may_crop=False)
+    return sizes.checked_width(before), sizes.checked_width(after)
 
 
 def body_length(size: Size, before: Size, after: Size) -> Size:

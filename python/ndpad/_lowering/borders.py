@@ -130,7 +130,7 @@ def _altered(host: Host, array: Any, padding: Padding, border: Border) -> Any:
         return images
     if border.mode == "antisymmetric":
         name = host.dtype(array)[0]
-        altered = host.cast(-host.cast(images, numbers.carrier(name)), name)
+        altered = host.cast(host.negative(host.cast(images, numbers.carrier(name))), name)
     else:
         altered = turned_halfway(host, images, padding)
     if _is_one_lap(host, plain, size):

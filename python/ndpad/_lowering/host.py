@@ -51,6 +51,8 @@ class Host(Sizes, Protocol):
     def where(self, condition: Any, chosen: Any, other: Any) -> Any:
         """``chosen`` may be a small number. Where it is -0.0, the result may be 0.0."""
 
+    def negative(self, array: Any) -> Any: ...
+
     def floor(self, array: Any) -> Any: ...
 
     def round(self, array: Any) -> Any:
@@ -84,8 +86,8 @@ class NumpyStyleHost:
     def exceeds(self, size: Size, limit: Size) -> bool:
         return not size <= limit
 
-    def checked_size(self, size: Size, margin: Size) -> Size:
-        return size
+    def checked_width(self, width: Size) -> Size:
+        return width
 
     def checked(self, array: Any, margins: Sequence[Size]) -> Any:
         return array
@@ -116,6 +118,9 @@ class NumpyStyleHost:
 
     def where(self, condition: Any, chosen: Any, other: Any) -> Any:
         return self.functions.where(condition, chosen, other)
+
+    def negative(self, array: Any) -> Any:
+        return -array
 
     def floor(self, array: Any) -> Any:
         return self.functions.floor(array)

@@ -14,7 +14,7 @@ from ndpad._lowering.checks import margins
 from ndpad._lowering.crops import find_flats, trimmed
 from ndpad._lowering.folds import fold_axis, gather_axis
 from ndpad._lowering.host import Host
-from ndpad._lowering.numbers import is_whole
+from ndpad._lowering.numbers import carrier, is_whole
 from ndpad._lowering.turns import axis_turns
 
 
@@ -50,8 +50,8 @@ def lower(host: Host, operation: Operation, array: Any, padding: Padding, primal
             primal = pad_axis(host, primal, turn, axis, flats)
     adds = any(word not in ("constant", "empty") for turn in turns for word in _shown_words(*turn))
     # As in the kernels, 16-bit floats are rounded once.
-    widens = adds and dtype[0] in ("float16", "bfloat16")
-    grad = host.cast(array, "float32") if widens else array
+    widens = adds and carrier(dtype[0]) != dtype[0]
+    grad = host.cast(array, carrier(dtype[0])) if widens else array
     for axis, turn in reversed(turns):
         grad = fold_axis(host, grad, turn, axis, values.pop())
     for axis, gap in gaps.items():

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ndpad._calls.padding import DType, describe
-from ndpad._calls.symbolic import Size, is_zero
+from ndpad._calls.symbolic import Size
 from ndpad._lowering.host import NumpyStyleHost
 
 
@@ -24,10 +24,13 @@ class JaxHost(NumpyStyleHost):
         return jax.core.min_dim(first, second)
 
     def checked(self, array: Any, margins: Sequence[Size]) -> Any:
-        """A call fails if it gives a size below 0 to any array of the program."""
-        sizes = [self.smaller(each, 0) for each in margins]
-        witnesses = [jnp.zeros((size,), bool) for size in sizes if not is_zero(size)]
-        return jax.lax.optimization_barrier((array, witnesses))[0] if witnesses else array
+        """As for its own slices, JAX refuses to trace what the symbols' constraints leave open."""
+        for margin in margins:
+            if self.exceeds(0, margin):
+                raise ValueError(
+                    f"pad: shape {array.shape} does not suit the widths or the options"
+                )
+        return array
 
     def dtype(self, array: Any) -> DType:
         return describe(array.dtype)

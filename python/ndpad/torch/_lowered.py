@@ -6,13 +6,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
-from ndpad._calls.symbolic import Size, are_known, result_shape
+from ndpad._calls.symbolic import Size, result_shape
 from ndpad._lowering.host import NumpyStyleHost, Reduction
 from ndpad._lowering.lower import lower, rounds_to_integers
-from ndpad.torch._elements import DTYPES, cell_value
+from ndpad.torch._elements import DTYPES, _untraced, cell_value
 from ndpad.torch._fake import empty_result
 
 
@@ -47,15 +48,13 @@ class TorchHost(NumpyStyleHost):
             torch._check(size <= limit)
         return False
 
-    def checked_size(self, size: Size, margin: Size) -> Size:
-        if are_known(margin) or not loses_checks():
-            return size
-        same = (_zero_unless_negative([margin]) + size).squeeze(0)
-        if torch._C._is_tracing():
-            return same
-        number = same.item()
-        torch._check(number == size)  # So that later shapes are known as before.
-        return number
+    def checked_width(self, width: Size) -> Size:
+        if isinstance(width, Tensor):
+            return width + _zero_unless_negative([width]).squeeze(0)
+        if not is_dynamo_compiling() and isinstance(width, torch.SymInt):
+            # An exporter rebuilds a symbol from its formula, so only a tensor can carry a check.
+            width.is_never_a_crop = True
+        return width
 
     def checked(self, array: Any, margins: Sequence[Size]) -> Any:
         margins = [each for each in margins if not _is_never_negative(each)]
@@ -70,9 +69,10 @@ class TorchHost(NumpyStyleHost):
         return DTYPES[array.dtype]
 
     def constant(self, like: Any, data: bytes) -> Any:
-        if torch.onnx.is_in_onnx_export():  # It would pass a number through float32.
-            return self.constants(like, data).reshape(())
-        return like.new_full((), cell_value(data, like.dtype))
+        if torch.onnx.is_in_onnx_export() and not torch.jit.is_tracing():
+            return self.constants(like, data).reshape(())  # A number would pass through float32.
+        value = cell_value(data, like.dtype)
+        return like.new_full((), int(value) if like.dtype == torch.bool else value)
 
     def constants(self, like: Any, data: bytes) -> Any:
         cells = [data[at : at + like.itemsize] for at in range(0, len(data), like.itemsize)]
@@ -108,6 +108,10 @@ class TorchHost(NumpyStyleHost):
 
     def complex(self, real: Any, imaginary: Any) -> Any:
         return torch.complex(real, imaginary)
+
+    def negative(self, array: Any) -> Any:
+        # Its own keeps the sign of a complex number's zeros.
+        return torch.complex(-array.real, -array.imag) if array.is_complex() else -array
 
     def reduce(self, reduction: Reduction, array: Any, axis: int) -> Any:
         name = reduction if reduction == "sum" else f"a{reduction}"
@@ -166,14 +170,16 @@ def run_lowered(
     name = DTYPES[tensor.dtype][0]
     if name.startswith(("float8", "float4")) and torch.onnx.is_in_onnx_export():
         raise TypeError(f"{operation}: ONNX cannot join arrays of {name}; pad before converting")
+    if torch.jit.is_tracing():  # Its sizes are tensors, but the core can check the example's.
+        with _untraced():
+            example = Padding(tuple(map(int, padding.widths)), padding.rules)
+            padded = None if primal is None else primal.shape
+            result_shape(operation, DTYPES[tensor.dtype], tensor.shape, example, padded)
+    if marked := [width for width in padding.widths if hasattr(width, "is_never_a_crop")]:
+        tensor = TorchHost().checked(tensor, marked)
     is_moved = tensor.is_mps and operation == "pad" and rounds_to_integers(name, padding)
     source = tensor.cpu() if is_moved else tensor  # MPS has no float64.
-    try:
-        result: Tensor = lower(TorchHost(not source.is_mps), operation, source, padding, primal)
-    except IndexError:  # The tracer's example failed a check, for which the core has the words.
-        example = Padding(tuple(map(int, padding.widths)), padding.rules)
-        result_shape(operation, DTYPES[tensor.dtype], [*map(int, tensor.shape)], example)
-        raise
+    result: Tensor = lower(TorchHost(not source.is_mps), operation, source, padding, primal)
     result = result.to(tensor.device) if is_moved else result
     # Traces have no strides, and subclasses and vmap lay out their own parts.
     if loses_checks() or type(tensor) is not Tensor or torch._C._are_functorch_transforms_active():
