@@ -3,8 +3,8 @@
 VERSIONS := build/versions
 PYTHON_311 ?= python3.11
 NEWEST := $(VERSIONS)/python3.11
-FRONT_TESTS := $(wildcard $(patsubst %,tests/python/test_%.py,array_kinds batches dask fills jax \
-  lowering mlx numpy_drop_in smoke targets torch* versions))
+FRONT_TESTS := $(wildcard $(patsubst %,tests/python/test_%.py,array_kinds batches conformance dask \
+  fills jax lowering mlx numpy_drop_in smoke targets torch* versions))
 
 # PyPI's old builds of PyTorch each bring gigabytes of CUDA. Those of conda-forge do not.
 CONDA_floors := pytorch-cpu=2.6.0 numpy=2.0

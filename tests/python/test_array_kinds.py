@@ -297,3 +297,13 @@ def test_a_function_that_raises_leaves_a_file_as_it_was(tmp_path):
         ndpad.pad(np.ones((998, 998), "u8"), 1, fail_late, out=target)
     assert (target == 9).all()
     assert [each.name for each in tmp_path.iterdir()] == ["target"]
+
+
+@pytest.mark.parametrize("mode", ["maximum", "minimum", "median"])
+@pytest.mark.parametrize("dtype", ["f2", ">f2", "i1"])
+def test_a_masked_statistic_is_that_of_the_other_cells(mode, dtype):
+    values = np.random.default_rng(0).integers(100, 127, (5, 6)) * (1 if dtype == "i1" else 500)
+    array = np.ma.array(values.astype(dtype), mask=np.triu(np.ones((5, 6)), 0))
+    with np.errstate(all="ignore"):
+        others = [ndpad.pad(row.compressed(), (1, 0), mode)[0] for row in array[1:]]
+    assert ndpad.pad(array, {1: (1, 0)}, mode)[:, 0].tolist() == [None, *others]

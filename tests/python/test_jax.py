@@ -114,7 +114,7 @@ def test_keys_as_fills(impl):
             assert actual.dtype == keys.dtype
             assert_array_equal(jax.random.key_data(actual), jax.random.key_data(row))
     for value in (5, jax.random.key(0, impl="unsafe_rbg")):
-        with pytest.raises(TypeError, match=r"^pad: the fill value .* is not a key"):
+        with pytest.raises(TypeError, match=r"^pad: the fill value .* is not a key<"):
             ndpad.pad(keys, 1, constant_values=value)
 
 

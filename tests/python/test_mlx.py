@@ -233,6 +233,15 @@ def test_vmap_on_short_axes(size):
         assert_near(mx.vmap(pad)(mx.array(batch)), list(map(pad, batch)))
 
 
+def test_vmap_on_a_reversed_view():
+    batch = np.arange(54, dtype=np.int16).reshape(3, 3, 6) ** 2
+
+    def pad(array):
+        return ndpad.pad(array[::-1, ::-1], ((-2, 3), (-2, 9)), "symmetric", reflect_type="odd")
+
+    assert_array_equal(mx.vmap(pad)(mx.array(batch)), list(map(pad, batch)))
+
+
 def test_vmap_keeps_ramps_of_integers_apart():
     batch = np.array([[0], [2]], np.int32)
     pad = partial(ndpad.pad, pad_width=98, mode="linear_ramp")

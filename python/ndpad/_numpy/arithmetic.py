@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ndpad import _core
 from ndpad._calls.types import Array
 
 
@@ -57,9 +58,32 @@ def statistic(window: Any, mode: str) -> Any:
     if is_masked and mode == "mean":
         # numpy.ma's own mean sums in the elements' type, and masks results that are not finite.
         return mean_of(*totals(window, 0), window.dtype)
+    if is_masked and len(window) > 0 and has_kernels(window.dtype):
+        return _of_unmasked_cells(window, mode)
     name = {"maximum": "max", "minimum": "min"}.get(mode, mode)
     values = getattr(np.ma if is_masked else np, name)(window, axis=0, keepdims=True)
     return cast(values.round(), window.dtype) if window.dtype.kind in "iu" else values
+
+
+def has_kernels(dtype: np.dtype[Any]) -> bool:
+    """Whether the kernels compute with it, in the machine's byte order."""
+    is_numpys = dtype.kind in "biufc" and dtype.type.__module__ == "numpy"
+    return is_numpys or dtype.name == "bfloat16"
+
+
+def _of_unmasked_cells(window: Any, mode: str) -> Array:
+    """The kernels take together all lines that have as many. numpy.ma's median would overflow."""
+    lines, shown = (
+        each.reshape(len(window), -1).T for each in (window.data, ~np.ma.getmaskarray(window))
+    )
+    counts = shown.sum(axis=1)
+    order = np.argsort(counts, kind="stable")
+    values = np.zeros(len(lines), window.dtype.newbyteorder("="))
+    for group in np.split(order, np.flatnonzero(np.diff(counts[order])) + 1):
+        if count := int(counts[group[0]]):
+            cells = lines[group][shown[group]].reshape(-1, count).astype(values.dtype, copy=False)
+            values[group] = _core.pad(cells, {1: (-count, 1)}, mode, {}, None, "C", False)[:, 0]
+    return np.ma.MaskedArray(values, counts == 0).reshape(1, *window.shape[1:])
 
 
 def totals(window: Any, axis: int) -> tuple[Array, Array | int]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls.types import STATISTICS, Array, Call, Order, PadFunction, Parsed, Side
-from ndpad._numpy.arithmetic import Ramp, cast, negate, statistic, turn_over
+from ndpad._numpy.arithmetic import Ramp, cast, has_kernels, negate, statistic, turn_over
 from ndpad._numpy.fills import as_cell, ramp_dtype
 
 
@@ -66,7 +66,7 @@ def pad_elementwise(array: Array, parsed: Parsed, call: Call) -> Array:
                 elif side is after and _repeats(before, after, len(inner)):
                     border[...] = lines[:1]
                 elif side.mode not in ("constant", "empty", "pole", "pole_reflect") and inner.size:
-                    _extend(source, border, hidden, side, call)
+                    _extend(source, border, hidden, side, side is before, call)
             except TypeError as error:
                 if call.as_numpy or str(error).startswith("pad:"):
                     raise
@@ -193,7 +193,9 @@ def _repeats(before: Side, after: Side, size: int) -> bool:
     return before.width > 0 and before.mode == after.mode and after.mode in STATISTICS and is_whole
 
 
-def _extend(inner: Array, border: Array, hidden: int, side: Side, call: Call) -> None:
+def _extend(
+    inner: Array, border: Array, hidden: int, side: Side, is_before: bool, call: Call
+) -> None:
     """Write the border that follows ``inner`` on the first axis, less its ``hidden`` first cells.
 
     A border of no width is computed too, so that a dtype which the mode cannot take is refused.
@@ -207,7 +209,7 @@ def _extend(inner: Array, border: Array, hidden: int, side: Side, call: Call) ->
         window = inner[size - min(side.stat_length, size) :]
         border[...] = statistic(window if window.strides[0] > 0 else window[::-1], side.mode)
     elif side.odd and size > 1:
-        _reflect_oddly(inner, border, hidden, side.mode)
+        _reflect_oddly(inner, border, hidden, side.mode, is_before)
     elif side.mode == "edge":
         border[...] = inner[-1:]
     else:
@@ -231,7 +233,7 @@ def _copy_periods(inner: Array, border: Array, hidden: int, mode: str) -> None:
         done *= 2
 
 
-def _reflect_oddly(inner: Array, border: Array, hidden: int, mode: str) -> None:
+def _reflect_oddly(inner: Array, border: Array, hidden: int, mode: str, is_before: bool) -> None:
     """A cell is masked or NaT if its source is, or an end of the input that it is turned about."""
     is_duration, is_masked = inner.dtype.kind == "m", isinstance(inner, np.ma.MaskedArray)
     cells = np.ma.filled(inner, 0) if is_masked else inner
@@ -243,10 +245,14 @@ def _reflect_oddly(inner: Array, border: Array, hidden: int, mode: str) -> None:
         reached[:first_lap] = _trace(flags | flags[-1:], first_lap, hidden, mode)
         return reached
 
-    if cells.dtype.isbuiltin != 2 and cells.dtype.kind in "biufcm":  # Not another package's.
+    if is_duration or has_kernels(cells.dtype):
         native = cells.dtype.newbyteorder("=")
         numbers = cells.astype(native, copy=False).view(np.int64 if is_duration else native)
-        target[...] = _trace(numbers, len(border), hidden, mode, reflect_type="odd").view(native)
+        # The kernels get the array the right way round, since their rounding follows that.
+        turn = slice(None, None, -1 if is_before else 1)
+        widths = {0: (-len(inner) - hidden, hidden + len(border))[turn]}
+        found = _core.pad(numbers[turn], widths, mode, {"reflect_type": "odd"}, None, "K", False)
+        target[turn] = found.view(native)
     else:
         turn_over(cells, target, hidden, shared)
     if is_duration and (missing := np.isnat(cells)).any():

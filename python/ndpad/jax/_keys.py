@@ -25,7 +25,8 @@ def pad_keys(request: Request, pad: Callable[[Request], Any]) -> Any:
         if isinstance(value, int | np.integer) and value == 0:
             return 0
         if not (holds_keys(value) and value.dtype == array.dtype):
-            raise TypeError(f"pad: the fill value {reprlib.repr(value)} is not a {array.dtype}")
+            given = f"of dtype {value.dtype}" if holds_keys(value) else reprlib.repr(value)
+            raise TypeError(f"pad: the fill value {given} is not a {array.dtype}")
         if id(value) not in numbers:  # With interior, all sides must have one number.
             first = 1 + sum(each.size for each in fills)
             numbers[id(value)] = np.arange(first, first + value.size).reshape(value.shape).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 from ndpad._calls.padding import DType
 from ndpad._lowering.host import NumpyStyleHost, Reduction
 from ndpad.mlx._memory import describe
-from ndpad.mlx._older import where
+from ndpad.mlx._older import readable, where
 
 
 class MlxHost(NumpyStyleHost):
@@ -33,12 +33,13 @@ class MlxHost(NumpyStyleHost):
     def flip(self, array: Any, axis: int) -> Any:
         # Older releases have no mx.flip, and lose the derivative of one reversed cell.
         step = -1 if array.shape[axis] > 1 else 1
-        return array[(slice(None),) * axis + (slice(None, None, step),)]
+        return readable(array[(slice(None),) * axis + (slice(None, None, step),)])
 
     def where(self, condition: Any, chosen: Any, other: Any) -> Any:
         return where(condition, chosen, other)
 
     def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
+        array = readable(array)
         if count == array.shape[axis]:
             return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
         return super().slice(array, axis, start, count)

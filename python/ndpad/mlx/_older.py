@@ -8,6 +8,12 @@ from ndpad._versions import is_older
 
 # If only some operands of a select or an assignment have tangents, mx.jvp is wrong or crashes.
 HAS_FAULTY_JVP = is_older(mx.__version__, 0, 32, 2)
+# Operations on a reversed view read the wrong memory. Release 0.29.0 does so, and 0.31.1 does not.
+_MISREADS_VIEWS = is_older(mx.__version__, 0, 31, 1)
+
+
+def readable(array: Any) -> Any:
+    return mx.contiguous(array) if _MISREADS_VIEWS else array
 
 
 def where(condition: Any, chosen: Any, other: Any) -> Any:
