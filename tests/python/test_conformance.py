@@ -276,6 +276,14 @@ def test_ties_share_a_tangent_in_the_lowering(mode):
     np.testing.assert_array_equal(actual, expected)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "complex64"])
+def test_the_gradient_of_a_batch_of_ramps(dtype):
+    batch = torch.tensor([[90, 0], [0, 0], [np.inf, 3]]).to(getattr(torch, dtype)).requires_grad_()
+    padded = torch.vmap(partial(ndpad.pad, pad_width=(4, 2), mode="linear_ramp"))(batch)
+    (grad,) = torch.autograd.grad(padded, batch, torch.ones_like(padded))
+    assert grad.tolist() == [[2.5, 1.5]] * 3
+
+
 def test_a_tpu_refuses_what_needs_float64():
     def export(mode, dtype):
         function = jax.jit(partial(ndpad.pad, pad_width=2, mode=mode))

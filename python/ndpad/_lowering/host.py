@@ -10,7 +10,7 @@ Reduction: TypeAlias = Literal["sum", "max", "min"]
 
 
 class Host(Sizes, Protocol):
-    """Its arrays also have ``shape``, ``ndim``, ``reshape``, ``any`` and Python's operators."""
+    """Its arrays also have ``shape``, ``ndim``, ``reshape`` and Python's operators."""
 
     # Without it, floats are computed in float32, and integers exactly or not at all.
     has_float64: bool
@@ -52,6 +52,9 @@ class Host(Sizes, Protocol):
         """``chosen`` may be a small number. Where it is -0.0, the result may be 0.0."""
 
     def negative(self, array: Any) -> Any: ...
+
+    def any(self, array: Any) -> Any:
+        """Over all the cells of one item, ready to broadcast against the array."""
 
     def floor(self, array: Any) -> Any: ...
 
@@ -121,6 +124,9 @@ class NumpyStyleHost:
 
     def negative(self, array: Any) -> Any:
         return -array
+
+    def any(self, array: Any) -> Any:
+        return array.any()
 
     def floor(self, array: Any) -> Any:
         return self.functions.floor(array)

@@ -43,7 +43,7 @@ class Ramp:
 
     def any_flat(self) -> Any:
         """If any line is flat, NumPy divides the distance by the width on all of them."""
-        return _all([step == 0 for step in self._steps]).any()
+        return self._host.any(_all([step == 0 for step in self._steps]))
 
     def values(self, distances: Any, any_flat: Any) -> Any:
         host = self._host

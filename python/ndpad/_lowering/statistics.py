@@ -71,8 +71,8 @@ def _mean_in_integers(host: Host, values: Any, axis: int) -> Any:
     name, cells = host.dtype(values)[0], values.shape[axis]
     if name.endswith("64") or not are_known(cells) or cells > _MOST_CELLS_IN_INTEGERS:
         raise TypeError(
-            f"pad: a mean or a median from {cells} values of {name} needs float64, which this device lacks; "
-            "pad on the CPU, or convert the array to floats"
+            f"pad: a mean or a median from {cells} values of {name} needs float64, which this "
+            "device lacks; pad on the CPU, or convert the array to floats"
         )
     values = host.cast(values, "uint32" if name == "uint32" else "int32")
     # The whole sum could overflow. That of the quotients can only wrap around and back.

@@ -34,6 +34,10 @@ class MlxHost(NumpyStyleHost):
             return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
         return super().slice(array, axis, start, count)
 
+    def cast(self, array: Any, name: str) -> Any:
+        """MLX would give a condition a tangent of zeros, which an infinity turns into NaN."""
+        return super().cast(mx.stop_gradient(array) if array.dtype == mx.bool_ else array, name)
+
     def complex(self, real: Any, imaginary: Any) -> Any:
         return real + imaginary * 1j
 

@@ -20,9 +20,9 @@ from ndpad.torch._fake import empty_result
 class TorchHost(NumpyStyleHost):
     """Under ``torch.jit.trace``, sizes are tensors."""
 
-    def __init__(self, has_float64: bool = True) -> None:
+    def __init__(self, has_float64: bool = True, is_batch: bool = False) -> None:
         super().__init__(torch)
-        self.has_float64 = has_float64
+        self.has_float64, self._is_batch = has_float64, is_batch
 
     def larger(self, first: Size, second: Size) -> Size:
         if isinstance(first, Tensor) or isinstance(second, Tensor):
@@ -113,6 +113,9 @@ class TorchHost(NumpyStyleHost):
         # Its own keeps the sign of a complex number's zeros.
         return torch.complex(-array.real, -array.imag) if array.is_complex() else -array
 
+    def any(self, array: Any) -> Any:
+        return array.any(tuple(range(1, array.ndim)), True) if self._is_batch else array.any()
+
     def reduce(self, reduction: Reduction, array: Any, axis: int) -> Any:
         name = reduction if reduction == "sum" else f"a{reduction}"
         return getattr(array, name)(axis, keepdim=True)
@@ -165,8 +168,14 @@ def _is_never_negative(size: Size) -> bool:
 
 
 def run_lowered(
-    operation: Operation, tensor: Tensor, padding: Padding, order: str, primal: Tensor | None
+    operation: Operation,
+    tensor: Tensor,
+    padding: Padding,
+    order: str,
+    primal: Tensor | None,
+    is_batch: bool = False,
 ) -> Tensor:
+    """If ``is_batch``, each index of the first axis gets what it would alone, as vmap needs."""
     name = DTYPES[tensor.dtype][0]
     if name.startswith(("float8", "float4")) and torch.onnx.is_in_onnx_export():
         raise TypeError(f"{operation}: ONNX cannot join arrays of {name}; pad before converting")
@@ -179,7 +188,9 @@ def run_lowered(
         tensor = TorchHost().checked(tensor, marked)
     is_moved = tensor.is_mps and operation == "pad" and rounds_to_integers(name, padding)
     source = tensor.cpu() if is_moved else tensor  # MPS has no float64.
-    result: Tensor = lower(TorchHost(not source.is_mps), operation, source, padding, primal)
+    result: Tensor = lower(
+        TorchHost(not source.is_mps, is_batch), operation, source, padding, primal
+    )
     result = result.to(tensor.device) if is_moved else result
     # Traces have no strides, and subclasses and vmap lay out their own parts.
     if loses_checks() or type(tensor) is not Tensor or torch._C._are_functorch_transforms_active():
