@@ -175,17 +175,23 @@ def dynamic(tensors):
     return (tuple(dict.fromkeys(range(each.ndim), torch.export.Dim.AUTO) for each in tensors),)
 
 
+def exported(program, tensors, shapes=None):
+    whole = torch.export.export(Module(program.trace), tensors, dynamic_shapes=shapes, strict=False)
+    module = whole.module()
+    module.graph.eliminate_dead_code()  # A call that was refused leaves its node behind.
+    module.recompile()
+    return module
+
+
 def torch_export(cases, examples):
     program, tensors = Program(cases), tuple(map(to_torch, examples))
-    module = torch.export.export(
-        Module(program.trace), tensors, dynamic_shapes=dynamic(tensors), strict=False
-    ).module()
+    module = exported(program, tensors, dynamic(tensors))
     return lambda arrays: program.outcomes(map(from_torch, module(*map(to_torch, arrays))))
 
 
 def torch_export_under_vmap(cases, examples):
     program, tensors = Program(cases), tuple(map(to_torch, examples))
-    module = torch.vmap(torch.export.export(Module(program.trace), tensors, strict=False).module())
+    module = torch.vmap(exported(program, tensors))
 
     def run(arrays):
         results = module(*(to_torch(with_neighbours(each)) for each in arrays))
