@@ -10,7 +10,7 @@ from ndpad._calls.request import Request, rename
 from ndpad._calls.types import Mode, PadWidth
 from ndpad._fronts import front_for, is_tensor
 from ndpad._numpy.halo import fill_by_route
-from ndpad._numpy.routes import is_masked, overrides_numpy
+from ndpad._numpy.routes import data_of, overrides_numpy
 
 _ArrayT = TypeVar("_ArrayT")
 
@@ -55,7 +55,7 @@ def fill_halo(
         torch_halo.fill_halo(array, pad_width, mode, options)
         return array
     try:
-        data = np.ma.getdata(array) if is_masked(array) else array
+        data = data_of(array)
         if isinstance(data, np.ndarray) and not overrides_numpy(data):
             fill_by_route(array, pad_width, mode, options)
         elif "cupy" in sys.modules and isinstance(array, sys.modules["cupy"].ndarray):

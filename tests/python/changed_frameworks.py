@@ -3,6 +3,7 @@
 Importing a framework is slow, so one process tries many changes, each on a fresh import of ndpad.
 """
 
+import ctypes
 import importlib
 import pkgutil
 import sys
@@ -96,8 +97,12 @@ def use_jax(ndpad):
 def change_jax():
     import jax
 
-    def refuse(*_, **__):
-        raise jax.errors.JaxRuntimeError("the handler's API version is incompatible")
+    register_target = jax.ffi.register_ffi_target
+    # It leaves its version at 0.0, which XLA refuses as it will one day refuse ndpad's.
+    outdated = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(lambda frame: None)
+
+    def register_outdated(name, handler, platform):
+        register_target(f"outdated {name}", jax.ffi.pycapsule(outdated), platform)
 
     # What JAX queues before it starts must not be refused, so an import registers nothing.
     with mock.patch.object(jax.ffi, "register_ffi_target") as register:
@@ -105,7 +110,7 @@ def change_jax():
     register.assert_not_called()
     jax.config.update("jax_num_cpu_devices", 2)  # This raises if JAX has started.
 
-    check(mock.patch.object(jax.ffi, "register_ffi_target", refuse), use_jax)
+    check(mock.patch.object(jax.ffi, "register_ffi_target", register_outdated), use_jax)
     for path in [
         "extend.core.Primitive",
         "interpreters.ad",

@@ -28,7 +28,7 @@ def with_room_for_text(arrays: Arrays, options: dict[str, Any], out: Any) -> Arr
 def _longest(fills: Any, dtype: np.dtype[Any]) -> int:
     if fills is None or fills is np.ma.masked:
         return 0
-    if isinstance(fills, dict | list | tuple) or getattr(fills, "ndim", 0):
+    if isinstance(fills, dict | list | tuple) or getattr(fills, "ndim", 0) > 0:
         values = fills.values() if isinstance(fills, dict) else fills
         return max((_longest(each, dtype) for each in values), default=0)
     return len(as_text(fills, dtype))

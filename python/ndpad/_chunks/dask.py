@@ -102,7 +102,7 @@ def _joinable(array: Any) -> Any:
 def _with_usable_fill(block: Any) -> Any:
     if not (is_masked(block) and isinstance(block.view().fill_value, bytes)):
         return block
-    return np.ma.MaskedArray(block, fill_value=np.zeros((), block.dtype))
+    return np.ma.MaskedArray(block, fill_value=block.dtype.type(0))
 
 
 def _meaning(like: Array, parsed: Parsed, side: Side, call: Call) -> Any:

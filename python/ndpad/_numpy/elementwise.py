@@ -258,7 +258,7 @@ def _reflect_oddly(inner: Array, border: Array, hidden: int, mode: str, is_befor
     if is_duration and (missing := np.isnat(cells)).any():
         target[reach(missing)] = "NaT"
     if is_masked:
-        np.ma.getmask(border)[...] = reach(np.ma.getmaskarray(inner))
+        np.ma.getmaskarray(border)[...] = reach(np.ma.getmaskarray(inner))
 
 
 def _trace(labels: Array, count: int, hidden: int, mode: str, **options: Any) -> Array:

@@ -20,9 +20,14 @@ def overrides_numpy(array: object) -> bool:
     return getattr(type(array), "__array_function__", default) is not default
 
 
+def data_of(array: Any) -> Any:
+    """What is under a mask keeps its own type."""
+    return array.data if is_masked(array) else array
+
+
 def as_array(array: Any, operation: str = "pad") -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
-    data = array.data if is_masked(array) else array
+    data = data_of(array)
     if overrides_numpy(data) or (
         hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray | np.generic)
     ):
