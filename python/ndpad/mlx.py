@@ -13,6 +13,7 @@ from ndpad._calls.types import STATISTICS
 from ndpad._core import Rule
 from ndpad._fronts.mlx.front import run
 from ndpad._fronts.mlx.memory import describe
+from ndpad._fronts.mlx.older import HAS_FAULTY_JVP, where
 
 __all__ = ["pad"]
 
@@ -115,6 +116,9 @@ def _one_value(values: mx.array) -> mx.array:
 def _fill(padded: mx.array, widths: list[tuple[int, int]], value: mx.array) -> mx.array:
     """The value stays in the graph, so it can be traced and has a gradient."""
     value = _one_value(value)
+    if HAS_FAULTY_JVP:
+        body = [size - sum(pair) for size, pair in zip(padded.shape, widths, strict=True)]
+        return where(pad(mx.ones(body, mx.bool_), widths), padded, value)
     for axis, pair in enumerate(widths):
         for side, width in enumerate(pair):
             if width > 0:

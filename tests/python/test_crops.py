@@ -79,6 +79,13 @@ def test_integers_are_refused_where_the_cropped_lines_are_too_many(pad):
     assert result[0, 7] == pytest.approx(63)
 
 
+@pytest.mark.parametrize(("edge", "expected"), [(1, 63), (-1, 62)])
+def test_a_cropped_border_decides_for_masked_cells_too(edge, expected):
+    array = np.ma.array([[edge, 90]], mask=[[False, True]])
+    result = ndpad.pad(array, ((500, -500), (10, 0)), "linear_ramp", end_values=((90, 0), (0, 0)))
+    assert result[0, 7] == expected
+
+
 MEMORY = """
 import numpy as np, ndpad
 from pad_files import little_memory
@@ -98,6 +105,15 @@ for array in (
             result = ndpad.pad(array, widths, mode, **options)
         corner = ndpad.pad(np.ones((56,) * array.ndim, "f4"), (8, 0), mode, **options)
         assert np.array_equal(result, corner), (array.shape, mode)
+
+line = np.ones(12_000, "i8")
+rows = [np.lib.stride_tricks.sliding_window_view(line.astype(t), 6000) for t in (">i8", "m8[s]")]
+hidden = np.broadcast_to(np.arange(6000) == 3000, rows[0].shape)
+for array in (*rows, np.ma.array(rows[0], mask=hidden)):
+    for mode, options in (calls[1], calls[-1]):
+        with little_memory():
+            result = ndpad.pad(array, (8, -5900), mode, **options)
+        assert (result == array[0, 0]).all(), (array.dtype, mode)
 
 size = 100_000
 array, grad = np.arange(size, dtype="f4")[None], np.ones((size + 1, 1), "f4")

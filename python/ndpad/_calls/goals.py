@@ -46,4 +46,4 @@ def growth(sizes: symbolic.Sizes, axis: int, size: Size, target: Size) -> Size:
     if sizes.exceeds(size, target):
         rule = "set crop to cut the array"
         raise refusal(ValueError, f"the target is smaller than the shape on axis {axis}; {rule}")
-    return sizes.checked_size(target - size, target - size)
+    return sizes.checked_width(target - size)

@@ -122,7 +122,7 @@ def _altered(host: Host, array: Any, images: Any, border: Border, padding: Paddi
     """Each image that is mirrored is negated, or comes from the other side of the globe."""
     if border.rule.family is Family.signed_mirror:
         name = host.dtype(array)[0]
-        altered = host.cast(-host.cast(images, numbers.carrier(name)), name)
+        altered = host.cast(host.negative(host.cast(images, numbers.carrier(name))), name)
     else:
         altered = across_the_globe(host, images, padding)
     if _is_one_lap(host, border, array.shape[border.axis]):

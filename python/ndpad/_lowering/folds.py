@@ -23,8 +23,8 @@ def fold_axis(host: Host, grad: Any, padding: Padding, axis: int, values: Any) -
         return pad_axis(host, grad, uniform(negated, EMPTY), axis)
     if not are_known(size, *widths):
         raise NotImplementedError(
-            f"the gradient of axis {axis} in mode '{borders[0].rule.mode}' needs its size and widths, "
-            f"but they are the symbols {size} and {widths}; differentiate pad instead"
+            f"the gradient of axis {axis} in mode '{borders[0].rule.mode}' needs its size and "
+            f"widths, but they are the symbols {size} and {widths}; differentiate pad instead"
         )
     terms = _core.axis_terms(size, widths, rules)
     parts = []

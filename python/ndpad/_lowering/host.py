@@ -10,7 +10,7 @@ Reduction: TypeAlias = Literal["sum", "max", "min"]
 
 
 class Host(Sizes, Protocol):
-    """Its arrays also have ``shape``, ``ndim``, ``reshape``, ``any`` and Python's operators."""
+    """Its arrays also have ``shape``, ``ndim``, ``reshape`` and Python's operators."""
 
     # Without it, floats are computed in float32, and integers exactly or not at all.
     has_float64: bool
@@ -51,6 +51,11 @@ class Host(Sizes, Protocol):
     def where(self, condition: Any, chosen: Any, other: Any) -> Any:
         """``chosen`` may be a small number. Where it is -0.0, the result may be 0.0."""
 
+    def negative(self, array: Any) -> Any: ...
+
+    def any(self, array: Any) -> Any:
+        """Over all the cells of one item, ready to broadcast against the array."""
+
     def floor(self, array: Any) -> Any: ...
 
     def round(self, array: Any) -> Any:
@@ -84,8 +89,8 @@ class NumpyStyleHost:
     def exceeds(self, size: Size, limit: Size) -> bool:
         return not size <= limit
 
-    def checked_size(self, size: Size, margin: Size) -> Size:
-        return size
+    def checked_width(self, width: Size) -> Size:
+        return width
 
     def checked(self, array: Any, margins: Sequence[Size]) -> Any:
         return array
@@ -116,6 +121,12 @@ class NumpyStyleHost:
 
     def where(self, condition: Any, chosen: Any, other: Any) -> Any:
         return self.functions.where(condition, chosen, other)
+
+    def negative(self, array: Any) -> Any:
+        return -array
+
+    def any(self, array: Any) -> Any:
+        return array.any()
 
     def floor(self, array: Any) -> Any:
         return self.functions.floor(array)

@@ -18,6 +18,11 @@ def overrides_numpy(array: object) -> bool:
     return getattr(type(array), "__array_function__", default) is not default
 
 
+def data_of(array: Any) -> Any:
+    """What is under a mask keeps its own type."""
+    return array.data if is_masked(array) else array
+
+
 def is_foreign(array: object) -> bool:
     is_tensor = hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray | np.generic)
     return is_tensor or overrides_numpy(array)
@@ -25,7 +30,7 @@ def is_foreign(array: object) -> bool:
 
 def as_array(array: Any) -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
-    data = array.data if is_masked(array) else array
+    data = data_of(array)
     if is_foreign(data):
         raise refusal(
             TypeError, f"cannot return a {kind_of(data)}; convert it with numpy.asarray first"

@@ -40,8 +40,7 @@ def pad_sequence(
         return result
     if FRONT.is_recording(tensors):
         options = {"padding_value": padding_value, "padding_side": padding_side}
-        result = FRONT.record(pad_sequence, tensors, batch_first=batch_first, **options)
-        return result
+        return FRONT.record(pad_sequence, tensors, batch_first=batch_first, **options)
     _check(tensors, batch_first, padding_value, padding_side)
     first = tensors[0]
     fill = cell_value(cell_bytes(first.dtype, read_value(padding_value, first.dtype)), first.dtype)
@@ -49,8 +48,7 @@ def pad_sequence(
         raise RuntimeError("pad_sequence: a sequence must have an axis, but the first is 0-d")
     alike = [_as_first(each, first) for each in tensors]
     axis, align = int(not batch_first), _ALIGNS[padding_side]
-    result = stack(alike, axis=axis, align=align, constant_values=fill)
-    return result
+    return stack(alike, axis=axis, align=align, constant_values=fill)
 
 
 def _check(tensors: tuple[Any, ...], batch_first: Any, value: Any, side: Any) -> None:

@@ -4,6 +4,7 @@ Its operands are an array in which it is linear (but for the fills), and for the
 by value, the array that was padded.
 """
 
+import re
 from functools import cache, partial
 from typing import Any, Literal, TypeAlias
 
@@ -40,7 +41,8 @@ def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> A
         wide = [None if each is None else each.astype("float32") for each in (array, primal)]
         return bind(operation, wide[0], padding.without_fills(), wide[1]).astype(array.dtype)
     if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
-        data = bind(operation, jax.random.key_data(array), padding.with_unpadded_axis(array.ndim))
+        padding = padding.without_fills().with_unpadded_axis(array.ndim)  # See keys.py for fills.
+        data = bind(operation, jax.random.key_data(array), padding)
         return jax.random.wrap_key_data(data, impl=jax.random.key_impl(array))
     operands = [array] if primal is None else [array, primal]
     if _primitive is None:
@@ -50,10 +52,9 @@ def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> A
 
 def _without_primitive(*operands: Any, operation: Step, padding: Padding) -> Any:
     """JAX then derives the gradients and the batches from its own operations."""
-    # In 32 bits, the mean or ramp of integers could be a unit off the kernels'.
-    is_integer = jnp.issubdtype(operands[0].dtype, jnp.integer)
-    with jax.enable_x64(is_integer or jax.config.jax_enable_x64):
-        return _in_jax(*operands, operation=operation, padding=padding)
+    has_float64 = jax.default_backend() in ("cpu", "gpu")
+    with jax.enable_x64(has_float64 or jax.config.jax_enable_x64):
+        return _in_jax(*operands, operation=operation, padding=padding, has_float64=has_float64)
 
 
 # Outside a trace, this finds the compiled program without running any Python.
@@ -161,7 +162,7 @@ def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Pa
     is_exported = module.lowering_parameters.for_export
     if operation == "pad_tangent" or is_exported or not are_known(*array.shape, *padding.widths):
         return in_jax()
-    is_packed = array.dtype != bool and jax.dtypes.itemsize_bits(array.dtype) < 8
+    is_packed = re.match(r"(u?int|float)[1-7](\D|$)", array.dtype.name) is not None
     if is_packed or _is_partitioned(module):
         return in_jax()
     widths = np.array(padding.widths, np.int64)
@@ -189,14 +190,14 @@ def _has_handler(platform: str) -> bool:
     return True
 
 
-def _lower_on(platform: str, context: Any, *operands: Any, **parameters: Any) -> Any:
+def _lower_on(platform: str | None, context: Any, *operands: Any, **parameters: Any) -> Any:
     try:
-        if _has_handler(platform):
-            return _lower_to_kernels(context, *operands, **parameters)
+        rule = _lower_to_kernels if platform and _has_handler(platform) else _lower_in_jax
+        return rule(context, *operands, **parameters)
     except AttributeError as error:  # The context is one of JAX's internal types.
         warn_slower("jax", error)
-    with jax.enable_x64():
-        return _lower_in_jax(context, *operands, **parameters)
+    rule = mlir.lower_fun(_without_primitive, multiple_results=False)
+    return rule(context, *operands, **parameters)
 
 
 def _batch_if_able(batch: Any, operands: Any, axes: Any, **parameters: Any) -> Any:
@@ -213,7 +214,7 @@ if HAS_PRIMITIVES:
     ad.primitive_jvps[_primitive] = _jvp
     ad.primitive_transposes[_primitive] = _transpose
     batching.fancy_primitive_batchers[_primitive] = _batch_if_able
-    mlir.register_lowering(_primitive, _lower_in_jax)
+    mlir.register_lowering(_primitive, partial(_lower_on, None))
     mlir.register_lowering(_primitive, partial(_lower_on, "cpu"), "cpu")
     if _core.cuda_built():
         mlir.register_lowering(_primitive, partial(_lower_on, "CUDA"), "cuda")

@@ -1,5 +1,6 @@
 """MLX's arrays: by our kernels on a CPU stream, and by MLX's own operations otherwise."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import mlx.core as mx
@@ -10,9 +11,12 @@ from ndpad._calls.symbolic import padded_shape, result_shape
 from ndpad._fronts.front import Front
 from ndpad._fronts.mlx.host import MlxHost
 from ndpad._fronts.mlx.memory import check_size, describe, have_values, is_traced, run_kernels
+from ndpad._fronts.mlx.older import HAS_FAULTY_JVP, where
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._lowering.lower import lower, rounds_to_integers
 from ndpad._lowering.tangent import pad_tangent
+
+_FUNCTIONS = SimpleNamespace(ones_like=mx.ones_like, where=where)
 
 
 class MlxFront(Front):
@@ -42,7 +46,7 @@ def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> 
     dtype, rules = describe(array.dtype), padding.rules
     check_size(result_shape(operation, dtype, array.shape, padding, getattr(primal, "shape", None)))
     values = {None if rule.reads_input else rule.value for rule in padding.shown_rules()}
-    only_grows = operation == "pad" and min(padding.widths, default=0) >= 0
+    only_grows = operation == "pad" and not HAS_FAULTY_JVP and min(padding.widths, default=0) >= 0
     if not only_grows or len(values) != 1 or None in values or rules.gaps or rules.channel_fills:
         # A new handle, because indexing assigns to the handle.
         return mx.array(lower(host, operation, array, padding, primal))
@@ -65,7 +69,7 @@ def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
             if operation == "pad" and not mx.issubdtype(array.dtype, mx.inexact):
                 return mx.zeros_like(run(operation, array, padding))
             if operation == "pad":
-                return pad_tangent(run, mx, array, tangent, padding)
+                return pad_tangent(run, _FUNCTIONS, array, tangent, padding)
             return run(operation, tangent, padding, primal)
 
     def vjp(array: Any, grad: Any, _: Any) -> Any:
@@ -74,7 +78,7 @@ def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
             if not mx.issubdtype(array.dtype, mx.inexact):
                 return mx.zeros_like(array)
             if operation == "pad_vjp":
-                return pad_tangent(run, mx, primal, grad, padding)
+                return pad_tangent(run, _FUNCTIONS, primal, grad, padding)
             if operation == "pad_adjoint":
                 return run("pad", grad, padding.without_fills())
             padded = None if padding.rules.is_linear else array

@@ -7,6 +7,7 @@ import numpy as np
 
 from ndpad._calls.padding import DType
 from ndpad._fronts.mlx.memory import describe
+from ndpad._fronts.mlx.older import readable, where
 from ndpad._lowering.host import NumpyStyleHost, Reduction
 
 
@@ -29,13 +30,23 @@ class MlxHost(NumpyStyleHost):
     def constants(self, like: Any, data: bytes) -> Any:
         return mx.array(np.frombuffer(data, f"u{like.itemsize}")).view(like.dtype)
 
+    def flip(self, array: Any, axis: int) -> Any:
+        # Older releases have no mx.flip, and lose the derivative of one reversed cell.
+        step = -1 if array.shape[axis] > 1 else 1
+        return readable(array[(slice(None),) * axis + (slice(None, None, step),)])
+
+    def where(self, condition: Any, chosen: Any, other: Any) -> Any:
+        return where(condition, chosen, other)
+
     def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
+        array = readable(array)
         if count == array.shape[axis]:
             return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
         return super().slice(array, axis, start, count)
 
-    def flip(self, array: Any, axis: int) -> Any:
-        return array[(slice(None),) * axis + (slice(None, None, -1),)]  # mx.flip is new in 0.32.
+    def cast(self, array: Any, name: str) -> Any:
+        """MLX would give a condition a tangent of zeros, which an infinity turns into NaN."""
+        return super().cast(mx.stop_gradient(array) if array.dtype == mx.bool_ else array, name)
 
     def complex(self, real: Any, imaginary: Any) -> Any:
         return real + imaginary * 1j
@@ -48,7 +59,7 @@ class MlxHost(NumpyStyleHost):
         extreme = super().reduce(reduction, fixed, axis)
         is_infinite, takes = mx.isinf(extreme), fixed == extreme
         # These are zeros with the cells' derivatives, or else the infinities themselves.
-        moving = mx.where(takes, mx.where(is_infinite, 0, fixed) - array, 0)
+        moving = where(takes, mx.where(is_infinite, 0, fixed) - array, 0)
         share = moving.sum(axis, keepdims=True) / takes.sum(axis, keepdims=True).astype(array.dtype)
         return extreme - share
 

@@ -11,18 +11,18 @@ from ndpad._calls.padding import Padding, describe, read_padding
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Call
 from ndpad._fronts.front import Front
-from ndpad._fronts.numpy.out import pad_into
+from ndpad._fronts.numpy.pads import pad_into, pad_into_new
 from ndpad._joins.joiner import Arrays, mixed_kinds
 from ndpad._joins.text import with_room_for_text
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._numpy.halo import fill_by_route
 from ndpad._numpy.routes import (
     as_array,
+    data_of,
     is_foreign,
     is_masked,
     kind_of,
     overrides_numpy,
-    pad_by_route,
     with_settings_of,
 )
 
@@ -38,7 +38,7 @@ class NumpyFront(Front):
         if operation != "pad":
             return _gradient(request)
         call = Call(pad_width, mode, options, out, order, False)
-        return (pad_by_route if out is None else pad_into)(as_array(array), call)
+        return (pad_into_new if out is None else pad_into)(as_array(array), call)
 
     def items(self, arrays: Arrays) -> _core.Items | None:
         return _core.numpy_items(arrays)
@@ -88,9 +88,9 @@ def _fill_halo(array: Any, pad_width: Any, mode: Any, options: dict[str, Any]) -
     if not isinstance(array, np.ndarray):
         problem = "in place; pass an array of NumPy, PyTorch or CuPy"
         raise refusal(TypeError, f"cannot write to a {kind_of(array)} {problem}")
-    if overrides_numpy(array):
+    if overrides_numpy(data := data_of(array)):
         problem = "may give numbers another meaning; pass numpy.asarray of it, which is a view"
-        raise refusal(TypeError, f"a {kind_of(array)} {problem}")
+        raise refusal(TypeError, f"a {kind_of(data)} {problem}")
     fill_by_route(array, pad_width, mode, options)
 
 

@@ -23,8 +23,7 @@ def dispatch(
     if result is not NotImplemented:
         return result
     if MEMORY.reaches(tensor) and (primal is None or MEMORY.reaches(primal)):
-        result = NdPad.apply(Step(operation, padding, order, compute, dispatch), tensor, primal)
-        return result
+        return NdPad.apply(Step(operation, padding, order, compute, dispatch), tensor, primal)
     if not is_dense(tensor):
         raise refusal(
             TypeError, "the tensor must be dense, not sparse, nested or quantized", operation

@@ -19,7 +19,7 @@ DTYPES: dict[torch.dtype, DType] = {
 }
 
 
-def _untraced(function: Callable[[], Any]) -> Any:
+def untraced(function: Callable[[], Any]) -> Any:
     """Tracers belong to a thread, so tensors are real in another one."""
     if not any(is_tracing() for is_tracing in TRACERS):
         return function()
@@ -36,12 +36,12 @@ def cell_bytes(dtype: torch.dtype, value: Any) -> bytes:
         cells = torch.empty(2, dtype=dtype, device="cpu").fill_(value)
         return ctypes.string_at(cells.data_ptr(), dtype.itemsize)
 
-    data: bytes = _untraced(cast)
+    data: bytes = untraced(cast)
     return data
 
 
 def cell_value(data: bytes, dtype: torch.dtype) -> Any:
-    return _untraced(lambda: torch.frombuffer(bytearray(data), dtype=dtype).item())
+    return untraced(lambda: torch.frombuffer(bytearray(data), dtype=dtype).item())
 
 
 def fill_bytes(like: torch.Tensor, value: Any) -> bytes:

@@ -1,29 +1,35 @@
 """PyTorch's own operations, as the lowering takes them."""
 
 import sys
+import traceback
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
-from ndpad._calls.symbolic import Size, are_known, result_shape
-from ndpad._fronts.torch.elements import DTYPES, cell_value
+from ndpad._calls.symbolic import Size, result_shape
+from ndpad._fronts.torch.elements import DTYPES, cell_value, untraced
 from ndpad._fronts.torch.fake import empty_result
 from ndpad._fronts.torch.private import are_transforms_active
 from ndpad._lowering.host import NumpyStyleHost, Reduction
 from ndpad._lowering.lower import lower, rounds_to_integers
 
+# Before PyTorch 2.7, only the older of the two exporters says that it is running.
+_ONNX_TELLS = not torch.__version__.startswith("2.6.")
+
 
 class TorchHost(NumpyStyleHost):
     """Under ``torch.jit.trace``, sizes are tensors."""
 
-    def __init__(self, has_float64: bool = True) -> None:
+    def __init__(self, has_float64: bool = True, is_batch: bool = False) -> None:
         super().__init__(torch)
-        self.has_float64 = has_float64
+        self.has_float64, self._is_batch = has_float64, is_batch
 
     def larger(self, first: Size, second: Size) -> Size:
         if isinstance(first, Tensor) or isinstance(second, Tensor):
@@ -49,15 +55,13 @@ class TorchHost(NumpyStyleHost):
             torch._check(size <= limit)
         return False
 
-    def checked_size(self, size: Size, margin: Size) -> Size:
-        if are_known(margin) or not loses_checks():
-            return size
-        same = (_zero_unless_negative([margin]) + size).squeeze(0)
-        if torch.jit.is_tracing():
-            return same
-        number = same.item()
-        torch._check(number == size)  # So that later shapes are known as before.
-        return number
+    def checked_width(self, width: Size) -> Size:
+        if isinstance(width, Tensor):
+            return width + _zero_unless_negative([width]).squeeze(0)
+        if not is_dynamo_compiling() and isinstance(width, torch.SymInt):
+            # An exporter rebuilds a symbol from its formula, so only a tensor can carry a check.
+            width.is_never_a_crop = True
+        return width
 
     def checked(self, array: Any, margins: Sequence[Size]) -> Any:
         margins = [each for each in margins if not _is_never_negative(each)]
@@ -72,9 +76,10 @@ class TorchHost(NumpyStyleHost):
         return DTYPES[array.dtype]
 
     def constant(self, like: Any, data: bytes) -> Any:
-        if _is_for_onnx():  # It would pass a number through float32.
-            return self.constants(like, data).reshape(())
-        return like.new_full((), cell_value(data, like.dtype))
+        if _is_for_onnx() and not torch.jit.is_tracing():
+            return self.constants(like, data).reshape(())  # A number would pass through float32.
+        value = cell_value(data, like.dtype)
+        return like.new_full((), int(value) if like.dtype == torch.bool else value)
 
     def constants(self, like: Any, data: bytes) -> Any:
         cells = [data[at : at + like.itemsize] for at in range(0, len(data), like.itemsize)]
@@ -111,6 +116,13 @@ class TorchHost(NumpyStyleHost):
     def complex(self, real: Any, imaginary: Any) -> Any:
         return torch.complex(real, imaginary)
 
+    def negative(self, array: Any) -> Any:
+        # Its own keeps the sign of a complex number's zeros.
+        return torch.complex(-array.real, -array.imag) if array.is_complex() else -array
+
+    def any(self, array: Any) -> Any:
+        return array.any(tuple(range(1, array.ndim)), True) if self._is_batch else array.any()
+
     def reduce(self, reduction: Reduction, array: Any, axis: int) -> Any:
         name = reduction if reduction == "sum" else f"a{reduction}"
         return getattr(array, name)(axis, keepdim=True)
@@ -128,7 +140,12 @@ class TorchHost(NumpyStyleHost):
 
 
 def _is_for_onnx() -> bool:
-    return "torch.onnx" in sys.modules and bool(torch.onnx.is_in_onnx_export())
+    if "torch.onnx" not in sys.modules:
+        return False
+    if torch.onnx.is_in_onnx_export() or _ONNX_TELLS or is_dynamo_compiling():
+        return bool(torch.onnx.is_in_onnx_export())
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(name.startswith("torch.onnx.") for name in callers)
 
 
 def is_exporting() -> bool:
@@ -172,20 +189,33 @@ def _is_never_negative(size: Size) -> bool:
     return bool(least.is_nonnegative and known(size >= 0))
 
 
+def _check_example(operation: Operation, tensor: Tensor, padding: Padding, primal: Any) -> None:
+    example = Padding(tuple(map(int, padding.widths)), padding.rules)
+    padded = None if primal is None else primal.shape
+    result_shape(operation, DTYPES[tensor.dtype], tensor.shape, example, padded)
+
+
 def run_lowered(
-    operation: Operation, tensor: Tensor, padding: Padding, order: str, primal: Tensor | None
+    operation: Operation,
+    tensor: Tensor,
+    padding: Padding,
+    order: str,
+    primal: Tensor | None,
+    is_batch: bool = False,
 ) -> Tensor:
+    """If ``is_batch``, each index of the first axis gets what it would alone, as vmap needs."""
     name = DTYPES[tensor.dtype][0]
     if name.startswith(("float8", "float4")) and _is_for_onnx():
         raise refusal(TypeError, f"ONNX cannot join arrays of {name}; pad before converting")
+    if torch.jit.is_tracing():  # Its sizes are tensors, but the core can check the example's.
+        untraced(partial(_check_example, operation, tensor, padding, primal))
+    if marked := [width for width in padding.widths if hasattr(width, "is_never_a_crop")]:
+        tensor = TorchHost().checked(tensor, marked)
     is_moved = tensor.is_mps and operation == "pad" and rounds_to_integers(name, padding)
     source = tensor.cpu() if is_moved else tensor  # MPS has no float64.
-    try:
-        result: Tensor = lower(TorchHost(not source.is_mps), operation, source, padding, primal)
-    except IndexError:  # The tracer's example failed a check, for which the core has the words.
-        example = Padding(tuple(map(int, padding.widths)), padding.rules)
-        result_shape(operation, DTYPES[tensor.dtype], [*map(int, tensor.shape)], example)
-        raise
+    result: Tensor = lower(
+        TorchHost(not source.is_mps, is_batch), operation, source, padding, primal
+    )
     result = result.to(tensor.device) if is_moved else result
     # Traces have no strides, and subclasses and vmap lay out their own parts.
     if loses_checks() or type(tensor) is not Tensor or are_transforms_active():

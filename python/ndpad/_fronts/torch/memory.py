@@ -1,4 +1,4 @@
-"""What the bindings need to run the kernels on tensors. PyTorch allocates, so results are its own."""
+"""What the bindings need of tensors. PyTorch allocates the results, so they are its own."""
 
 import ctypes
 import math

@@ -109,12 +109,11 @@ def _batched(
 
     padding, tensor = read_stored(tensor, widths, rules), in_front(tensor, axes[0])
     primal = None if primal is None else in_front(primal, axes[-1])
+    padding = padding.with_unpadded_axis(0)
     if operation == "pad_adjoint" or not padding.has_ramp():
-        return call(operation, tensor, padding.with_unpadded_axis(0), order, primal), 0
+        return call(operation, tensor, padding, order, primal), 0
     # A ramp's rounding depends on all its lines, which must not include those of other items.
-    dims = (0, None if primal is None else 0)
-    one = torch.vmap(lambda each, its: run_lowered(operation, each, padding, order, its), dims)
-    return one(tensor, primal), 0
+    return run_lowered(operation, tensor, padding, order, primal, is_batch=True), 0
 
 
 def _define_pad(operation: Operation, extra: str = "") -> None:

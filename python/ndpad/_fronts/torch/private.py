@@ -1,4 +1,4 @@
-"""All the private names of PyTorch that ndpad uses. Without one, it loses speed and nothing else."""
+"""The private names of PyTorch that ndpad uses. Without one, it loses speed and nothing else."""
 
 import sys
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""A pad into an ``out`` that may have a mask, or be a file."""
+"""Chooses the route of a pad, where a copy of the array may be too much: files and large crops."""
 
 from typing import Any
 
@@ -6,12 +6,42 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls.errors import refusal
-from ndpad._calls.types import Array, Call
-from ndpad._numpy.elementwise import pad_with_function
-from ndpad._numpy.routes import is_masked, pad_declined, parse, replace_mask
+from ndpad._calls.types import Array, Call, Parsed
+from ndpad._numpy.elementwise import new_like, pad_with_function
+from ndpad._numpy.routes import is_masked, pad_declined, parse, replace_mask, with_settings_of
 
 # From this size on, no copy of a file is made.
 _LARGE_BYTES = 4 << 20
+# Nor of an array that a computing mode crops.
+_LARGE_CROP_BYTES = 8 << 20
+
+
+def pad_into_new(array: Array, call: Call) -> Array:
+    result: Array = NotImplemented if is_masked(array) else _core.pad(array, *call)
+    if result is not NotImplemented:
+        return result
+    parsed = parse(array, call)
+    call = call._replace(order=parsed.order)
+    if callable(call.mode) or not _crops_in_tiles(array, parsed):
+        return pad_declined(array, parsed, call)
+    from ndpad._chunks.tiles import pad_in_tiles  # Few calls need what it imports.
+
+    result = pad_in_tiles(array, parsed, call, new_like(array, parsed.shape, parsed.order))
+    return with_settings_of(array, result) if is_masked(array) else result
+
+
+def _crops_in_tiles(array: Any, parsed: Parsed) -> bool:
+    """The other routes copy all of the input, and miss the lines of a ramp in a cropped border."""
+    pairs = zip(array.shape, parsed.sides, strict=True)
+    sides = [(size, side) for size, pair in pairs for side in pair]
+    modes = {side.mode for _, side in sides if side.computes and side.width > 0}
+    if not modes or array.dtype.hasobject or 0 in parsed.shape:
+        return False
+    if is_masked(array) and array.mask is np.ma.nomask:
+        return False  # Its data may suit the kernels.
+    if array.nbytes >= _LARGE_CROP_BYTES:
+        return any(side.width < 0 for _, side in sides)
+    return "linear_ramp" in modes and any(side.width < -size for size, side in sides)
 
 
 def pad_into(array: Array, call: Call) -> Array:
@@ -39,9 +69,7 @@ def pad_into(array: Array, call: Call) -> Array:
             with file_like(out) as draft:
                 out[...] = pad_with_function(array, parsed, call.mode, call.options, draft)
             return out
-    # The kernels may have declined only because of out.
-    result = _core.pad(array, *call)
-    result = pad_declined(array, parsed, call) if result is NotImplemented else result
+    result = pad_into_new(array, call)
     np.asarray(out)[...] = np.asarray(result)
     if is_masked(out):
         replace_mask(out, np.ma.getmaskarray(result))
