@@ -94,7 +94,8 @@ const Option& find_option(nb::handle keyword) {
     if (option.name == name) return option;
   }
   fail(Fault::type, "unknown keyword ", shown(keyword),
-       "; besides those of the signature, the keywords are constant_values, end_values, stat_length, reflect_type, ",
+       "; besides those of the signature, the keywords are constant_values, end_values, "
+       "stat_length, reflect_type, ",
        "interior, fill, channel_axis and lon_axis");
 }
 

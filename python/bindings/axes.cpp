@@ -27,7 +27,8 @@ auto border_runs(std::string_view mode, int64_t size, int64_t position, int64_t 
   return runs;
 }
 
-auto axis_terms(int64_t size, const std::array<int64_t, 2>& widths, const std::array<Side, 2>& sides) {
+auto axis_terms(int64_t size, const std::array<int64_t, 2>& widths,
+                const std::array<Side, 2>& sides) {
   Spec spec;
   spec.axes = {{sides[0], sides[1]}};
   spec.axes[0].before.width = widths[0];

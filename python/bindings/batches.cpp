@@ -166,7 +166,9 @@ void define_batches(nb::module_& module) {
              nb::sig("def numpy_items(arrays: object) -> Items | None"));
   module.def(
       "foreign_items",
-      [](const ForeignMemory& memory, const nb::tuple& arrays) { return read_items(memory, arrays); },
+      [](const ForeignMemory& memory, const nb::tuple& arrays) {
+        return read_items(memory, arrays);
+      },
       "memory"_a, "arrays"_a,
       nb::sig("def foreign_items(memory: Memory, arrays: object) -> Items | None"));
   module.def("shapes_as_items", shapes_as_items, "shapes"_a);

@@ -46,8 +46,9 @@ inline Values by_axis(const char* name, nb::handle argument, std::size_t rank,
   Values values(rank);
   if (is_mapping(argument)) {
     if (axes) fail(Fault::value, name, " is a dict by axis, so it takes no axis beside it");
-    for_each_named_axis(name, argument, rank,
-                        [&](std::size_t axis, nb::handle value) { values[axis] = nb::borrow(value); });
+    for_each_named_axis(name, argument, rank, [&](std::size_t axis, nb::handle value) {
+      values[axis] = nb::borrow(value);
+    });
     return values;
   }
   Values given = listed(argument);
@@ -64,7 +65,8 @@ inline Values by_axis(const char* name, nb::handle argument, std::size_t rank,
     given.insert(dots, rank - std::min(rank, given.size()), nb::none());
   }
   if (given.size() > rank) {
-    fail(Fault::value, name, " ", shown(argument), " has more axes than the array, which has ", rank);
+    fail(Fault::value, name, " ", shown(argument), " has more axes than the array, which has ",
+         rank);
   }
   std::move(given.begin(), given.end(), values.end() - std::ssize(given));
   return values;

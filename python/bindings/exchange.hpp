@@ -11,7 +11,14 @@ inline constexpr std::int32_t cpu = 1;
 inline constexpr std::int32_t cuda = 2;
 
 // Later codes are small floats.
-enum class Code : std::uint8_t { signed_integer, unsigned_integer, floating, bfloat = 4, complex, boolean };
+enum class Code : std::uint8_t {
+  signed_integer,
+  unsigned_integer,
+  floating,
+  bfloat = 4,
+  complex,
+  boolean
+};
 
 struct Tensor {
   void* data;

@@ -53,7 +53,8 @@ nb::object carry_out(const Job& job, Run run) {
     return result;
   }
   const std::int64_t bytes = std::max(bytes_of(like.layout), result_bytes);
-  const cpu::HostScope scope(bytes < smallest_threaded_call ? cpu::HostThreads{1} : memory.threads());
+  const cpu::HostScope scope(bytes < smallest_threaded_call ? cpu::HostThreads{1}
+                                                            : memory.threads());
   const std::int64_t moved = operation == Operation::halo ? bytes / cells_per_halo_cell : bytes;
   std::optional<ReleasedGil> released;
   if (moved >= smallest_call_without_gil && !like.holds_objects) released.emplace();
@@ -70,15 +71,16 @@ bool Operands::read(const Memory& memory, nb::handle array, nb::handle given_pri
     if (other.is(array)) return operand.emplace(input), true;
     return memory.view(other, operand.emplace(input)) && operand->is_like(input);
   };
-  return !memory.is_watched() && memory.view(array, input) && read_beside_input(given_primal, primal) &&
-         read_beside_input(given_out, out);
+  return !memory.is_watched() && memory.view(array, input) &&
+         read_beside_input(given_primal, primal) && read_beside_input(given_out, out);
 }
 
 void Operands::check_aliases(const Memory& memory) const {
   if (!out || out->gpu || out->array.is(input.array) || !memory.may_be_mapped(out->array)) return;
   cpu::Aliases aliases(out->data, out->layout);
   for (const Operand* read : {&input, primal ? &*primal : nullptr}) {
-    if (read != nullptr && memory.may_be_mapped(read->array)) aliases.check(read->data, read->layout);
+    if (read != nullptr && memory.may_be_mapped(read->array))
+      aliases.check(read->data, read->layout);
   }
 }
 
@@ -111,7 +113,8 @@ nb::object execute(Operation operation, const Memory& memory, const Operands& op
       seen.plan = planner();
       if (!seen.plan) return declined();
       const bool takes_heap = out == nullptr && !input.gpu;
-      if (seen.repeats) keep(key, *seen.plan, takes_heap ? bytes_of(seen.plan->output_layout()) : 0);
+      if (seen.repeats)
+        keep(key, *seen.plan, takes_heap ? bytes_of(seen.plan->output_layout()) : 0);
     }
     operands.check_aliases(memory);
     const Plan& plan = *seen.plan;

@@ -25,7 +25,8 @@ void define(Scope& scope, const char* name, Result (*function)(Parameters...),
   constexpr std::size_t selves = std::is_same_v<Scope, nb::module_> ? 0 : 1;
   [&]<std::size_t... index>(std::index_sequence<index...>) {
     scope.def(name, function, (static_cast<void>(index), nb::arg().none())..., nb::sig(signature));
-  }(std::make_index_sequence<sizeof...(Parameters) - selves>());
+  }
+  (std::make_index_sequence<sizeof...(Parameters) - selves>());
 }
 
 }  // namespace ndpad::python

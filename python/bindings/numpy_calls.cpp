@@ -74,7 +74,8 @@ std::optional<Plan> plan_call(Operation operation, const Operands& operands, con
     side.value = fills.read(value);
   });
   if (as_numpy) numpy::check(layout.shape, spec);
-  if (is_opaque && !kernels_take(operation, fills.descr(), spec, !operands.out)) return std::nullopt;
+  if (is_opaque && !kernels_take(operation, fills.descr(), spec, !operands.out))
+    return std::nullopt;
   fills.apply_default(spec);
   if (operation != Operation::adjoint && !fills.apply_ramp_precision(given.options, spec) &&
       !is_gradient) {

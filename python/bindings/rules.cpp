@@ -23,7 +23,9 @@ std::span<const std::byte> bytes_of(const Scalar& value) {
   return {value.bytes(), static_cast<std::size_t>(value.dtype().size)};
 }
 
-nb::bytes to_bytes(std::span<const std::byte> bytes) { return nb::bytes(bytes.data(), bytes.size()); }
+nb::bytes to_bytes(std::span<const std::byte> bytes) {
+  return nb::bytes(bytes.data(), bytes.size());
+}
 
 // Ramps promote as NumPy's do, and bfloat16 as float16 does.
 nb::object numpy_twin(DType dtype) {
@@ -31,13 +33,19 @@ nb::object numpy_twin(DType dtype) {
     return owned(PyArray_DescrFromType(types.at(std::countr_zero<std::uint64_t>(dtype.size))));
   };
   switch (dtype.kind) {
-    case Kind::boolean: return owned(PyArray_DescrFromType(NPY_BOOL));
-    case Kind::signed_integer: return by_size({NPY_INT8, NPY_INT16, NPY_INT32, NPY_INT64});
-    case Kind::unsigned_integer: return by_size({NPY_UINT8, NPY_UINT16, NPY_UINT32, NPY_UINT64});
+    case Kind::boolean:
+      return owned(PyArray_DescrFromType(NPY_BOOL));
+    case Kind::signed_integer:
+      return by_size({NPY_INT8, NPY_INT16, NPY_INT32, NPY_INT64});
+    case Kind::unsigned_integer:
+      return by_size({NPY_UINT8, NPY_UINT16, NPY_UINT32, NPY_UINT64});
     case Kind::floating:
-    case Kind::bfloat: return by_size({0, NPY_HALF, NPY_FLOAT, NPY_DOUBLE, NPY_LONGDOUBLE});
-    case Kind::complex: return owned(PyArray_DescrFromType(dtype.size == 8 ? NPY_CFLOAT : NPY_CDOUBLE));
-    case Kind::opaque: break;
+    case Kind::bfloat:
+      return by_size({0, NPY_HALF, NPY_FLOAT, NPY_DOUBLE, NPY_LONGDOUBLE});
+    case Kind::complex:
+      return owned(PyArray_DescrFromType(dtype.size == 8 ? NPY_CFLOAT : NPY_CDOUBLE));
+    case Kind::opaque:
+      break;
   }
   return owned(PyArray_DescrFromType(NPY_DOUBLE));
 }
@@ -83,7 +91,10 @@ void define_rule(nb::module_& module) {
       .value("statistic", Family::statistic);
   nb::class_<Side>(module, "Rule", "What one side of one axis does, whatever its width.")
       .def(
-          "__init__", [](Side* self, std::string_view mode) { new (self) Side{0, parse_mode(mode)}; },
+          "__init__",
+          [](Side* self, std::string_view mode) {
+            new (self) Side{0, parse_mode(mode)};
+          },
           "mode"_a)
       .def_static(
           "constant",
@@ -97,9 +108,14 @@ void define_rule(nb::module_& module) {
       .def_prop_ro(
           "index_map", [](const Side& self) { return to_string(traits_of(self.mode).index_map); },
           "The plain mode that reads the same cells, or 'empty'.")
-      .def_prop_ro("reads_input", [](const Side& self) { return reads_input({1, self.mode}); })
+      .def_prop_ro("reads_input",
+                   [](const Side& self) {
+                     return reads_input({1, self.mode});
+                   })
       .def_prop_ro("selects_by_value",
-                   [](const Side& self) { return selects_by_value({1, self.mode}); })
+                   [](const Side& self) {
+                     return selects_by_value({1, self.mode});
+                   })
       .def_prop_ro(
           "value", [](const Side& self) { return to_bytes(bytes_of(self.value)); },
           "Empty for 0. A ramp's end has the type that the ramp is computed in.")
@@ -236,18 +252,24 @@ void define_rules(nb::module_& module) {
   nb::class_<Rules>(module, "Rules", "A parsed request, less its widths.")
       .def(
           "__init__",
-          [](Rules* self, const std::vector<Side>& sides) { new (self) Rules(with_sides({}, sides)); },
+          [](Rules* self, const std::vector<Side>& sides) {
+            new (self) Rules(with_sides({}, sides));
+          },
           "sides"_a)
       .def_static(
           "from_text",
-          [](std::string_view text, NamedType type) { return Rules(read_rules(text, find_dtype(type))); },
+          [](std::string_view text, NamedType type) {
+            return Rules(read_rules(text, find_dtype(type)));
+          },
           "text"_a, "dtype"_a)
       .def_prop_ro(
           "text", [](const Rules& self) { return write_rules(self.spec()); },
           "The form that stored programs hold.")
-      .def("__repr__", [](const Rules& self) { return join("Rules('", write_rules(self.spec()), "')"); })
+      .def("__repr__",
+           [](const Rules& self) { return join("Rules('", write_rules(self.spec()), "')"); })
       .def(
-          "__eq__", [](const Rules& self, const Rules& other) { return self.spec() == other.spec(); },
+          "__eq__",
+          [](const Rules& self, const Rules& other) { return self.spec() == other.spec(); },
           nb::is_operator(), nb::sig("def __eq__(self, other: object, /) -> bool"))
       .def("__hash__",
            [](const Rules& self) {
@@ -292,8 +314,9 @@ void define_rules(nb::module_& module) {
       .def_prop_ro(
           "is_linear",
           [](const Rules& self) {
-            return !any_side(self.spec(),
-                             [](const Side& side) { return selects_by_value({1, side.mode}); });
+            return !any_side(self.spec(), [](const Side& side) {
+              return selects_by_value({1, side.mode});
+            });
           },
           "Whether the adjoint gives the gradient. Otherwise that needs the input too.")
       .def(
@@ -305,7 +328,8 @@ void define_rules(nb::module_& module) {
       .def("without_fills", without_fills, "What pads a tangent, in the linear modes.")
       .def("with_unpadded_axis", with_unpadded_axis, "axis"_a)
       .def(
-          "initialized", [](const Rules& self) { return Rules(without_empty_borders(self.spec())); },
+          "initialized",
+          [](const Rules& self) { return Rules(without_empty_borders(self.spec())); },
           "With zeros in ``empty`` borders, where a result must depend on its inputs alone.");
 
   define(module, "read_padding", parse_padding,

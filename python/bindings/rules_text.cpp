@@ -103,9 +103,8 @@ std::string write_rules(const Spec& spec) {
   std::string text;
   for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
     const auto& [before, after] = spec.axes[axis];
-    text +=
-        join(text.empty() ? "" : " ", write_side(before),
-             write_marks(spec, axis), " ", write_side(after));
+    text += join(text.empty() ? "" : " ", write_side(before), write_marks(spec, axis), " ",
+                 write_side(after));
   }
   return text;
 }

@@ -135,8 +135,9 @@ struct ParsedGoal {
     const bool is_same = given.kind == "same";
     if (is_same && !axes && rank() > 1 && !is_listed(given.values) && !is_mapping(given.values)) {
       const std::string size = shown(given.values);
-      fail(Fault::value, "same=", size, " could mean the last axis or several; give a size for each, ",
-           "such as (", size, ", ", size, "), or name the axes with axis");
+      fail(Fault::value, "same=", size,
+           " could mean the last axis or several; give a size for each, ", "such as (", size, ", ",
+           size, "), or name the axes with axis");
     }
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (!(is_same && values.is_given[axis]) && !(stride.is(axis, 1) && dilation.is(axis, 1))) {
@@ -154,7 +155,9 @@ struct ParsedGoal {
   [[nodiscard]] Values beside_values(const char* name, nb::handle argument) const {
     if (is_mapping(argument)) return by_axis(name, argument, rank());
     const bool is_one = !is_listed(argument) || nb::len(argument) == 1;
-    const nb::object one = !is_one ? nb::object() : is_listed(argument) ? listed(argument)[0] : nb::borrow(argument);
+    const nb::object one = !is_one               ? nb::object()
+                           : is_listed(argument) ? listed(argument)[0]
+                                                 : nb::borrow(argument);
     Values found = is_one ? Values(rank()) : by_axis(name, argument, rank(), axes);
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (!values.is_given[axis] || found[axis]) continue;
@@ -185,7 +188,9 @@ nb::object solve_widths(nb::handle shape, const nb::tuple& arguments, nb::handle
   }
   Goal goal;
   goal.crop = given.crop;
-  (given.kind == "same" ? goal.same : given.kind == "multiple" ? goal.multiple : goal.target)
+  (given.kind == "same"       ? goal.same
+   : given.kind == "multiple" ? goal.multiple
+                              : goal.target)
       .emplace(parsed.values.numbers);
   if (goal.same) {
     goal.stride = parsed.stride.numbers;
@@ -195,7 +200,8 @@ nb::object solve_widths(nb::handle shape, const nb::tuple& arguments, nb::handle
   Py_ssize_t axis = 0;
   for (const auto [before, after] : reach_goal(parsed.shape.numbers, goal)) {
     const Widths widths = aligned(before + after, parsed.aligns[axis]);
-    PyTuple_SET_ITEM(pairs.ptr(), axis++, nb::make_tuple(widths.before, widths.after).release().ptr());
+    PyTuple_SET_ITEM(pairs.ptr(), axis++,
+                     nb::make_tuple(widths.before, widths.after).release().ptr());
   }
   return pairs;
 }
@@ -292,7 +298,8 @@ nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle in
 Stacking read_stacking(std::size_t rank, nb::handle axis, nb::handle shape, nb::handle multiple,
                        nb::handle align, bool crop) {
   ParsedStacking parsed(rank, axis, shape, multiple, align, nb::none());
-  return {parsed.shape.numbers, parsed.multiple.numbers, std::move(parsed.aligns), crop, parsed.axis};
+  return {parsed.shape.numbers, parsed.multiple.numbers, std::move(parsed.aligns), crop,
+          parsed.axis};
 }
 
 void define_targets(nb::module_& module) {
@@ -302,10 +309,12 @@ void define_targets(nb::module_& module) {
   define(module, "read_goal", read_goal, "def read_goal" OF_GOAL "tuple[typing.Any, ...]");
   define(module, "read_stack_goal", read_stack_goal,
          "def read_stack_goal(rank: int, axis: object, shape: object, multiple: object, align: "
-         "object, read_symbol: object, /) -> tuple[int, list[typing.Any], list[typing.Any], list[str]]");
+         "object, read_symbol: object, /) -> tuple[int, list[typing.Any], list[typing.Any], "
+         "list[str]]");
   define(module, "read_cuts", read_cuts,
          "def read_cuts(shape: object, pad_width: object, interior: object, channel_axis: object, "
-         "read_symbol: object, /) -> tuple[typing.Any, ...] | list[tuple[typing.Any, typing.Any, int]]");
+         "read_symbol: object, /) -> tuple[typing.Any, ...] | list[tuple[typing.Any, typing.Any, "
+         "int]]");
 }
 
 }  // namespace ndpad::python

@@ -41,12 +41,18 @@ const dlpack::Exchange* read_exchange(nb::handle capsule) {
 DType dtype_for(const dlpack::Tensor& tensor) {
   const auto sized = [&](Kind kind) { return DType{kind, tensor.bits / 8}; };
   switch (tensor.code) {
-    case dlpack::Code::signed_integer: return sized(Kind::signed_integer);
-    case dlpack::Code::unsigned_integer: return sized(Kind::unsigned_integer);
-    case dlpack::Code::floating: return sized(Kind::floating);
-    case dlpack::Code::bfloat: return sized(Kind::bfloat);
-    case dlpack::Code::complex: return sized(tensor.bits < 64 ? Kind::opaque : Kind::complex);
-    case dlpack::Code::boolean: return sized(Kind::boolean);
+    case dlpack::Code::signed_integer:
+      return sized(Kind::signed_integer);
+    case dlpack::Code::unsigned_integer:
+      return sized(Kind::unsigned_integer);
+    case dlpack::Code::floating:
+      return sized(Kind::floating);
+    case dlpack::Code::bfloat:
+      return sized(Kind::bfloat);
+    case dlpack::Code::complex:
+      return sized(tensor.bits < 64 ? Kind::opaque : Kind::complex);
+    case dlpack::Code::boolean:
+      return sized(Kind::boolean);
   }
   return sized(Kind::opaque);
 }
@@ -76,7 +82,8 @@ bool TensorMemory::is_watched() const {
 
 bool TensorMemory::view(nb::handle tensor, Operand& operand) const {
   const auto is_its_class = [&](nb::handle each) { return tensor.type().is(each); };
-  if (!inside_operator_ && std::none_of(classes_.begin(), classes_.end(), is_its_class)) return false;
+  if (!inside_operator_ && std::none_of(classes_.begin(), classes_.end(), is_its_class))
+    return false;
   if (!view_by_exchange(tensor, operand) && !ForeignMemory::view(tensor, operand)) return false;
   // Tensors of zeros, and the wrappers of some transforms, have a shape but no memory.
   if (operand.data == nullptr && dense_bytes(operand.layout.shape, 1) != 0) return false;
@@ -121,7 +128,8 @@ bool TensorMemory::view_by_exchange(nb::handle tensor, Operand& operand) const {
 // Memory from PyTorch's own allocator can be resized, until it is shared.
 bool TensorMemory::may_be_mapped(nb::handle tensor) const {
   const nb::object storage = tensor.attr("untyped_storage")();
-  return !nb::cast<bool>(storage.attr("resizable")()) || nb::cast<bool>(storage.attr("is_shared")());
+  return !nb::cast<bool>(storage.attr("resizable")()) ||
+         nb::cast<bool>(storage.attr("is_shared")());
 }
 
 std::pair<nb::object, void*> TensorMemory::allocate(const Operand& like, const Layout& layout,

@@ -1,5 +1,5 @@
-// PyTorch's dialect: all of a usual call of ndpad.torch.pad or pad_sequence. Python takes the others,
-// with the help of read_torch_pad.
+// PyTorch's dialect: all of a usual call of ndpad.torch.pad or pad_sequence. Python takes the
+// others, with the help of read_torch_pad.
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>

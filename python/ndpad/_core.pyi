@@ -1,76 +1,174 @@
 from collections.abc import Sequence
+import enum
 from typing import Any
 
 
 class FillError(ValueError):
     pass
 
-def may_be_file(array: object) -> bool:
-    """Return False if NumPy allocated its memory."""
+class Family(enum.Enum):
+    """How a border gets its cells, as in src/rules/modes.hpp."""
 
-def pad(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool) -> Any: ...
+    constant = 0
 
-def parse(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool) -> tuple[Any, ...]: ...
+    empty = 1
 
-def gradient(primal: object, grad: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object) -> Any: ...
+    index_map = 2
 
-def read_padding(operation: str, dtype: tuple[str, int], rank: int, pad_width: object, mode: object, options: dict[str, Any], is_symbol: object, to_bytes: object) -> tuple[tuple[Any, ...], str]: ...
+    pole = 3
 
-def result_layout(operation: str, dtype: tuple[str, int], input: tuple[Sequence[int], Sequence[int]], padding: tuple[Sequence[int], str], result: str | tuple[Sequence[int], Sequence[int]], primal: tuple[Sequence[int], Sequence[int]] | None = None) -> tuple[list[int], list[int]]: ...
+    signed_mirror = 4
+
+    ramp = 5
+
+    statistic = 6
+
+class Rule:
+    """What one side of one axis does, whatever its width."""
+
+    def __init__(self, mode: str) -> None: ...
+
+    @staticmethod
+    def constant(dtype: tuple[str, int], value: bytes) -> Rule: ...
+
+    @property
+    def mode(self) -> str: ...
+
+    @property
+    def is_odd(self) -> bool: ...
+
+    @property
+    def family(self) -> Family: ...
+
+    @property
+    def index_map(self) -> str:
+        """The plain mode that reads the same cells, or 'empty'."""
+
+    @property
+    def reads_input(self) -> bool: ...
+
+    @property
+    def selects_by_value(self) -> bool: ...
+
+    @property
+    def value(self) -> bytes:
+        """Empty for 0. A ramp's end has the type that the ramp is computed in."""
+
+    @property
+    def stat_length(self) -> int | None: ...
+
+class Rules:
+    """A parsed request, less its widths."""
+
+    def __init__(self, sides: Sequence[Rule]) -> None: ...
+
+    @staticmethod
+    def from_text(text: str, dtype: tuple[str, int]) -> Rules: ...
+
+    @property
+    def text(self) -> str:
+        """The form that stored programs hold."""
+
+    def __repr__(self) -> str: ...
+
+    def __eq__(self, other: object, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    @property
+    def sides(self) -> list[Rule]:
+        """Before, then after, for each axis in turn."""
+
+    @property
+    def gaps(self) -> dict[int, int]:
+        """The interior cells of each axis that has any."""
+
+    @property
+    def lon_axis(self) -> int | None: ...
+
+    @property
+    def channel_fills(self) -> dict[int, bytes]:
+        """The channels' axis, if there is one, with the values of them all."""
+
+    @property
+    def is_linear(self) -> bool:
+        """
+        Whether the adjoint gives the gradient. Otherwise that needs the input too.
+        """
+
+    def with_sides(self, sides: Sequence[Rule]) -> Rules:
+        """Keep the longitudes and the channels' fills, but no interior cells."""
+
+    def without_fills(self) -> Rules:
+        """What pads a tangent, in the linear modes."""
+
+    def with_unpadded_axis(self, axis: int) -> Rules: ...
+
+    def initialized(self) -> Rules:
+        """
+        With zeros in ``empty`` borders, where a result must depend on its inputs alone.
+        """
+
+def read_padding(operation: str, dtype: tuple[str, int], rank: int, pad_width: object, mode: object, options: dict[str, Any], read_symbol: object, to_bytes: object, /) -> tuple[tuple[Any, ...], Rules]: ...
+
+def check(operation: str, dtype: tuple[str, int], shape: Sequence[int], strides: Sequence[int] | None, widths: object, rules: Rules, primal: Sequence[int] | None) -> None: ...
 
 def result_axes(input: tuple[Sequence[int], Sequence[int]], element_size: int, order: object | None) -> list[int]: ...
 
-class Plan:
-    def __init__(self, operation: str, dtype: tuple[str, int], input: tuple[Sequence[int], Sequence[int]], padding: tuple[Sequence[int], str], result: str | tuple[Sequence[int], Sequence[int]], primal: tuple[Sequence[int], Sequence[int]] | None = None, cuda: bool = False) -> None: ...
+def pad(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool, /) -> Any: ...
 
-    @property
-    def shape(self, /) -> tuple[int, ...]: ...
+def parse(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool, /) -> tuple[Any, ...]: ...
 
-    @property
-    def strides(self, /) -> tuple[int, ...]: ...
+def gradient(primal: object, grad: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, /) -> Any: ...
 
-    @property
-    def scratch_bytes(self) -> int: ...
+def fill_halo(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> bool: ...
 
-    def run(self, input: int, output: int, primal: int = 0, threads: int = 0, openmp: int = 0, is_new: bool = False) -> None: ...
+def halo_sides(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> list[tuple[int, str, bool]]: ...
 
-    def check_aliases(self, input: int, output: int, primal: int = 0) -> None: ...
-
-    def launch(self, input: int, output: int, primal: int, scratch: int, device: int, stream: int) -> None: ...
-
-def call_key(parts: object) -> bytes | None: ...
-
-class Shortcuts:
-    def __init__(self, exchange: object | None, threads: object, openmp: int) -> None: ...
-
-    def keep(self, tensor: object, arguments: object, plan: object, shape: object | None = None, strides: object | None = None) -> None: ...
-
-    def run(self, tensor: object, arguments: object, /) -> Any: ...
-
-def border_runs(mode: str, size: int, position: int, count: int) -> list[tuple[bool, int, int, int]]:
+class Memory:
     """
-    Return (is_repeat, source, step, count) for each Run of src/plan/runs.hpp.
+    Runs the kernels on a framework's arrays. A method returns NotImplemented, with nothing written, for arrays that they cannot take as they are.
     """
 
-def axis_terms(size: int, widths: Sequence[int], rules: str) -> list[tuple[list[int], list[int]]]:
+    def __init__(self, access: object) -> None: ...
+
+    def call(self, operation: str, array: object, primal: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, /) -> Any: ...
+
+    def run(self, operation: str, array: object, widths: Sequence[int], rules: Rules | str, order: str, primal: object, out: object, /) -> Any: ...
+
+    def reaches(self, array: object, /) -> bool: ...
+
+def address_of(array: object) -> int:
+    """Quicker than a NumPy array's own ways to tell it."""
+
+class TensorMemory(Memory):
+    def __init__(self, access: object, inside_operator: bool) -> None: ...
+
+    def functional_pad(self, input: object, pad: object, mode: object, value: object, /) -> Any: ...
+
+    def pad_sequence(self, tensors: object, batch_first: object, value: object, side: object, /) -> Any: ...
+
+def read_torch_pad(dtype: tuple[str, int], shape: Sequence[int], on_cpu: bool, pad: Sequence[int], mode: str, value: object, cell: object, /) -> tuple[list[tuple[int, int, int]], tuple[tuple[int, ...], Rules], str]: ...
+
+def tensor_axes(input: tuple[Sequence[int], Sequence[int]], order: object) -> list[int]:
     """
-    Return the fields of each Term of src/plan/terms.hpp, and those of its Weight.
+    Return a result's axes from the slowest to the fastest. The strides count elements.
     """
 
 class Items:
     @property
-    def requires_grad(self) -> bool: ...
+    def need_gradient(self) -> bool: ...
 
 def numpy_items(arrays: object) -> Items | None: ...
 
-def tensor_items(tensors: object, dtype: tuple[str, int], exchange: object, classes: object) -> Items | None: ...
+def foreign_items(memory: Memory, arrays: object) -> Items | None: ...
 
-def described_items(dtype: tuple[str, int], arrays: Sequence[tuple[int, Sequence[int], Sequence[int]]]) -> Items: ...
+def shapes_as_items(shapes: Sequence[Sequence[int]]) -> Items: ...
 
 def concatenated_shape(items: Items, axis: int) -> list[int]: ...
 
 class Join:
-    def __init__(self, items: Items, axis: int, padding: tuple[Sequence[int], str], order: object | None) -> None: ...
+    def __init__(self, items: Items, axis: int, widths: object, rules: Rules, order: object | None) -> None: ...
 
     @property
     def is_one_pass(self) -> bool: ...
@@ -78,19 +176,14 @@ class Join:
     @property
     def only_fills(self) -> bool: ...
 
-    def layout(self, unit: int) -> tuple[list[int], list[int]]:
-        """
-        Return the shape of a new result, and its strides in units of so many bytes.
-        """
-
-    def into_numpy(self, dtype: object) -> Any: ...
-
-    def run(self, address: int, out: tuple[Sequence[int], Sequence[int]] | None, threads: int = 0, openmp: int = 0, may_be_file: bool = True) -> None: ...
-
-    def launch(self, address: int, out: tuple[Sequence[int], Sequence[int]] | None, device: int, stream: int) -> None: ...
+    def run(self, out: object) -> Any:
+        """Return NotImplemented if the kernels cannot write to ``out``."""
 
 class Slots:
-    def __init__(self, items: Items, axis: int, shape: Sequence[int], multiple: Sequence[int], align: Sequence[str], crop: bool) -> None: ...
+    def __init__(self, items: Items, axis: object | None, shape: object | None, multiple: object | None, align: object | None, crop: bool) -> None: ...
+
+    @property
+    def axis(self) -> int: ...
 
     def padded_sides(self) -> list[tuple[int, int]]: ...
 
@@ -98,14 +191,19 @@ class Slots:
 
     def kept_sizes(self) -> Any: ...
 
-    def join(self, rules: str) -> Join: ...
+    def join(self, rules: Rules) -> Join: ...
 
-    def join_mask(self, axes: Sequence[int], cell: int) -> Join: ...
+    def mask(self, axes: list[int], cell: object) -> Any: ...
 
-class Sequences:
-    def __init__(self, exchange: object | None, classes: object, openmp: int, most_bytes: int, dtype: tuple[str, int], cell: bytes, axis: int, align: str) -> None: ...
+def border_runs(mode: str, size: int, position: int, count: int) -> list[tuple[bool, int, int, int]]:
+    """
+    Return (is_repeat, source, step, count) for each Run of src/plan/runs.hpp.
+    """
 
-    def run(self, tensors: object, threads: int, /) -> Any: ...
+def axis_terms(size: int, widths: Sequence[int], sides: Sequence[Rule]) -> list[tuple[list[int], list[int]]]:
+    """
+    Return the fields of each Term of src/plan/terms.hpp, and those of its Weight.
+    """
 
 def chunk_reads(sizes: Sequence[int], begin: int, end: int) -> tuple[tuple[int, int, int], ...]: ...
 
@@ -122,24 +220,13 @@ def find_middle(read: object, found: object) -> int:
     As in src/cpu/compute/long_median.hpp, for the arrays that ``read()`` yields.
     """
 
-def fill_halo(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> bool:
-    """
-    Return False, with nothing written, if the kernels cannot take the call.
-    """
+def solve_widths(shape: object, arguments: tuple[Any, ...], read_symbol: object, /) -> tuple[tuple[int, int], ...] | None: ...
 
-def halo_sides(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> list[tuple[int, str, bool]]:
-    """
-    Check the same call, and return each side's width, mode and whether that computes.
-    """
+def read_goal(shape: object, arguments: tuple[Any, ...], read_symbol: object, /) -> tuple[Any, ...]: ...
 
-def solve_widths(shape: list[int], kind: str, values: list[int], stride: list[int], dilation: list[int], aligns: list[str], crop: bool, /) -> tuple[tuple[int, int], ...]: ...
+def read_stack_goal(rank: int, axis: object, shape: object, multiple: object, align: object, read_symbol: object, /) -> tuple[int, list[Any], list[Any], list[str]]: ...
 
-def read_cuts(sizes: list[int], pad_width: object, options: dict[str, Any], is_symbol: object, /) -> list[tuple[Any, Any, int]]:
-    """
-    Return the two widths and the interior cells of each axis, after unpad's checks.
-    """
-
-def read_torch_pad(shape: Sequence[int], pad: Sequence[int], mode: str, has_value: bool) -> tuple[list[tuple[int, int]], list[int], str]: ...
+def read_cuts(shape: object, pad_width: object, interior: object, channel_axis: object, read_symbol: object, /) -> tuple[Any, ...] | list[tuple[Any, Any, int]]: ...
 
 def explain(shape: str, pad: str, mode: str, framework: str, version: str, /) -> dict[str, Any]: ...
 
@@ -181,3 +268,8 @@ def set_simd(name: str) -> None:
 def set_cache_limit(nbytes: int) -> None: ...
 
 def empty_cache() -> None: ...
+
+def trim_heap() -> None:
+    """
+    Drop this thread's plans, and give malloc's free pages back to the system.
+    """

@@ -43,7 +43,7 @@ class Cache {
     slot->longest_wait = std::max(slot->longest_wait, idle(*slot));
     slot->last_seen = now_;
     if (slot->kept && slot->kept->isa == cpu::current_isa() &&
- std::ranges::equal(slot->kept->key, key.words())) {
+        std::ranges::equal(slot->kept->key, key.words())) {
       return {slot->kept->plan, true};
     }
     return {std::nullopt, true};

@@ -14,7 +14,16 @@ namespace ndpad {
 // All that a plan depends on, as words. Callers start with a word that tells their keys apart.
 class PlanKey {
  public:
-  enum class Source : std::uint8_t { spec, rules, stored_rules, xla, arguments, numpy_pad, torch_pad, join };
+  enum class Source : std::uint8_t {
+    spec,
+    rules,
+    stored_rules,
+    xla,
+    arguments,
+    numpy_pad,
+    torch_pad,
+    join
+  };
 
   explicit PlanKey(Source source) { add(static_cast<std::uint64_t>(source) + 1); }
 

@@ -154,7 +154,8 @@ Buffer make_buffer(std::int64_t bytes, const char* purpose) {
 }
 
 void fail_to_allocate(std::int64_t bytes, const char* purpose, std::string_view operation) {
-  throw OutOfMemory(operation, join("cannot allocate ", bytes, " bytes for ", purpose,
+  throw OutOfMemory(operation,
+                    join("cannot allocate ", bytes, " bytes for ", purpose,
                          "; it must fit in the machine's memory and the cgroup's limit"));
 }
 
@@ -170,7 +171,8 @@ std::int64_t cache_limit() { return static_cast<std::int64_t>(cpu::Cache::instan
 
 void set_cache_limit(std::int64_t bytes) {
   if (bytes < 0) {
-    throw Error(Fault::value, "set_cache_limit", join("got ", bytes, ", but it must be at least 0"));
+    throw Error(Fault::value, "set_cache_limit",
+                join("got ", bytes, ", but it must be at least 0"));
   }
   cpu::Cache::instance().set_limit(static_cast<std::size_t>(bytes));
 }

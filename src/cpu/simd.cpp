@@ -76,7 +76,8 @@ void set_simd(std::string_view name) {
   }
   std::string known;
   for (const auto available : available_simd()) known += join(known.empty() ? "" : ", ", available);
-  throw Error(Fault::value, "set_simd", join("got '", name, "', but this machine has only ", known));
+  throw Error(Fault::value, "set_simd",
+              join("got '", name, "', but this machine has only ", known));
 }
 
 }  // namespace ndpad

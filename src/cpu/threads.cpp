@@ -390,8 +390,8 @@ int num_threads() {
 
 void set_num_threads(std::int64_t count) {
   if (count < 1 || count > cpu::most_threads) {
-    throw Error(Fault::value, "set_num_threads", join("got ", count, ", but it must be from 1 to ",
-                                   cpu::most_threads));
+    throw Error(Fault::value, "set_num_threads",
+                join("got ", count, ", but it must be from 1 to ", cpu::most_threads));
   }
   cpu::thread_count.store(static_cast<int>(count), std::memory_order_relaxed);
 }

@@ -25,8 +25,8 @@ enum class Family : std::uint8_t {
 struct ModeTraits {
   std::string_view name;  // NumPy's, where it has the mode.
   Family family = Family::constant;
-  Mode index_map = Mode::empty;  // The plain mode that reads the same cells, if there is one.
-  bool is_odd = false;           // NumPy's reflect_type.
+  Mode index_map = Mode::empty;   // The plain mode that reads the same cells, if there is one.
+  bool is_odd = false;            // NumPy's reflect_type.
   bool selects_by_value = false;  // The gradient depends on the input's values.
 };
 

@@ -5,8 +5,10 @@ Importing a framework is slow, so one process tries many changes, each on a fres
 
 import ctypes
 import importlib
+import os
 import pkgutil
 import sys
+import types
 import warnings
 from contextlib import contextmanager
 from functools import partial
@@ -159,4 +161,85 @@ def change_dask():
     check_floor(sys.modules["dask"], da.from_array(ROW), "2024.12.1", "2025.1")
 
 
-{"jax": change_jax, "mlx": change_mlx, "dask": change_dask}[sys.argv[1]]()
+def use_torch(ndpad):
+    import torch
+
+    own = importlib.import_module("ndpad.torch")
+    row = torch.tensor(ROW, requires_grad=True)
+    padded = ndpad.pad(row, (2, 1), "maximum")
+    assert_array_equal(padded.detach(), np.pad(ROW, (2, 1), "maximum"))
+    assert_array_equal(torch.autograd.grad(padded.sum(), row)[0], [1, 2.5, 2.5, 1])
+    row = row.detach()
+    assert own.pad(row.half(), (1, 0), value=0.1).tolist() == [np.float16(0.1), *ROW]
+    assert own.pad_sequence([row[:1], row[:2]], True).tolist() == [[1, 0], [1, 6]]
+    assert ndpad.fill_halo(row.clone(), 1, "edge").tolist() == [6, 6, 6, 6]
+    assert torch.ops.ndpad.pad(row, [1, 0], "wrap wrap", "K").tolist() == [2, *ROW]
+    for _ in range(3):
+        assert own.pad(row, (0, 9 << 20))[:5].tolist() == [*ROW, 0]
+    small = torch.quantize_per_tensor(row[None], 0.5, 3, torch.quint8)
+    assert own.pad(small, (1, 0), "replicate").dequantize().tolist() == [[1, *ROW]]
+
+
+def change_torch():
+    """PyTorch uses these names itself, so each is hidden only while ndpad looks for it."""
+    import torch
+
+    def in_a_child(path, count):
+        if (child := os.fork()) == 0:  # Operators can be defined only once in a process.
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                with hidden(path):
+                    importlib.import_module("ndpad.torch")
+                use_torch(sys.modules["ndpad"])
+            said = [each for each in caught if "ndpad takes a slower route" in str(each.message)]
+            sys.stdout.flush()
+            os._exit(int(len(said) != count))
+        assert os.waitpid(child, 0)[1] == 0, path
+
+    torch.set_num_threads(1)
+    for path in [
+        "_C._are_functorch_transforms_active",
+        "_C._len_torch_dispatch_stack",
+        "_C._is_fwd_grad_enabled",
+        "_C._AutoDispatchBelowAutograd",
+        "autograd.forward_ad._current_level",
+        "autograd.forward_ad._set_fwd_grad_enabled",
+        "autograd.function._SingleLevelFunction",
+        "_functorch.utils.enable_single_level_autograd_function",
+    ]:
+        in_a_child(f"torch.{path}", 1)
+    for path in [
+        "_C._is_tracing",
+        "_C._storage_Use_Count",
+        "autograd._profiler_enabled",
+        "_make_per_tensor_quantized_tensor",
+    ]:
+        in_a_child(f"torch.{path}", 0)
+    # A table of another version, or none.
+    with mock.patch.object(torch.Tensor, "__dlpack_c_exchange_api__", object(), create=True):
+        in_a_child("torch.nothing", 0)
+    with mock.patch.object(torch, "__version__", "2.5.1+cpu"):
+        ndpad = fresh_ndpad()
+        assert ndpad.pad_to([1], np.int64(2)).tolist() == [1, 0]
+        for use in (lambda: ndpad.pad(torch.ones(1), 1), lambda: __import__("ndpad.torch")):
+            with pytest.raises(ImportError, match=r"needs torch 2\.6 or later.* 2\.5\.1\+cpu is"):
+                use()
+
+
+def change_bystanders():
+    """Frameworks that are ancient, blocked, half imported or mocked leave NumPy's arrays alone."""
+    ndpad = fresh_ndpad()
+    names = ["torch", "torch.compiler", "torch._dynamo", "jax", "mlx.core", "cupy", "dask.array"]
+    for stand_in in (types.ModuleType("ancient"), None, mock.MagicMock()):
+        with mock.patch.dict(sys.modules, dict.fromkeys(names, stand_in)):
+            row, one = np.ma.array(ROW), np.int64(1)
+            assert ndpad.pad_to(row, 5 * one).tolist() == [*ROW, 0]
+            assert ndpad.widths_for([4 * one], multiple=3 * one) == ((0, 2),)
+            assert ndpad.unpad(ndpad.pad(tuple(ROW), one), one).tolist() == [*ROW]
+            assert ndpad.stack([row], shape=4 * one).shape == (1, 4)
+            assert ndpad.concatenate([row, row], 0, one).shape == (10,)
+            assert ndpad.pad_adjoint(tuple(ROW), one).tolist() == [6, 6]
+            assert ndpad.fill_halo(row.copy(), one).tolist() == [0, 6, 6, 0]
+
+
+globals()[f"change_{sys.argv[1]}"]()

@@ -23,7 +23,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 import ndpad
 import ndpad.torch
-from ndpad._batches import stacking
+from ndpad._joins.stacking import Stacking, stacked_widths
 from ndpad._lowering.host import NumpyStyleHost
 
 ALIGNS = ["start", "center", "end"]
@@ -86,8 +86,12 @@ def test_stack_equals_padding_each(case, dtype, mode, in_python):
 @FEWER
 def test_widths_for_symbols_equal_the_cores(case):
     shapes, how, widths = case
-    found = stacking.symbolic_widths(NumpyStyleHost(np), shapes, stacking.Target(**how))
-    assert found == [np.ravel(own).tolist() for own in widths]
+    # NumPy's integers are not plain ints, so they take the way of symbols.
+    sizes = [list(map(np.int64, shape)) for shape in shapes]
+    parts = {"mode": None, "options": {}, "return_lengths": 0, "return_mask": 0, "along": None}
+    stacking = Stacking(**how, **parts)
+    _, found = stacked_widths(NumpyStyleHost(np), sizes, stacking, None)
+    assert np.array_equal(found, widths)
 
 
 @given(st.data(), st.sampled_from(MODES), st.lists(st.integers(0, 5), min_size=1, max_size=4))
@@ -215,10 +219,10 @@ ONE, TWO = np.ones(1, "i4"), np.ones(2, "i4")
         ([torch.ones(1), torch.ones(1, device="meta")], {}, ValueError, "item 1 is on meta"),
         ([torch.ones(1), torch.ones(1).to_sparse()], {}, TypeError, "item 1 must be dense"),
         ([ONE, TWO], {"shape": 1}, ValueError, "size 1, but item 1 has 2; ask for crop"),
-        ([ONE], {"shape": (1, 1)}, ValueError, "more values than the items have axes"),
+        ([ONE], {"shape": (1, 1)}, ValueError, "more axes than the array"),
         ([ONE], {"shape": 2.5}, TypeError, "shape must hold integers"),
         ([ONE], {"shape": 2**62}, ValueError, "too big"),
-        ([ONE], {"shape": {0: 1, -1: 1}}, ValueError, "names an axis twice"),
+        ([ONE], {"shape": {0: 1, -1: 1}}, ValueError, "names axis 0 twice"),
         ([ONE], {"shape": 3, "multiple": 2}, ValueError, "not a multiple of 2"),
         ([ONE], {"multiple": 0}, ValueError, "must be at least 1"),
         ([ONE], {"align": "left"}, ValueError, "must be 'start', 'center' or 'end'"),

@@ -9,7 +9,7 @@ from support import COPYING, ROOT, run_python, scattered
 
 import ndpad
 from ndpad._chunks import steps, tiles
-from ndpad._numpy import routes
+from ndpad._fronts.numpy import pads
 
 CASES = int(80 * float(os.environ.get("NDPAD_TEST_SCALE", "1")))
 
@@ -22,7 +22,7 @@ def like_a_file(array):
 
 @pytest.fixture
 def _tiny_tiles(monkeypatch):
-    monkeypatch.setattr(routes, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(pads, "_LARGE_BYTES", 0)
     monkeypatch.setattr(tiles, "TILE_CELLS", 200)
     monkeypatch.setattr(steps, "MEDIAN_BYTES", 100)
 

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from support import COPYING, MODES, NUMBERS, assert_close, assert_same, random_array
 
 import ndpad
-from ndpad._calls.padding import Padding, read_padding
+from ndpad._calls.padding import Padding, read_padding, uniform
 from ndpad._calls.request import Request
 from ndpad._calls.symbolic import result_shape
+from ndpad._core import Rule
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._lowering.lower import lower
 
@@ -295,6 +296,6 @@ def test_shapes_from_symbols(request):
 
 
 def test_modes_are_checked_on_symbolic_axes():
-    padding = Padding((Symbol(1), 0), "mean mean")
+    padding = uniform((Symbol(1), 0), Rule("mean"))
     with pytest.raises(TypeError, match="has fractions, which int32 cannot hold"):
         result_shape("pad_adjoint", ("int32", 4), [Symbol(5)], padding)

@@ -13,8 +13,8 @@ from support import arrays, assert_same, pairs
 from torch.export import Dim
 
 import ndpad
-from ndpad import _core
 from ndpad._calls.goals import Goal, solve_symbols
+from ndpad._lowering.host import NumpyStyleHost
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 
@@ -124,12 +124,16 @@ def test_same_suits_a_convolution(size, kernel, stride, dilation):
     st.booleans(),
 )
 def test_arithmetic_on_symbols_is_the_cores(size, kind, numbers, align, crop):
-    goal = Goal([size], kind, *([each] for each in numbers), [align], crop)
-    if kind == "target" and size > numbers[0] and not crop:
+    value, stride, dilation = numbers if kind == "same" else (numbers[0], 1, 1)
+    align, crop = "center" if kind == "same" else align, crop and kind == "target"
+    goal = Goal([size], kind, [value], [stride], [dilation], [align], crop)
+    if kind == "target" and size > value and not crop:
         with pytest.raises(ValueError, match="smaller"):
-            solve_symbols(goal)
+            solve_symbols(NumpyStyleHost(np), goal)
     else:
-        assert solve_symbols(goal) == _core.solve_widths(*goal)
+        options = {kind: value, "stride": stride, "dilation": dilation, "crop": crop}
+        expected = ndpad.widths_for([size], align=align, **options)
+        assert solve_symbols(NumpyStyleHost(np), goal) == expected
 
 
 @given(arrays(sizes=(1, 2, 5)), st.data())

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from hypothesis import given
-from hypothesis import strategies as st
 from support import MODES, run_python
 
 import ndpad
@@ -52,17 +50,20 @@ def test_every_small_line(mode):
     assert sum(assert_as_pytorch(counting(1, size), pad, mode) for size, pad in cases) > 100
 
 
-@given(st.data(), st.lists(st.integers(1, 5), min_size=2, max_size=5), st.sampled_from([*NAMES]))
-def test_values_and_strides(data, shape, mode):
-    order = data.draw(
-        st.sampled_from([range(len(shape)), [0, *range(2, len(shape)), 1]])
-        | st.permutations(range(len(shape)))
-    )
-    tensor = counting(*(shape[axis] for axis in order)).permute(*np.argsort(order))
-    tensor = tensor[..., :: data.draw(st.sampled_from([1, 1, 2]))]
-    for pairs in range(len(shape) + 1):
-        widths = st.integers(*data.draw(st.sampled_from([(0, 1), (-1, 3), (-1, 0)])))
-        assert_as_pytorch(tensor, data.draw(st.tuples(*[widths] * 2 * pairs)), mode)
+@pytest.mark.parametrize("mode", NAMES)
+def test_values_and_strides(mode):
+    rng, compared = np.random.default_rng(0), 0
+    for _ in range(300):
+        shape = rng.integers(1, 6, rng.integers(2, 6)).tolist()
+        orders = [range(len(shape)), [0, *range(2, len(shape)), 1], rng.permutation(len(shape))]
+        order = orders[rng.integers(3)]
+        tensor = counting(*(shape[axis] for axis in order)).permute(*np.argsort(order))
+        tensor = tensor[..., :: rng.choice([1, 1, 2])]
+        for pairs in range(len(shape) + 1):
+            low, high = [(0, 1), (-1, 3), (-1, 0)][rng.integers(3)]
+            pad = rng.integers(low, high + 1, 2 * pairs).tolist()
+            compared += assert_as_pytorch(tensor, pad, mode)
+    assert compared > 150
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -159,11 +160,14 @@ LARGE = (0, 9 << 20)
 
 def test_a_large_result_is_reused_once_it_is_dropped():
     ndpad.empty_cache()
-    address = ndpad.torch.pad(torch.ones(1), LARGE).data_ptr()
-    assert ndpad.info()["cached_bytes"] > 36 << 20
-    result = ndpad.torch.pad(torch.ones(1), LARGE, value=2)
-    assert (result.data_ptr(), result._version, result[-1]) == (address, 0, 2)
-    assert result.resize_(10 << 20)[1] == 2
+    ndpad.torch.pad(torch.ones(1), LARGE)
+    assert ndpad.info()["cached_bytes"] == 0, "only a call that repeats keeps its memory"
+    address = ndpad.torch.pad(torch.ones(1), LARGE).fill_(3).data_ptr()
+    if hasattr(torch._C, "_storage_Use_Count"):  # Without it, no storage is known to be free.
+        assert ndpad.info()["cached_bytes"] > 36 << 20
+        assert ndpad.torch.pad(torch.ones(1), LARGE).data_ptr() == address
+    result = ndpad.torch.pad(torch.ones(1), LARGE)
+    assert (result._version, result[-1], result.resize_(10 << 20)[0]) == (0, 0, 1)
     ndpad.set_cache_limit(0)
     assert ndpad.info()["cached_bytes"] == 0
 
@@ -182,6 +186,7 @@ def test_a_large_result_is_reused_once_it_is_dropped():
 )
 def test_a_large_result_is_not_reused_while_anything_holds_its_memory(hold):
     ndpad.empty_cache()
+    ndpad.torch.pad(torch.ones(1), LARGE)
     result = ndpad.torch.pad(torch.ones(1), LARGE)
     address, held = result.data_ptr(), hold(result)
     del result
@@ -189,7 +194,8 @@ def test_a_large_result_is_not_reused_while_anything_holds_its_memory(hold):
 
 
 def test_a_result_that_was_shared_is_never_reused():
-    ndpad.torch.pad(torch.ones(1), LARGE).share_memory_()
+    for _ in range(2):
+        ndpad.torch.pad(torch.ones(1), LARGE).share_memory_()
     assert not ndpad.torch.pad(torch.ones(1), LARGE).is_shared()
 
 

@@ -12,6 +12,7 @@ from torch.export import Dim
 import ndpad
 import ndpad.torch
 from ndpad._calls.padding import Padding
+from ndpad._core import Rules
 from ndpad._fronts.torch.lowered import run_lowered
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
@@ -181,13 +182,13 @@ def test_opcheck(order):
     ],
 )
 def test_the_lowering_for_other_devices(word):
-    padding = Padding((7, -1, 2, 3), " ".join([word] * 4))
+    padding = Padding((7, -1, 2, 3), Rules.from_text(" ".join([word] * 4), ("float64", 8)))
 
     def lowered(x):
         return run_lowered("pad", x, padding, "K", None)
 
     def direct(x):
-        return torch.ops.ndpad.pad(x, padding.widths, padding.rules, "K")
+        return torch.ops.ndpad.pad(x, padding.widths, padding.rules.text, "K")
 
     tensor = torch.randint(4, (4, 3)).double().T
     assert lowered(tensor).stride() == direct(tensor).stride()

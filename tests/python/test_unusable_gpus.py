@@ -174,3 +174,43 @@ for call in [
 def test_cupy_says_what_to_do(driver, machine, reason):
     errors = run_python("-c", CUPY, **driver.environment(**machine)).splitlines()
     assert_each_refuses(errors, reason)
+
+
+# Neither needs a device to trace a program for one.
+TRACED = {
+    "torch": """
+import torch
+from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
+torch.cuda.is_available = lambda: False  # Or PyTorch would start the stand-in itself.
+with FakeTensorMode():
+    row = torch.empty(3, device="cuda:0")
+    def program(mode):
+        return make_fx(lambda x: ndpad.pad(x, 1, mode))(row).code.replace("ndpad.pad", "@ndpad")
+    texts = [program(mode) for mode in ("edge", "wrap")]
+""",
+    "jax": """
+import jax, numpy
+def program(mode):
+    traced = jax.jit(lambda x: ndpad.pad(x, 1, mode)).trace(numpy.ones(3))
+    return traced.lower(lowering_platforms=("cuda",)).as_text()
+texts = [program(mode) for mode in ("edge", "wrap")]
+""",
+}
+
+
+@pytest.mark.parametrize("framework", TRACED)
+@pytest.mark.parametrize(("machine", "reason"), [({"cards": [75]}, OLD_CARD), ({}, None)])
+def test_a_framework_takes_its_own_operations_and_says_why_once(driver, framework, machine, reason):
+    script = f"""
+import warnings, ndpad
+warnings.simplefilter("always", RuntimeWarning)
+warnings.showwarning = lambda message, kind, *_: kind is RuntimeWarning and print(message)
+{TRACED[framework]}
+print(["@ndpad" in text for text in texts])
+"""
+    environment = driver.environment(**machine) | {"JAX_PLATFORMS": "cpu"}
+    *warned, uses_kernels = run_python("-c", script, **environment).splitlines()
+    assert uses_kernels == str([if_built(reason is None, False)] * 2)
+    assert len(warned) == if_built(int(reason is not None), 0)
+    assert all(re.search(reason, each) for each in warned)

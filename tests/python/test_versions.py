@@ -20,6 +20,6 @@ def test_the_extras_and_the_oldest_environment_have_the_floors(name):
     assert re.search(rf"_floors := .*{name}\S*={floor}\.0", (ROOT / "make/versions.mk").read_text())
 
 
-@pytest.mark.parametrize("name", ["dask", "jax", "mlx"])
+@pytest.mark.parametrize("name", ["dask", "jax", "mlx", "torch", "bystanders"])
 def test_an_old_release_is_refused_and_a_missing_name_costs_only_speed(name):
     run_python(ROOT / "tests/python/changed_frameworks.py", name, JAX_PLATFORMS="cpu")

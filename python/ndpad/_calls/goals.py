@@ -22,28 +22,31 @@ class Goal(NamedTuple):
 
 
 def solve_symbols(sizes: symbolic.Sizes, goal: Goal) -> Widths:
-    pairs = []
-    for axis, (size, value) in enumerate(zip(goal.shape, goal.values, strict=True)):
-        if goal.kind == "same":
-            stride, dilation = goal.stride[axis], goal.dilation[axis]
-            change = symbolic.change_for_same(sizes, size, value, stride, dilation)
-        elif goal.kind == "multiple":
-            change = symbolic.rounded_up(sizes, size, value) - size
-        elif symbolic.are_known(value) and value == -1:
-            change = 0
-        else:
-            change = value - size if goal.crop else growth(sizes, axis, size, value)
-        # An axis that is kept gets plain zeros, and so needs no mode.
-        is_kept = goal.kind != "target" and symbolic.are_known(value) and value == 1
-        pairs.append(
-            symbolic.aligned(sizes, 0 if is_kept else change, goal.aligns[axis], goal.crop)
-        )
-    return tuple(pairs)
+    return tuple(_of_axis(sizes, goal, axis) for axis in range(len(goal.shape)))
 
 
-def growth(sizes: symbolic.Sizes, axis: int, size: Size, target: Size) -> Size:
-    """From a size to a target that must not be smaller, now or when the program runs."""
+def _of_axis(sizes: symbolic.Sizes, goal: Goal, axis: int) -> tuple[Size, Size]:
+    size, value, align = goal.shape[axis], goal.values[axis], goal.aligns[axis]
+    if symbolic.are_known(value) and value == (-1 if goal.kind == "target" else 1):
+        return 0, 0  # An axis that is kept gets plain zeros, and so needs no mode.
+    if goal.kind == "target":
+        return to_target(sizes, axis, (size, value), align, goal.crop)
+    if goal.kind == "same":
+        stride, dilation = goal.stride[axis], goal.dilation[axis]
+        change = symbolic.change_for_same(sizes, size, value, stride, dilation)
+    else:
+        change = symbolic.rounded_up(sizes, size, value) - size
+    return symbolic.aligned(sizes, change, align, False)
+
+
+def to_target(
+    sizes: symbolic.Sizes, axis: int, lengths: tuple[Size, Size], align: str, crop: bool
+) -> tuple[Size, Size]:
+    """From the first length to the second. Without ``crop``, the program checks that it grows."""
+    size, target = lengths
+    if crop:
+        return symbolic.aligned(sizes, target - size, align, True)
     if sizes.exceeds(size, target):
         rule = "set crop to cut the array"
         raise refusal(ValueError, f"the target is smaller than the shape on axis {axis}; {rule}")
-    return sizes.checked_width(target - size)
+    return symbolic.grown(sizes, target - size, align)

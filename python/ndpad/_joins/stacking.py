@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ndpad import _core
 from ndpad._calls import symbolic
 from ndpad._calls.errors import refusal
-from ndpad._calls.goals import Widths, growth
+from ndpad._calls.goals import Widths, to_target
 from ndpad._calls.padding import in_pairs
 from ndpad._calls.symbolic import Size, are_known, larger
 
@@ -81,11 +81,9 @@ def stacked_widths(
         for i in range(rank)
     ]
 
-    def of_item(shape: Sequence[Size]) -> Widths:
-        changes = [
-            wanted[i] - size if crop or is_free[i] else growth(sizes, i, size, wanted[i])
-            for i, size in enumerate(shape)
-        ]
-        return tuple(symbolic.aligned(sizes, changes[i], aligns[i], crop) for i in range(rank))
+    def of_axis(i: int, size: Size) -> tuple[Size, Size]:
+        if is_free[i]:
+            return symbolic.aligned(sizes, wanted[i] - size, aligns[i], False)
+        return to_target(sizes, i, (size, wanted[i]), aligns[i], crop)
 
-    return axis, [of_item(shape) for shape in shapes]
+    return axis, [tuple(of_axis(i, size) for i, size in enumerate(shape)) for shape in shapes]

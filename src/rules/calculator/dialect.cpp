@@ -33,7 +33,8 @@ Outcome run(const Dialect& dialect, const Call& call) {
       overflows = overflows || !exact_sum(shape[axis], widths[axis]);
     }
     // Frameworks wrap around, crash or fail to allocate here, so these words are ours.
-    if (overflows) throw Rejection("OverflowError: the result overflows a 64-bit size", too_big_rule);
+    if (overflows)
+      throw Rejection("OverflowError: the result overflows a 64-bit size", too_big_rule);
     return {{call.version, accepted.shape, "", !accepted.undefined.empty()}, accepted.undefined};
   } catch (const Rejection& refusal) {
     return {{call.version, std::nullopt, refusal.what()}, refusal.rule};

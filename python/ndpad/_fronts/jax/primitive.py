@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.access import kernels_run_on
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding, describe
 from ndpad._calls.request import Operation
@@ -155,7 +156,9 @@ def _is_partitioned(module: Any) -> bool:
     )
 
 
-def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Padding) -> Any:
+def _lower_to_kernels(
+    platform: str, context: Any, *operands: Any, operation: Step, padding: Padding
+) -> Any:
     module, array = context.module_context, context.avals_in[0]
     in_jax = partial(_lower_in_jax, context, *operands, operation=operation, padding=padding)
     # An exported program must run where ndpad is not installed.
@@ -163,8 +166,10 @@ def _lower_to_kernels(context: Any, *operands: Any, operation: Step, padding: Pa
     if operation == "pad_tangent" or is_exported or not are_known(*array.shape, *padding.widths):
         return in_jax()
     is_packed = re.match(r"(u?int|float)[1-7](\D|$)", array.dtype.name) is not None
-    if is_packed or _is_partitioned(module):
+    if is_packed or _is_partitioned(module) or not _has_handler(platform):
         return in_jax()
+    if platform == "cpu":
+        _core.check_fits(operation, context.avals_out[0].size * array.dtype.itemsize)
     widths = np.array(padding.widths, np.int64)
     return jax.ffi.ffi_lowering("ndpad")(
         context,
@@ -181,7 +186,9 @@ def _has_handler(platform: str) -> bool:
 
     Any earlier, JAX would queue the handler, and a refusal would stop its back end from starting.
     """
-    jax.devices()
+    gpus = [each.local_hardware_id for each in jax.local_devices() if each.platform == "gpu"]
+    if platform == "CUDA" and not all(map(kernels_run_on, gpus or [0])):
+        return False
     try:
         jax.ffi.register_ffi_target("ndpad", _core.xla_handler(platform == "CUDA"), platform)
     except (AttributeError, RuntimeError, TypeError, ValueError) as error:
@@ -192,7 +199,7 @@ def _has_handler(platform: str) -> bool:
 
 def _lower_on(platform: str | None, context: Any, *operands: Any, **parameters: Any) -> Any:
     try:
-        rule = _lower_to_kernels if platform and _has_handler(platform) else _lower_in_jax
+        rule = partial(_lower_to_kernels, platform) if platform else _lower_in_jax
         return rule(context, *operands, **parameters)
     except AttributeError as error:  # The context is one of JAX's internal types.
         warn_slower("jax", error)

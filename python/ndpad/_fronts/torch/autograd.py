@@ -52,7 +52,7 @@ class NdPad(LevelFunction):
 
     @staticmethod
     def _compiled_autograd_key(ctx: Any) -> tuple[int]:
-        """Compiled autograd calls this, then traces ``backward``, which may read only plain data."""
+        """Compiled autograd calls this, then traces ``backward``, which reads only plain data."""
         operation, padding = ctx.step[:2]
         arguments = (padding.gradient_operation(), padding.widths, padding.rules.text, "K")
         ctx.as_operator = arguments if operation == "pad" else ()

@@ -1,6 +1,5 @@
 """The private names of PyTorch that ndpad uses. Without one, it loses speed and nothing else."""
 
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -54,6 +53,7 @@ TRACERS = (
 )
 is_profiling = _find("torch.autograd", "_profiler_enabled", bool)
 _count_users = _find("torch._C", "_storage_Use_Count")
+_wrap_quantized = _find("torch", "_make_per_tensor_quantized_tensor")
 
 
 def is_in_forward_mode() -> bool:
@@ -77,13 +77,12 @@ def is_compilers_tensor(tensor: Tensor) -> bool:
 
 def as_quantized(integers: Tensor, like: Tensor) -> Tensor:
     scale, zero = like.q_scale(), like.q_zero_point()
-    if wrap := _find("torch", "_make_per_tensor_quantized_tensor"):
-        return wrap(integers, scale, zero)
+    if _wrap_quantized:
+        return _wrap_quantized(integers, scale, zero)
     return torch.quantize_per_tensor((integers.float() - zero) * scale, scale, zero, like.dtype)
 
 
 def mark_cacheable(function: Any, version: str) -> None:
     """Let torch.compile's caches keep the graphs that call this function."""
-    config = sys.modules.get("torch._inductor.config") or _find("torch._inductor", "config")
-    marked = getattr(config, "unsafe_marked_cacheable_functions", {})
+    marked = _find("torch._inductor.config", "unsafe_marked_cacheable_functions", {})
     marked[f"{function.__module__}.{function.__name__}"] = version

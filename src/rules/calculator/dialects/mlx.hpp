@@ -26,9 +26,10 @@ inline AxisWidths read(const Call& call) {
   if (!fits_32_bits(pad.values)) throw Rejection(bad_arguments, only_32_bits_rule);
   if (auto widths = broadcast(call)) return *widths;
   if (call.shape.empty()) return {};
-  throw Rejection(join("ValueError: Invalid number of padding sizes passed to pad with axes of size ",
-                     call.shape.size()),
-                broadcast_rule(call));
+  throw Rejection(
+      join("ValueError: Invalid number of padding sizes passed to pad with axes of size ",
+           call.shape.size()),
+      broadcast_rule(call));
 }
 
 // An edge border copies the cell next to it, which an empty axis has only between two borders.
@@ -37,17 +38,17 @@ inline AxisWidths read(const Call& call) {
   shape[axis] = 0;
   const std::string from = join("(", listed(shape, ","), ")");
   throw Rejection(width == 1 ? join("ValueError: Cannot broadcast array of shape ", from,
-                                  " into shape ", to, ".")
-                           : join("ValueError: [broadcast_shapes] Shapes ", from, " and ", to,
-                                  " cannot be broadcast."),
-                empty_axis_rule(axis));
+                                    " into shape ", to, ".")
+                             : join("ValueError: [broadcast_shapes] Shapes ", from, " and ", to,
+                                    " cannot be broadcast."),
+                  empty_axis_rule(axis));
 }
 
 inline void check_sign(const char* side, std::int64_t width, std::size_t axis) {
   if (width >= 0) return;
   throw Rejection(join("ValueError: Invalid ", side, " padding size (", width,
-                     ") passed to pad for axis ", axis, ". Padding sizes must be non-negative"),
-                no_cropping_rule);
+                       ") passed to pad for axis ", axis, ". Padding sizes must be non-negative"),
+                  no_cropping_rule);
 }
 
 inline Accepted run(const Call& call) {

@@ -38,7 +38,7 @@ inline Accepted run(const Call& call) {
     // The library's messages give the rule too.
     const std::string_view rule = std::string_view(error.what()).substr(sizeof "pad:");
     throw Rejection(join("ValueError: ", error.what()),
-                  join(upper_case(rule.substr(0, 1)), rule.substr(1), "."));
+                    join(upper_case(rule.substr(0, 1)), rule.substr(1), "."));
   }
 }
 

@@ -36,15 +36,15 @@ inline AxisWidths read(const Call& call) {
   if (auto widths = broadcast(call)) return *widths;
   if (call.pad.form == Form::by_axis) {
     throw Rejection("IndexError: list assignment index out of range",
-                  join("The input has only ", call.shape.size(), " axes."));
+                    join("The input has only ", call.shape.size(), " axes."));
   }
   if (has_negative(call.pad)) refuse_negative();
   const Dims given = shape_of(call.pad);
   throw Rejection(join("ValueError: operands could not be broadcast together with remapped shapes "
-                     "[original->remapped]: (",
-                     listed(given, ","), given.size() == 1 ? "," : "", ")  and requested shape (",
-                     call.shape.size(), ",2)"),
-                broadcast_rule(call));
+                       "[original->remapped]: (",
+                       listed(given, ","), given.size() == 1 ? "," : "", ")  and requested shape (",
+                       call.shape.size(), ",2)"),
+                  broadcast_rule(call));
 }
 
 inline Accepted run(const Call& call) {
@@ -58,7 +58,7 @@ inline Accepted run(const Call& call) {
     numpy::check(call.shape, Spec(widths, mode));
   } catch (const Error& error) {
     throw Rejection(join("ValueError: ", error.what()),
-                  "Only modes constant and empty can extend an empty axis.");
+                    "Only modes constant and empty can extend an empty axis.");
   }
   return {summed(call.shape, widths)};
 }

@@ -27,7 +27,7 @@ inline AxisWidths read(const Call& call) {
   }
   if (call.pad.values.size() != 2 * rank) {
     throw Rejection("Fail: Pads tensor size should be equal to twice the input dimension count",
-                  rule);
+                    rule);
   }
   AxisWidths widths;
   for (std::size_t axis = 0; axis < rank; ++axis) {
@@ -81,7 +81,7 @@ inline void check_reads(const Dims& shape, const AxisWidths& widths, Mode mode) 
     if (kept(shape[axis], widths[axis]) > 0) continue;
     const int number = mode == Mode::reflect ? 1 : mode == Mode::edge ? 2 : 3;
     throw Rejection(join("Fail: Pad: invalid mode: ", number, " with zero effective input extent"),
-                  join("Pad crops first, and that must leave something of axis ", axis, "."));
+                    join("Pad crops first, and that must leave something of axis ", axis, "."));
   }
   for (std::size_t axis = 0; axis < shape.size() && mode == Mode::reflect; ++axis) {
     if (widest(widths[axis]) >= kept(shape[axis], widths[axis]))

@@ -56,8 +56,8 @@ inline Accepted run(const Call& call) {
   if (!fits_32_bits(call.pad.values)) throw Rejection(bad_arguments, only_32_bits_rule);
   if (shape.size() == 3 && (shape[2] == 0 || shape[2] > 128)) {
     throw Rejection(join("cv2.error: src unable to wrap channels, invalid count (", shape[2],
-                       ", must be in [1, 128])"),
-                  "An image has 1 to 128 channels, on its last axis.");
+                         ", must be in [1, 128])"),
+                    "An image has 1 to 128 channels, on its last axis.");
   }
   if (has_negative(call.pad) || shape.size() > 3) {
     throw Rejection(
@@ -67,7 +67,7 @@ inline Accepted run(const Call& call) {
   }
   if (is_empty(shape)) {
     throw Rejection("cv2.error: (-215:Assertion failed) !_src.empty() in function 'copyMakeBorder'",
-                  "The image cannot be empty.");
+                    "The image cannot be empty.");
   }
   const Dims output = summed(shape, widths);
   check_32_bit_sizes(output);

@@ -32,7 +32,7 @@ inline Accepted run(const Call& call) {
   const Dims output = summed(call.shape, widths);
   if (output.empty()) {
     throw Rejection("RuntimeError: input and output rank must be > 0",
-                  "The input needs at least one axis.");
+                    "The input needs at least one axis.");
   }
   if (*std::min_element(output.begin(), output.end()) < 0) {
     throw Rejection("ValueError: negative dimensions are not allowed", below_zero_rule);

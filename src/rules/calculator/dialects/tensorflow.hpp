@@ -61,7 +61,7 @@ inline Accepted run(const Call& call) {
   const std::size_t most = mode == Mode::constant ? 8 : 5;
   if (rank > most) {
     throw Rejection(join("UnimplementedError: inputs rank not in [0,", most, "]: ", rank),
-                  join("This mode takes at most ", most, " axes."));
+                    join("This mode takes at most ", most, " axes."));
   }
   const AxisWidths widths = read(call);
   std::size_t merged_rank = 0;
