@@ -17,6 +17,7 @@ from bench import (
     jax_and_mlx,
     pytorch,
     report,
+    streams,
     tcl,
 )
 from bench.cases import COMPUTING, COPYING, Case
@@ -83,6 +84,7 @@ def _corners(run: Run) -> list[str]:
 
 SUITES: dict[str, Callable[[Run], list[str]]] = {
     "numpy": _against_all_peers,
+    "streams": lambda run: report.comparisons(streams.groups(run.seed, run.only)),
     "gradients": _gradients,
     "pytorch": lambda run: report.comparisons(run.by_source(pytorch.groups)),
     "jax-and-mlx": lambda run: report.comparisons(run.by_source(jax_and_mlx.groups, 4)),

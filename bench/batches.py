@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 import ndpad
 import ndpad.torch
 from bench.comparison import Comparison, compare
+from bench.streams import stack_by_hand
 
 Batch = list[torch.Tensor]
 Case = tuple[str, Callable[[], list[Batch]], Callable[[Batch], Any], Callable[[Batch], Any]]
@@ -67,7 +68,7 @@ def _as_bits(result: torch.Tensor) -> torch.Tensor:
 
 
 def _ragged(rng: np.random.Generator, count: int, shape: Shape, dtype: torch.dtype) -> list[Batch]:
-    """More batches than any cache of plans holds, drawn from a data set of four batches' items."""
+    """Batches drawn from a data set of four batches' items."""
     items = [
         torch.empty(
             [size if isinstance(size, int) else int(rng.integers(*size)) for size in shape],
@@ -91,15 +92,7 @@ def _sequence_cases(rng: np.random.Generator, kinds: Sequence[Any]) -> Iterator[
 def _image_cases(rng: np.random.Generator) -> Iterator[Case]:
     for name, count, shape, dtype in _IMAGES:
         source = partial(_ragged, rng, count, shape, dtype)
-        yield f"{count} {name} {_describe(shape)}", source, _stack_by_hand, ndpad.stack
-
-
-def _stack_by_hand(items: Batch) -> torch.Tensor:
-    sizes = map(max, zip(*(item.shape for item in items), strict=True))
-    batch = items[0].new_zeros((len(items), *sizes))
-    for slot, item in zip(batch, items, strict=True):
-        slot[tuple(map(slice, item.shape))].copy_(item)
-    return batch
+        yield f"{count} {name} {_describe(shape)}", source, stack_by_hand, ndpad.stack
 
 
 def _frame_cases() -> Iterator[Case]:

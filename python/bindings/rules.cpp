@@ -144,7 +144,7 @@ Rules with_unpadded_axis(const Rules& self, std::size_t axis) {
   Spec spec = self.spec();
   if (axis > spec.axes.size()) throw nb::index_error("there is no such axis");
   const auto at = static_cast<std::ptrdiff_t>(axis);
-  spec.axes.insert(spec.axes.begin() + at, {{0, Mode::empty}, {0, Mode::empty}});
+  spec.axes.insert(spec.axes.begin() + at, AxisSpec{{0, Mode::empty}, {0, Mode::empty}});
   if (!spec.interior.empty()) spec.interior.insert(spec.interior.begin() + at, 0);
   if (spec.fill && spec.fill->axis >= axis) ++spec.fill->axis;
   if (spec.lon_axis >= axis) ++*spec.lon_axis;

@@ -212,7 +212,6 @@ def change_torch():
         "_C._is_tracing",
         "_C._storage_Use_Count",
         "autograd._profiler_enabled",
-        "_make_per_tensor_quantized_tensor",
     ]:
         in_a_child(f"torch.{path}", 0)
     # A table of another version, or none.

@@ -2,12 +2,14 @@
 
 import io
 import itertools
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from support import MODES, run_python
+from support import MODES, ROOT, run_python
 
 import ndpad
 import ndpad.torch
@@ -262,6 +264,27 @@ def test_bad_options(options, error, message):
         ndpad.pad(counting(2), 1, **options)
 
 
+def test_a_bool_after_the_first_width():
+    assert torch.equal(ndpad.torch.pad(counting(2), (0, True)), F.pad(counting(2), (0, True)))
+
+
+def test_the_profiler_shows_each_pad():
+    tensor = counting(1, 3).requires_grad_()
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        ndpad.torch.pad(tensor, (1, 1), "reflect").sum().backward()
+        ndpad.pad_to(tensor.detach(), 5)
+        ndpad.fill_halo(counting(3), 1)
+        ndpad.stack([tensor, tensor[:, 1:]])
+    names = [each.name for each in profile.events() if each.name.startswith("ndpad::")]
+    assert set(names) == {f"ndpad::{each}" for each in ("pad", "pad_adjoint", "fill_halo_", "stack")}
+
+
+def test_declarations_match_pytorchs_dlpack_header():
+    folders = [f"-I{Path(torch.__file__).parent / 'include'}", f"-I{ROOT / 'python/bindings'}"]
+    source = Path(__file__).with_name("exchange_check.cc")
+    subprocess.run(["c++", "-std=c++20", "-fsyntax-only", *folders, source], check=True)
+
+
 def test_small_floats():
     tensor = counting(1, dtype=torch.float8_e4m3fn)
     assert ndpad.pad(tensor, (1, 0), constant_values=1.5).float().tolist() == [1.5, 1]
@@ -299,7 +322,10 @@ tensor = torch.ones(2000, 2000) + 1
 threads = len(os.listdir("/proc/self/task"))
 assert ndpad.torch.pad(tensor, (1, 1), "reflect").min() == 2
 assert len(os.listdir("/proc/self/task")) == threads, "it should run on PyTorch's threads"
-assert "torch._dynamo" not in sys.modules
+tensor.requires_grad_()
+ndpad.pad_to(tensor, 2001, mode="mean").sum().backward()
+ndpad.torch.pad_sequence([tensor, tensor[1:]])
+assert not {"torch._dynamo", "sympy"} & set(sys.modules), "these take most of a second"
 """
     run_python("-c", script)
 

@@ -6,6 +6,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from support import run_python
 from torch import nn
 from torch.export import Dim
 
@@ -193,3 +194,18 @@ def test_the_lowering_for_other_devices(word):
     tensor = torch.randint(4, (4, 3)).double().T
     assert lowered(tensor).stride() == direct(tensor).stride()
     assert_same_training(direct, lowered, [tensor])
+
+
+def test_pytorchs_cache_keeps_a_graph_for_the_next_process(tmp_path):
+    script = """
+import torch, ndpad.torch
+from torch._dynamo.utils import counters
+torch._functorch.config.enable_autograd_cache = True
+row = torch.tensor([[1.0, 2, 3]])
+for mode in "reflect", "circular":
+    compiled = torch.compile(lambda x: ndpad.torch.pad(x, (1, 0), mode), fullgraph=True)
+    print(compiled(row)[0, 0].item())
+print(counters["aot_autograd"]["autograd_cache_hit"])
+"""
+    runs = [run_python("-c", script, TORCHINDUCTOR_CACHE_DIR=str(tmp_path)) for _ in range(2)]
+    assert [each.split() for each in runs] == [["2.0", "3.0", "0"], ["2.0", "3.0", "2"]]

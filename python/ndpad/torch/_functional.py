@@ -16,7 +16,6 @@ from ndpad._calls.symbolic import are_known, crop_first, may_be_positive
 from ndpad._fronts.torch.dispatch import MEMORY, dispatch, read_symbol
 from ndpad._fronts.torch.elements import DTYPES, cell_bytes
 from ndpad._fronts.torch.front import FRONT
-from ndpad._fronts.torch.private import as_quantized
 
 _pad_usual = MEMORY.functional_pad
 
@@ -126,4 +125,6 @@ def _pad_quantized(input: Tensor, widths: Any, mode: str, value: Any) -> Tensor:
     if mode == "constant":
         fill, scale, zero = torch.tensor(float(value or 0)), input.q_scale(), input.q_zero_point()
         value = torch.quantize_per_tensor(fill, scale, zero, input.dtype).int_repr().item()
-    return as_quantized(pad(input.int_repr(), widths, mode, value), input)
+    cells = pad(input.int_repr(), widths, mode, value)
+    result = torch.empty_quantized([0], input)
+    return result.set_(cells.untyped_storage(), 0, cells.shape, cells.stride())

@@ -59,7 +59,10 @@ def read_goal(shape: Any, arguments: tuple[Any, ...]) -> Goal:
         return complex(0, len(symbols))
 
     def restore(size: Any) -> Any:
-        return symbols[int(size.imag) - 1] if isinstance(size, complex) else size
+        if isinstance(size, complex):
+            return symbols[int(size.imag) - 1]
+        # A new number, since Dynamo cannot guard the type of one from a constant result.
+        return size + 0 if isinstance(size, int) else size
 
     sizes = _mapped(hide, _mapped(_as_numbers, (shape, *arguments[:5])))
     goal = _read_constant_goal(sizes[0], (*sizes[1:], *_mapped(_as_constant, arguments[5:])))

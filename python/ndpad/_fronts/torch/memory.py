@@ -15,12 +15,13 @@ from ndpad._calls.padding import Padding
 from ndpad._calls.request import Operation
 from ndpad._fronts.torch.elements import DTYPES, fill_bytes
 from ndpad._fronts.torch.lowered import run_lowered
+from ndpad._fronts.torch.private import EXTENSION_FILE
 from ndpad._fronts.torch.storages import SMALLEST_RECYCLED, can_recycle, recycled_result
 
 
 def _find_openmp() -> int:
     """The entry to the threads that PyTorch's own operations use, if those are OpenMP's."""
-    entry = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+    entry = getattr(ctypes.CDLL(EXTENSION_FILE), "GOMP_parallel", None)
     if entry is None or not torch.backends.openmp.is_available():
         return 0
     return ctypes.cast(entry, ctypes.c_void_p).value or 0

@@ -53,7 +53,7 @@ TRACERS = (
 )
 is_profiling = _find("torch.autograd", "_profiler_enabled", bool)
 _count_users = _find("torch._C", "_storage_Use_Count")
-_wrap_quantized = _find("torch", "_make_per_tensor_quantized_tensor")
+EXTENSION_FILE = _find("torch._C", "__file__")
 
 
 def is_in_forward_mode() -> bool:
@@ -73,13 +73,6 @@ def base_of(tensor: Tensor) -> Tensor:
 def is_compilers_tensor(tensor: Tensor) -> bool:
     """A fake or a functional tensor, which unlike other subclasses takes any operator."""
     return type(tensor).__module__.startswith("torch._subclasses.")
-
-
-def as_quantized(integers: Tensor, like: Tensor) -> Tensor:
-    scale, zero = like.q_scale(), like.q_zero_point()
-    if _wrap_quantized:
-        return _wrap_quantized(integers, scale, zero)
-    return torch.quantize_per_tensor((integers.float() - zero) * scale, scale, zero, like.dtype)
 
 
 def mark_cacheable(function: Any, version: str) -> None:
