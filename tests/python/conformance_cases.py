@@ -110,7 +110,7 @@ CALLS = [
     pad_to("multiple", multiple=(2, 8), align="center"),
     pad_to("multiple reflect", multiple=8, align="end", mode="reflect"),
     pad_to("target", (4, 10), align="center", symbols="3, 6"),
-    pad_to("target crop", (2, 9), align="center", crop=True),
+    pad_to("target crop", (2, 9), align="center", crop=True, symbols="3, 6"),
     pad_to("same", same=(3, 4), stride=(2, 3), mode="edge"),
     pad_to("ramp", multiple=(13, 16), mode="linear_ramp"),
     Call("unpad", lambda x: ndpad.unpad(x, {-1: (1, 2)})),

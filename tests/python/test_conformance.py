@@ -122,14 +122,14 @@ ONNX_FAULTS = (
     "pad_to multiple on float32",
     "pad_to target on int32",
     "stack target on uint8",
-    "minimum on float32",
+    "minimum on bfloat16",
     "maximum on int16",
     "pole wide on bool",
     "constant fraction on float64",
     "constant fill on int8",
     "crop on int64",
-    "edge on bfloat16",
     "unpad on float32",
+    "pad_to same on float32",
 )
 ROUNDING_FAULTS = ("median on int32", "mean on int32", "ramp on int32", "ramp crop on uint8")
 RAMPS = tuple(f"ramp on {dtype}" for dtype in DTYPES)
@@ -173,7 +173,7 @@ ROUTES = {
         10,
         NARROW,
         ROOMY_SHAPES[:2],
-        ("ramp crop on int32", "crop on int8"),
+        ("ramp crop on int32", "crop on int8", "gradient odd wide on uint8"),
     ),
     "mlx": Route(routes.mlx_kernels, 220, IN_MLX),
     "mlx vmap": Route(routes.mlx_vmap, 220, IN_MLX, always=RAMPS),

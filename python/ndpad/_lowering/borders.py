@@ -205,8 +205,9 @@ def _turned(host: Host, array: Any, images: Any, border: Border) -> Any:
         shape = resized((1,) * array.ndim, axis, border.shown.length)
         times = host.cast(laps + mirrored, work).reshape(shape)
         rises = numbers.crossed([last - first for first, last in zip(firsts, lasts, strict=True)])
+        zeros = 0 if is_whole else numbers.hidden_zeros(host, firsts[0])
         parts = [
-            _picked(host, [value, first + first - value], mirrored, axis) + times * rise
+            _picked(host, [value, first + first - value], mirrored, axis) + (times * rise - zeros)
             for first, value, rise in zip(numbers.crossed(firsts), values, rises, strict=True)
         ]
         far = host.cast(parts[0], name) if is_whole else numbers.from_parts(host, parts, name)
@@ -217,11 +218,13 @@ def _near_images(host: Host, pivot: Any, images: Any) -> Any:
     name = host.dtype(images)[0]
     if name == "bool":
         return pivot | images
-    work = numbers.carrier(name)
-    doubled = host.cast(pivot, work) * 2
+    work = numbers.carrier(numbers.part_type(name))
+    doubled = [each + each for each in numbers.crossed(numbers.to_parts(host, pivot, work))]
     if name == "float16":  # It can overflow.
-        doubled = host.cast(host.cast(doubled, name), work)
-    return host.cast(doubled - host.cast(images, work), name)
+        doubled = [host.cast(host.cast(doubled[0], name), work)]
+    values = numbers.to_parts(host, images, work)
+    parts = [twice - value for twice, value in zip(doubled, values, strict=True)]
+    return host.cast(parts[0], name) if len(parts) == 1 else host.complex(*parts)
 
 
 def _ramp(host: Host, array: Any, border: Border) -> Any:

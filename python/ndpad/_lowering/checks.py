@@ -18,7 +18,7 @@ def margins(sizes: Sizes, dtype: DType, shape: Sequence[Size], padding: Padding)
             # A mirror or a wrap gathers, which fails by itself on an empty axis.
             gathers = rule.mode in ("reflect", "symmetric", "wrap")
             if not gathers or not are_known(*widths) or min(widths) < 0:
-                yield size - smaller(sizes, width, 1)
+                yield size - 1
             if rule.mode.startswith("pole") and (lon := padding.lon_axis()) is not None:
                 yield 1 - shape[lon] % 2 - smaller(sizes, larger(sizes, width, 0), 1)
         if fills := padding.channel_fills().get(axis):

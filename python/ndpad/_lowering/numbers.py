@@ -21,8 +21,12 @@ def carrier(name: str) -> str:
     return "float32" if name in HALVES else name
 
 
+def part_type(name: str) -> str:
+    return {"complex64": "float32", "complex128": "float64"}.get(name, name)
+
+
 def wide_float(host: Host, name: str) -> str:
-    return "float64" if host.has_float64 or name in ("float64", "complex128") else "float32"
+    return "float64" if host.has_float64 or part_type(name) == "float64" else "float32"
 
 
 def scalar(host: Host, like: Any, value: float) -> Any:
@@ -64,8 +68,7 @@ def divided(parts: list[Any], count: Any) -> list[Any]:
 def from_parts(host: Host, parts: list[Any], name: str) -> Any:
     """Convert as ``cast`` of src/rules/numbers.hpp does. An integer's part is already whole."""
     if len(parts) == 2:
-        work = "float32" if name == "complex64" else "float64"
-        return host.complex(*(host.cast(part, work) for part in parts))
+        return host.complex(*(host.cast(part, part_type(name)) for part in parts))
     (value,) = parts
     if name in ("int64", "uint64"):
         largest = int(np.iinfo(name).max)

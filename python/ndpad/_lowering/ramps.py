@@ -23,7 +23,7 @@ class Ramp:
             given = np.frombuffer(end or bytes(8 * count)).tolist()
             ends = [numbers.scalar(host, edges[0], each) for each in given]
         else:
-            self._precision = self._name if count == 1 else "float32"
+            self._precision = numbers.part_type(self._name)
             work = numbers.carrier(self._precision)
             edges = numbers.to_parts(host, edge, work)
             ends = numbers.to_parts(host, host.constant(edge, end), work)

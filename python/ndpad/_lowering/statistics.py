@@ -88,18 +88,24 @@ def _by_rank(host: Host, mode: str, keys: Any, axis: int, name: str) -> Any:
         middles = host.concatenate(_middles(host, host.sort(keys, axis), axis), axis)
         return _mean(host, _values(host, middles, name), axis)
     is_nan = keys != keys
-    ranked = host.sort(host.where(is_nan, 0, keys), axis)
+    keys = host.where(is_nan, 0, keys)
     if mode == "median":
-        result = _median(host, ranked, axis)
-    else:
-        result = host.slice(ranked, axis, keys.shape[axis] - 1 if mode == "maximum" else 0, 1)
+        result = _median(host, host.sort(keys, axis), axis)
+    elif mode == "minimum":
+        result = host.slice(host.sort(keys, axis), axis, 0, 1)
+    else:  # The first of those that tie, which can differ in the signs of their zeros.
+        result = host.negative(host.slice(host.sort(host.negative(keys), axis), axis, 0, 1))
     has_nan = host.reduce("max", host.cast(is_nan, "int32"), axis) > 0
     return host.cast(host.where(has_nan, math.nan, result), name)
 
 
 def _middles(host: Host, ranked: Any, axis: int) -> list[Any]:
     cells = ranked.shape[axis]
-    return [host.slice(ranked, axis, quotient(host, each, 2), 1) for each in (cells - 1, cells)]
+    places = [quotient(host, each, 2) for each in (cells - 1, cells)]
+    if are_known(cells):
+        return [host.slice(ranked, axis, place, 1) for place in places]
+    # Compilers cannot tell that such a slice has one cell.
+    return [host.take(ranked, axis, host.arange(ranked, 1) + place) for place in places]
 
 
 def _median(host: Host, ranked: Any, axis: int) -> Any:
@@ -109,5 +115,4 @@ def _median(host: Host, ranked: Any, axis: int) -> Any:
         total = lower + upper if count == 2 else upper
     else:  # Doubling a lone middle value could overflow.
         total = host.where(host.arange(ranked, 1) + count == 2, lower + upper, upper)
-    work = "float64" if name in ("float64", "complex128") else "float32"
-    return _of_sums(host, numbers.to_parts(host, total, work), count, name)
+    return _of_sums(host, numbers.to_parts(host, total, numbers.part_type(name)), count, name)

@@ -51,7 +51,7 @@ class JaxHost(NumpyStyleHost):
         return jax.lax.complex(real, imaginary)
 
     def take(self, array: Any, axis: int, indices: Any) -> Any:
-        return jnp.take(array, indices, axis, mode="clip")
+        return array.at[(*[slice(None)] * axis, indices)].get(mode="promise_in_bounds")
 
 
 def keeping_sharding(function: Callable[..., Any], array: Any, *others: Any) -> Any:

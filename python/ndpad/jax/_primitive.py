@@ -18,6 +18,7 @@ from ndpad._calls.padding import Padding, describe
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import are_known, result_shape
 from ndpad._lowering.lower import has_ramp, lower
+from ndpad._lowering.numbers import carrier
 from ndpad._lowering.tangent import pad_tangent
 from ndpad.jax._host import JaxHost, keeping_sharding
 
@@ -114,7 +115,16 @@ def _in_jax(
         if primal is None:
             shape = result_shape(operation, describe(array.dtype), array.shape, padding)
             primal = jnp.zeros(shape, array.dtype)
-        return jax.vjp(lambda each: lower(host, "pad", each, padding, None), primal)[1](array)[0]
+        if jnp.issubdtype(array.dtype, jnp.inexact):
+            return jax.vjp(lambda each: lower(host, "pad", each, padding, None), primal)[1](array)[
+                0
+            ]
+        # Integers have no derivative, but all their modes have a transpose.
+        name, linear = carrier(array.dtype.name), padding.without_fills()
+        transpose = jax.linear_transpose(
+            lambda each: lower(host, "pad", each, linear, None), primal.astype(name)
+        )
+        return transpose(array.astype(name))[0].astype(array.dtype)
 
     return keeping_sharding(compute, array, primal)
 

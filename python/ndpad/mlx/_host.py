@@ -39,7 +39,11 @@ class MlxHost(NumpyStyleHost):
         return super().cast(mx.stop_gradient(array) if array.dtype == mx.bool_ else array, name)
 
     def complex(self, real: Any, imaginary: Any) -> Any:
-        return real + imaginary * 1j
+        """A sum has the derivative, and only a view keeps infinities and the signs of zeros."""
+        pairs = mx.stop_gradient(mx.stack([real, imaginary], -1))
+        total = real + imaginary * 1j
+        zeros = mx.where(mx.isfinite(real + imaginary * 0), mx.stop_gradient(total) - total, 0)
+        return pairs.view(mx.complex64).squeeze(-1) - zeros
 
     def reduce(self, reduction: Reduction, array: Any, axis: int) -> Any:
         """Ties share an extreme's tangent, where MLX's own follows one of them."""

@@ -155,16 +155,12 @@ def _holds_in_example(condition: Any) -> bool:
 
 
 def _is_never_negative(size: Size) -> bool:
-    """PyTorch takes every size to be at least 1, which an exported program's may not be."""
-    if not isinstance(size, torch.SymInt):
+    """PyTorch takes a symbol to be at least 1 or 2, so it cannot vouch for one less a number."""
+    if not isinstance(size, torch.SymInt) or size.node.expr.as_coeff_Add()[0] < 0:
         return False
-    expression = size.node.expr
-    known = sys.modules["torch.fx.experimental.symbolic_shapes"].statically_known_true
-    try:
-        least = expression.subs(dict.fromkeys(expression.free_symbols, 0))
-    except ZeroDivisionError:
-        return False
-    return bool(least.is_nonnegative and known(size >= 0))
+    return bool(
+        sys.modules["torch.fx.experimental.symbolic_shapes"].statically_known_true(size >= 0)
+    )
 
 
 def run_lowered(
