@@ -315,8 +315,9 @@ def test_export_with_symbolic_sizes_and_widths(mode):
 
 def test_strict_settings_and_no_jit():
     with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
-        for array in (TIES, TIES.astype(np.int16)):
-            jax.export.export(jax.jit(partial(every_mode, ndpad.jax.pad)), platforms=["tpu"])(array)
+        function = jax.jit(partial(every_mode, ndpad.jax.pad))
+        for array, platform in ((TIES, "tpu"), (TIES, "cpu"), (TIES.astype(np.int16), "cpu")):
+            jax.export.export(function, platforms=[platform])(array)
     with jax.disable_jit():
         assert_array_equal(ndpad.jax.pad(TIES, 1, "wrap"), np.pad(TIES, 1, "wrap"))
 

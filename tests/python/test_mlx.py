@@ -172,9 +172,6 @@ def test_derivatives_with_ties(route, options):
     gradient = mx.grad(partial(loss, options=options))
     assert_near(gradient(array), expected_gradient(TIES, options))
 
-    if route != "kernels" and options["mode"] in ("maximum", "minimum"):
-        # In forward mode MLX's own extremes follow one of the tied cells, so these must agree.
-        tangent = mx.cos(array)
     weights = weights_for(ndpad.pad(TIES, WIDTHS, **options))
     cells = np.eye(weights.size, dtype=np.float32).reshape(-1, *weights.shape)
     jacobian = np.array([ndpad.pad_vjp(TIES, cell, WIDTHS, **options) for cell in cells])

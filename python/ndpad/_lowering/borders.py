@@ -136,7 +136,7 @@ def _altered(host: Host, array: Any, padding: Padding, border: Border) -> Any:
     if _is_one_lap(host, plain, size):
         return altered
     laps = _laps(host, array, plain, is_still=plain.mode == "reflect")
-    return _picked(host, [images, altered], abs(laps) % 2, border.axis)
+    return host.pick([images, altered], abs(laps) % 2, border.axis)
 
 
 def _is_one_lap(host: Host, border: Border, size: Size) -> bool:
@@ -151,13 +151,6 @@ def _laps(host: Host, array: Any, border: Border, is_still: bool) -> Any:
     positions = host.arange(array, border.shown.length) + border.shown.position
     laps = symbolic.lap_numbers(host, border.mode, size, positions, border.is_after)
     return laps * smaller(host, size - 1, 1) if is_still and not are_known(size) else laps
-
-
-def _picked(host: Host, choices: list[Any], which: Any, axis: int) -> Any:
-    """By a gather, since ONNX Runtime's selection lacks most types and loses the sign of a zero."""
-    count = choices[0].shape[axis]
-    indices = host.arange(which, count) + which * count
-    return host.take(host.concatenate(choices, axis), axis, indices)
 
 
 def edge_of(host: Host, array: Any, axis: int, is_last: bool) -> Any:
@@ -207,11 +200,11 @@ def _turned(host: Host, array: Any, images: Any, border: Border) -> Any:
         rises = numbers.crossed([last - first for first, last in zip(firsts, lasts, strict=True)])
         zeros = 0 if is_whole else numbers.hidden_zeros(host, firsts[0])
         parts = [
-            _picked(host, [value, first + first - value], mirrored, axis) + (times * rise - zeros)
+            host.pick([value, first + first - value], mirrored, axis) + (times * rise - zeros)
             for first, value, rise in zip(numbers.crossed(firsts), values, rises, strict=True)
         ]
         far = host.cast(parts[0], name) if is_whole else numbers.from_parts(host, parts, name)
-    return _picked(host, [images, near, far], host.where(abs(laps) > 1, 2, abs(laps)), axis)
+    return host.pick([images, near, far], host.where(abs(laps) > 1, 2, abs(laps)), axis)
 
 
 def _near_images(host: Host, pivot: Any, images: Any) -> Any:

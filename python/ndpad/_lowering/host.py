@@ -40,6 +40,9 @@ class Host(Sizes, Protocol):
     def take(self, array: Any, axis: int, indices: Any) -> Any:
         """The indices are in range."""
 
+    def pick(self, choices: Sequence[Any], which: Any, axis: int) -> Any:
+        """Take index ``i`` of the axis from ``choices[which[i]]``, and keep its bits."""
+
     def cast(self, array: Any, name: str) -> Any:
         """Convert to the type that NumPy has this name for."""
 
@@ -112,6 +115,13 @@ class NumpyStyleHost:
 
     def take(self, array: Any, axis: int, indices: Any) -> Any:
         return self.functions.take(array, indices, axis)
+
+    def pick(self, choices: Sequence[Any], which: Any, axis: int) -> Any:
+        result = choices[0]
+        which = which.reshape(resized((1,) * result.ndim, axis, result.shape[axis]))
+        for number, choice in enumerate(choices[1:], 1):
+            result = self.where(which == number, choice, result)
+        return result
 
     def cast(self, array: Any, name: str) -> Any:
         return array.astype(getattr(self.functions, "bool_" if name == "bool" else name))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ndpad._calls.symbolic import Size
-from ndpad._lowering.host import Host
+from ndpad._lowering.host import Host, counting
 
 HALVES = ("float16", "bfloat16")
 
@@ -35,7 +35,7 @@ def scalar(host: Host, like: Any, value: float) -> Any:
 
 
 def as_array(host: Host, like: Any, size: Size) -> Any:
-    return host.cast(host.arange(like, 1) + size, host.dtype(like)[0])
+    return host.cast(counting(host, like, 0, 1) + size, host.dtype(like)[0])
 
 
 def hidden_zeros(host: Host, like: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ndpad._calls.symbolic import are_known, is_zero, quotient
 from ndpad._lowering import numbers
-from ndpad._lowering.host import Host
+from ndpad._lowering.host import Host, counting
 
 # The square of this count fits in 32 bits.
 _MOST_CELLS_IN_INTEGERS = 46340
@@ -114,5 +114,5 @@ def _median(host: Host, ranked: Any, axis: int) -> Any:
     if are_known(count):
         total = lower + upper if count == 2 else upper
     else:  # Doubling a lone middle value could overflow.
-        total = host.where(host.arange(ranked, 1) + count == 2, lower + upper, upper)
+        total = host.where(counting(host, ranked, axis, 1) + count == 2, lower + upper, upper)
     return _of_sums(host, numbers.to_parts(host, total, numbers.part_type(name)), count, name)

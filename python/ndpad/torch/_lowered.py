@@ -103,6 +103,12 @@ class TorchHost(NumpyStyleHost):
     def take(self, array: Any, axis: int, indices: Any) -> Any:
         return array.index_select(axis, indices)
 
+    def pick(self, choices: Sequence[Any], which: Any, axis: int) -> Any:
+        # ONNX Runtime's selection lacks most types, and loses the sign of a zero.
+        count = choices[0].shape[axis]
+        indices = self.arange(which, count) + which * count
+        return self.take(self.concatenate(choices, axis), axis, indices)
+
     def cast(self, array: Any, name: str) -> Any:
         return array.to(getattr(torch, name))
 
