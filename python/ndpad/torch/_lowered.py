@@ -90,6 +90,8 @@ class TorchHost(NumpyStyleHost):
             return self.take(
                 array, axis, array.shape[axis] - 1 - self.arange(array, array.shape[axis])
             )
+        if array.dtype in (torch.uint16, torch.uint32, torch.uint64):  # Nor these, in PyTorch 2.6.
+            return array.long().flip(axis).to(array.dtype)
         return array.flip(axis)
 
     def broadcast(self, array: Any, shape: Sequence[Size]) -> Any:
