@@ -68,4 +68,4 @@ def test_every_mode_has_a_conformance_case():
         ndpad.pad([1], 1, "unknown")
     modes = {Rule(name).mode for name in str(refusal.value).split("the modes are ")[1].split(", ")}
     # The cells of "empty" have no values to compare.
-    assert [mode for mode in modes if not any(call.has(mode) for call in CALLS)] == ["empty"]
+    assert [mode for mode in modes if not any(call.has(mode.removeprefix("linear_")) for call in CALLS)] == ["empty"]

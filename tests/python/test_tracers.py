@@ -24,6 +24,7 @@ pytestmark = pytest.mark.filterwarnings(
 def for_any_array(x):
     widths = ndpad.widths_for(x.shape, multiple=(4, 8), align="center")
     padded = ndpad.pad(x, widths, "reflect")
+    stacked = ndpad.stack([x, x[1:]], multiple=4, return_lengths=True, return_mask=True)
     return (
         padded,
         ndpad.unpad(padded, widths),
@@ -32,7 +33,9 @@ def for_any_array(x):
         ndpad.pad_to(x[1:, 2:], x.shape, mode="edge"),
         ndpad.pad_to(x, same=(3, 3), stride=2),
         ndpad.pad_adjoint(x, 1),
-        *ndpad.stack([x, x[1:]], multiple=4, return_lengths=True, return_mask=True),
+        stacked[0],
+        stacked[1],
+        stacked[2],
         ndpad.stack([x[:, 1:], x[:, 2:]], shape=x.shape[-1], align="end"),
         ndpad.concatenate([x, x[1:]], 0, (1, 2), "wrap"),
     )

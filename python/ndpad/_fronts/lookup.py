@@ -51,8 +51,6 @@ def read_symbol(size: object) -> Any:
 
 def compiling_front() -> Front | None:
     """PyTorch's, if torch.compile is following the Python code. Its symbols then pass for ints."""
-    if sys.modules.get("torch._dynamo") is None:
-        return None
     is_compiling = getattr(sys.modules.get("torch.compiler"), "is_dynamo_compiling", bool)
     if is_compiling() is not True:
         return None

@@ -128,7 +128,7 @@ def _altered(host: Host, array: Any, images: Any, border: Border, padding: Paddi
     if _is_one_lap(host, border, array.shape[border.axis]):
         return altered
     laps = _laps(host, array, border, is_still=border.rule.index_map == "reflect")
-    return _picked(host, [images, altered], abs(laps) % 2, border.axis)
+    return host.pick([images, altered], abs(laps) % 2, border.axis)
 
 
 def _is_one_lap(host: Host, border: Border, size: Size) -> bool:
@@ -143,13 +143,6 @@ def _laps(host: Host, array: Any, border: Border, is_still: bool) -> Any:
     positions = host.arange(array, border.shown.length) + border.shown.position
     laps = symbolic.lap_numbers(host, border.rule.index_map, size, positions, border.is_after)
     return laps * smaller(host, size - 1, 1) if is_still and not are_known(size) else laps
-
-
-def _picked(host: Host, choices: list[Any], which: Any, axis: int) -> Any:
-    """By a gather, since ONNX Runtime's selection lacks most types and loses the sign of a zero."""
-    count = choices[0].shape[axis]
-    indices = host.arange(which, count) + which * count
-    return host.take(host.concatenate(choices, axis), axis, indices)
 
 
 def edge_of(host: Host, array: Any, axis: int, is_last: bool) -> Any:
@@ -206,23 +199,26 @@ def _odd_images(host: Host, array: Any, images: Any, border: Border) -> Any:
         shape = resized((1,) * array.ndim, axis, border.shown.length)
         times = host.cast(laps + mirrored, work).reshape(shape)
         rises = numbers.crossed([last - first for first, last in zip(firsts, lasts, strict=True)])
+        zeros = 0 if is_whole else numbers.hidden_zeros(host, firsts[0])
         parts = [
-            _picked(host, [value, first + first - value], mirrored, axis) + times * rise
+            host.pick([value, first + first - value], mirrored, axis) + (times * rise - zeros)
             for first, value, rise in zip(numbers.crossed(firsts), values, rises, strict=True)
         ]
         far = host.cast(parts[0], name) if is_whole else numbers.from_parts(host, parts, name)
-    return _picked(host, [images, near, far], host.where(abs(laps) > 1, 2, abs(laps)), axis)
+    return host.pick([images, near, far], host.where(abs(laps) > 1, 2, abs(laps)), axis)
 
 
 def _near_images(host: Host, pivot: Any, images: Any) -> Any:
     name = host.dtype(images)[0]
     if name == "bool":
         return pivot | images
-    work = numbers.carrier(name)
-    doubled = host.cast(pivot, work) * 2
+    work = numbers.carrier(numbers.part_type(name))
+    doubled = [each + each for each in numbers.crossed(numbers.to_parts(host, pivot, work))]
     if name == "float16":  # It can overflow.
-        doubled = host.cast(host.cast(doubled, name), work)
-    return host.cast(doubled - host.cast(images, work), name)
+        doubled = [host.cast(host.cast(doubled[0], name), work)]
+    values = numbers.to_parts(host, images, work)
+    parts = [twice - value for twice, value in zip(doubled, values, strict=True)]
+    return host.cast(parts[0], name) if len(parts) == 1 else host.complex(*parts)
 
 
 def _ramp(host: Host, array: Any, border: Border) -> Any:

@@ -21,6 +21,7 @@ from ndpad._calls.symbolic import are_known, result_shape
 from ndpad._fronts.jax.host import JaxHost, keeping_sharding
 from ndpad._fronts.jax.internals import HAS_PRIMITIVES, Primitive, ad, batching, mlir
 from ndpad._lowering.lower import lower
+from ndpad._lowering.numbers import carrier
 from ndpad._lowering.tangent import pad_tangent
 from ndpad._versions import warn_slower
 
@@ -127,7 +128,16 @@ def _in_jax(
         if primal is None:
             shape = result_shape(operation, describe(array.dtype), array.shape, padding)
             primal = jnp.zeros(shape, array.dtype)
-        return jax.vjp(lambda each: lower(host, "pad", each, padding, None), primal)[1](array)[0]
+        if jnp.issubdtype(array.dtype, jnp.inexact):
+            return jax.vjp(lambda each: lower(host, "pad", each, padding, None), primal)[1](array)[
+                0
+            ]
+        # Integers have no derivative, but all their modes have a transpose.
+        name, linear = carrier(array.dtype.name), padding.without_fills()
+        transpose = jax.linear_transpose(
+            lambda each: lower(host, "pad", each, linear, None), primal.astype(name)
+        )
+        return transpose(array.astype(name))[0].astype(array.dtype)
 
     return keeping_sharding(compute, array, primal)
 

@@ -97,6 +97,8 @@ class TorchHost(NumpyStyleHost):
             return self.take(
                 array, axis, array.shape[axis] - 1 - self.arange(array, array.shape[axis])
             )
+        if array.dtype in (torch.uint16, torch.uint32, torch.uint64):  # Nor these, in PyTorch 2.6.
+            return array.long().flip(axis).to(array.dtype)
         return array.flip(axis)
 
     def broadcast(self, array: Any, shape: Sequence[Size]) -> Any:
@@ -109,6 +111,12 @@ class TorchHost(NumpyStyleHost):
 
     def take(self, array: Any, axis: int, indices: Any) -> Any:
         return array.index_select(axis, indices)
+
+    def pick(self, choices: Sequence[Any], which: Any, axis: int) -> Any:
+        # ONNX Runtime's selection lacks most types, and loses the sign of a zero.
+        count = choices[0].shape[axis]
+        indices = self.arange(which, count) + which * count
+        return self.take(self.concatenate(choices, axis), axis, indices)
 
     def cast(self, array: Any, name: str) -> Any:
         return array.to(getattr(torch, name))
@@ -177,16 +185,12 @@ def _holds_in_example(condition: Any) -> bool:
 
 
 def _is_never_negative(size: Size) -> bool:
-    """PyTorch takes every size to be at least 1, which an exported program's may not be."""
-    if not isinstance(size, torch.SymInt):
+    """PyTorch takes a symbol to be at least 1 or 2, so it cannot vouch for one less a number."""
+    if not isinstance(size, torch.SymInt) or size.node.expr.as_coeff_Add()[0] < 0:
         return False
-    expression = size.node.expr
-    known = sys.modules["torch.fx.experimental.symbolic_shapes"].statically_known_true
-    try:
-        least = expression.subs(dict.fromkeys(expression.free_symbols, 0))
-    except ZeroDivisionError:
-        return False
-    return bool(least.is_nonnegative and known(size >= 0))
+    return bool(
+        sys.modules["torch.fx.experimental.symbolic_shapes"].statically_known_true(size >= 0)
+    )
 
 
 def _check_example(operation: Operation, tensor: Tensor, padding: Padding, primal: Any) -> None:
