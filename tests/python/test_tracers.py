@@ -46,10 +46,14 @@ def gradients(x):
 
 
 class Everything(nn.Module):
+    def __init__(self, with_gradients):
+        super().__init__()
+        self.gradients = gradients if with_gradients else lambda _: ()
+
     def forward(self, x):
         return (
             *for_any_array(x),
-            *gradients(x),
+            *self.gradients(x),
             ndpad.fill_halo(x + 1, 1, "wrap"),
             ndpad.torch.pad(x, (1, x.shape[0] % 3), "reflect"),
             ndpad.torch.pad_sequence([x, x[1:]], padding_value=2.0),
@@ -109,9 +113,11 @@ def assert_all_equal(results, expected):
 @pytest.mark.parametrize("name", TRACERS)
 def test_pytorchs_tracers(name):
     tracer, is_dynamic = TRACERS[name]
-    program = tracer(Everything(), grid(7, 13))
+    # All sizes are symbols in a trace, which these gradients refuse.
+    model = Everything(with_gradients="trace" not in name)
+    program = tracer(model, grid(7, 13))
     for x in [grid(7, 13), grid(10, 19)][: 1 + is_dynamic]:
-        assert_all_equal(program(x), Everything()(x))
+        assert_all_equal(program(x), model(x))
 
 
 def test_jaxs_tracers():
