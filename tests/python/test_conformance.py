@@ -18,6 +18,7 @@ import pytest
 import torch
 from conformance_cases import CALLS, DTYPES, INTEGERS, KINDS, SHAPES, Case
 from conformance_routes import attempt, jax_route
+from numpy.lib import NumpyVersion
 from support import STATISTICS
 
 import ndpad
@@ -37,6 +38,8 @@ def roundings_allowed(route, case, array):
         (8, has("mean") and case.dtype in INTEGERS and np.abs(array, dtype=float).sum() > 2**53),
         # Each chunk rounds as NumPy would for its own lines.
         (4, is_float and has("ramp") and route == "dask"),
+        # Older releases of NumPy compute such a ramp in float32, and NumPy's arrays follow them.
+        (4, has("ramp") and case.dtype == "bfloat16" and NumpyVersion(np.__version__) < "2.6.0"),
         # NumPy reflects its own reflections.
         (64, is_float and has("odd") and has("wide") and route in ("numpy", "masked", "objects")),
     ]

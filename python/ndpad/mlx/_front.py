@@ -15,7 +15,7 @@ from ndpad._lowering.lower import lower, rounds_to_integers
 from ndpad._lowering.tangent import pad_tangent
 from ndpad.mlx._host import MlxHost
 from ndpad.mlx._memory import describe, have_values, is_traced, run_kernels
-from ndpad.mlx._older import HAS_FAULTY_JVP, where
+from ndpad.mlx._older import HAS_FAULTY_JVP, readable, where
 
 _LARGEST_SIZE = 2**31 - 1
 _FUNCTIONS = SimpleNamespace(ones_like=mx.ones_like, where=where)
@@ -40,7 +40,7 @@ def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) 
     primal = None if primal is None else mx.stop_gradient(primal)
     if is_on_cpu and have_values(array, primal):
         return _differentiable(operation, padding, primal)(array)
-    return _in_mlx(operation, array, padding, primal)
+    return _in_mlx(operation, readable(array), padding, readable(primal))
 
 
 def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:

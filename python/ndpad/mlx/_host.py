@@ -39,7 +39,6 @@ class MlxHost(NumpyStyleHost):
         return where(condition, chosen, other)
 
     def slice(self, array: Any, axis: int, start: int, count: int) -> Any:
-        array = readable(array)
         if count == array.shape[axis]:
             return mx.broadcast_to(array, (2, *array.shape))[:1].squeeze(0)
         return super().slice(array, axis, start, count)

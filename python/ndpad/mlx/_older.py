@@ -13,7 +13,10 @@ _MISREADS_VIEWS = is_older(mx.__version__, 0, 31, 1)
 
 
 def readable(array: Any) -> Any:
-    return mx.contiguous(array) if _MISREADS_VIEWS else array
+    """A concatenation copies it rightly. ``mx.contiguous`` would too, but could not be exported."""
+    if not _MISREADS_VIEWS or array is None or array.ndim == 0:
+        return array
+    return mx.concatenate([array, mx.zeros((0, *array.shape[1:]), array.dtype)])
 
 
 def where(condition: Any, chosen: Any, other: Any) -> Any:
