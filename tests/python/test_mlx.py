@@ -15,7 +15,7 @@ from support import COPYING, MODES, arrays, assert_same, pairs, random_array
 
 import ndpad
 import ndpad.mlx
-from ndpad.mlx import _front
+from ndpad._fronts.mlx import front
 
 OWN_MODES = ["constant", "edge", "reflect", "symmetric"]
 DTYPES = [np.dtype(code) for code in "?bBhHiIqQefdF"] + [np.dtype(ml_dtypes.bfloat16)]
@@ -70,9 +70,9 @@ def route(request, monkeypatch):
     if request.param == "gpu" and not mx.is_available(mx.gpu):
         pytest.skip("MLX has no GPU")
     if request.param == "kernels":
-        monkeypatch.delattr(_front, "lower")
+        monkeypatch.delattr(front, "lower")
     if request.param == "lowering":
-        monkeypatch.setattr(_front, "have_values", lambda *_: False)
+        monkeypatch.setattr(front, "have_values", lambda *_: False)
     with mx.stream(mx.gpu if request.param == "gpu" else mx.cpu):
         yield request.param
 

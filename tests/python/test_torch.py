@@ -276,7 +276,9 @@ def test_the_profiler_shows_each_pad():
         ndpad.fill_halo(counting(3), 1)
         ndpad.stack([tensor, tensor[:, 1:]])
     names = [each.name for each in profile.events() if each.name.startswith("ndpad::")]
-    assert set(names) == {f"ndpad::{each}" for each in ("pad", "pad_adjoint", "fill_halo_", "stack")}
+    assert set(names) == {
+        f"ndpad::{each}" for each in ("pad", "pad_adjoint", "fill_halo_", "stack")
+    }
 
 
 def test_declarations_match_pytorchs_dlpack_header():

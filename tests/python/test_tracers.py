@@ -70,7 +70,7 @@ def compiled(model, example, dynamic=True):
 
 
 def exported(model, example, strict=False):
-    shapes = [{axis: Dim.AUTO for axis in range(example.ndim)}]
+    shapes = [dict.fromkeys(range(example.ndim), Dim.AUTO)]
     return torch.export.export(model, (example,), dynamic_shapes=shapes, strict=strict).module()
 
 

@@ -11,7 +11,7 @@ from ndpad._calls.symbolic import padded_shape, result_shape
 from ndpad._fronts.front import Front
 from ndpad._fronts.mlx.host import MlxHost
 from ndpad._fronts.mlx.memory import check_size, describe, have_values, is_traced, run_kernels
-from ndpad._fronts.mlx.older import HAS_FAULTY_JVP, where
+from ndpad._fronts.mlx.older import HAS_FAULTY_JVP, readable, where
 from ndpad._lowering.host import NumpyStyleHost
 from ndpad._lowering.lower import lower, rounds_to_integers
 from ndpad._lowering.tangent import pad_tangent
@@ -35,7 +35,7 @@ def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) 
     primal = None if primal is None else mx.stop_gradient(primal)
     if is_on_cpu and have_values(array, primal):
         return _differentiable(operation, padding, primal)(array)
-    return _in_mlx(operation, array, padding, primal)
+    return _in_mlx(operation, readable(array), padding, readable(primal))
 
 
 def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
