@@ -6,7 +6,7 @@ BUILD := build/dev
 CXX_FILES = $(shell find include src python tcl tests bench examples -name '*.[ch]pp' -o -name '*.cu*')
 TIDY_FILES = $(filter-out $(NEED_CUDA),$(filter %.cpp,$(CXX_FILES)))
 STUB := python/ndpad/_core.pyi
-PACKAGING := tests/python/test_packaging.py
+PACKAGING := tests/python/project/test_packaging.py
 TOOLS := g++ cmake ninja-build git libhwy-dev
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DNDPAD_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python \
   -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING

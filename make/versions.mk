@@ -3,8 +3,9 @@
 VERSIONS := build/versions
 PYTHON_311 ?= python3.11
 NEWEST := $(VERSIONS)/python3.11
-FRONT_TESTS := $(wildcard $(patsubst %,tests/python/test_%.py,array_kinds batches conformance dask \
-  fills jax lowering mlx numpy_drop_in smoke targets torch* versions))
+FRONT_TESTS := $(addprefix tests/python/,fronts routes/test_conformance.py routes/test_lowering.py \
+  $(patsubst %,functions/test_%.py,array_kinds batches fills targets)) \
+  --ignore tests/python/fronts/test_unusable_gpus.py
 
 # PyPI's old builds of PyTorch each bring gigabytes of CUDA. Those of conda-forge do not.
 CONDA_floors := pytorch-cpu=2.6.0 numpy=2.0
@@ -18,7 +19,7 @@ TEST_TOOLS := hypothesis ml-dtypes pytest
 .PHONY: test-smoke test-versions test-floors test-between build-python3.11
 
 test-smoke: build-python3.11
-	$(NEWEST)/bin/python -m pytest -q tests/python/test_smoke.py
+	$(NEWEST)/bin/python -m pytest -q tests/python/fronts/test_smoke.py
 
 test-versions: test-smoke test-floors test-between
 

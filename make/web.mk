@@ -42,7 +42,7 @@ format-web:
 
 format: format-web
 
-# tests/python/test_page.py opens the page in Chromium.
+# tests/python/calculator/test_page.py opens the page in Chromium.
 chromium:
 	scripts/system-packages chromium
 

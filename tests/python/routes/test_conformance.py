@@ -22,6 +22,7 @@ from numpy.lib import NumpyVersion
 from support import STATISTICS
 
 import ndpad
+from ndpad._core import Rule
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 SCALE = float(os.environ.get("NDPAD_TEST_SCALE", "1"))
@@ -295,3 +296,13 @@ def test_a_tpu_refuses_what_needs_float64():
     assert "f64" not in export("mean", "int32") + export("linear_ramp", "float32")
     with pytest.raises(TypeError, match="'linear_ramp' on int32 needs float64"):
         export("linear_ramp", "int32")
+
+
+def test_every_mode_has_a_case():
+    with pytest.raises(ValueError, match="the modes are") as refusal:
+        ndpad.pad([1], 1, "unknown")
+    modes = {Rule(name).mode for name in str(refusal.value).split("the modes are ")[1].split(", ")}
+    # The cells of "empty" have no values to compare.
+    assert [
+        mode for mode in modes if not any(call.has(mode.removeprefix("linear_")) for call in CALLS)
+    ] == ["empty"]

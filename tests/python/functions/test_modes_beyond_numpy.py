@@ -8,8 +8,8 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy_lowering import SYMBOLIC, lowered
 from support import COPYING, assert_same, scattered
-from test_lowering import SYMBOLIC, lowered
 
 import ndpad
 from ndpad._fronts.torch.lowered import TorchHost

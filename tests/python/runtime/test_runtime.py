@@ -126,7 +126,7 @@ def test_forked_workers():
 def test_fork_while_other_threads_pad():
     code = """
 import os, signal, threading, warnings
-from test_runtime import pads_correctly
+from runtime.test_runtime import pads_correctly
 warnings.simplefilter("ignore")
 stop, results = threading.Event(), []
 def keep_padding():

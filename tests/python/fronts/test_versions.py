@@ -22,4 +22,4 @@ def test_the_extras_and_the_oldest_environment_have_the_floors(name):
 
 @pytest.mark.parametrize("name", ["dask", "jax", "mlx", "torch", "bystanders"])
 def test_an_old_release_is_refused_and_a_missing_name_costs_only_speed(name):
-    run_python(ROOT / "tests/python/changed_frameworks.py", name, JAX_PLATFORMS="cpu")
+    run_python(ROOT / "tests/python/fronts/changed_frameworks.py", name, JAX_PLATFORMS="cpu")

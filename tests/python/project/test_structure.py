@@ -4,12 +4,7 @@ import ast
 import graphlib
 import re
 
-import pytest
-from conformance_cases import CALLS
 from support import ROOT
-
-import ndpad
-from ndpad._core import Rule
 
 PACKAGE = ROOT / "python/ndpad"
 SOURCES = {
@@ -61,13 +56,3 @@ def test_pytorchs_private_names_are_in_one_file():
     # In spite of its name, torch._check is in PyTorch's manual.
     users = {name for name, each in found if each != "torch._check"}
     assert users == {"ndpad._fronts.torch.private"}
-
-
-def test_every_mode_has_a_conformance_case():
-    with pytest.raises(ValueError, match="the modes are") as refusal:
-        ndpad.pad([1], 1, "unknown")
-    modes = {Rule(name).mode for name in str(refusal.value).split("the modes are ")[1].split(", ")}
-    # The cells of "empty" have no values to compare.
-    assert [
-        mode for mode in modes if not any(call.has(mode.removeprefix("linear_")) for call in CALLS)
-    ] == ["empty"]

@@ -67,7 +67,7 @@ def outcomes_in(environment, jobs):
 
 
 def recorded(name):
-    lines = (ROOT / "tests/python/recorded" / f"{name}.jsonl").read_text().splitlines()
+    lines = (ROOT / "tests/python/calculator/recorded" / f"{name}.jsonl").read_text().splitlines()
     return [json.loads(line) for line in lines]
 
 
@@ -75,7 +75,7 @@ def record(name, rows):
     """Replaces a recorded sample, if NDPAD_RECORD is set."""
     if os.environ.get("NDPAD_RECORD"):
         lines = "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
-        (ROOT / "tests/python/recorded" / f"{name}.jsonl").write_text(lines)
+        (ROOT / "tests/python/calculator/recorded" / f"{name}.jsonl").write_text(lines)
 
 
 def seen_shape(explanation):

@@ -376,13 +376,15 @@ def test_subnormal_numbers_are_not_flushed():
 
 def test_sharded_arrays():
     run_python(
-        ROOT / "tests/python/jax_on_four_devices.py", JAX_NUM_CPU_DEVICES="4", JAX_PLATFORMS="cpu"
+        ROOT / "tests/python/fronts/jax_on_four_devices.py",
+        JAX_NUM_CPU_DEVICES="4",
+        JAX_PLATFORMS="cpu",
     )
 
 
 def test_declarations_match_jaxlibs_header():
     folders = [f"-I{jax.ffi.include_dir()}", f"-I{ROOT / 'python/bindings'}"]
-    source = ROOT / "tests/python/xla_abi_check.cc"
+    source = ROOT / "tests/python/fronts/xla_abi_check.cc"
     subprocess.run(["c++", "-std=c++20", "-fsyntax-only", *folders, source], check=True)
 
 

@@ -8,7 +8,7 @@ import torch
 
 import ndpad.torch  # noqa: F401 - It defines the operators.
 
-STORED = Path(__file__).parent / "stored/v1"
+STORED = Path(__file__).parent / "v1"
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from torch.jit._script import script  # PyTorch 2.16 has no public name for it.
 
 import ndpad.torch
 
-STORED = Path(__file__).parent / "stored/v1"
+STORED = Path(__file__).parent / "v1"
 
 
 def load(name):
