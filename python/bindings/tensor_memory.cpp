@@ -20,6 +20,7 @@ struct Names {
   PyObject* is_neg = name("is_neg");
   PyObject* is_conj = name("is_conj");
   PyObject* new_empty_strided = name("new_empty_strided");
+  PyObject* dtype = name("dtype");
   PyObject* current_level = name("_current_level");
 };
 
@@ -68,6 +69,7 @@ TensorMemory::TensorMemory(nb::handle access, bool inside_operator)
       forward_mode_(access.attr("forward_mode")),
       is_grad_enabled_(access.attr("is_grad_enabled")),
       num_threads_(access.attr("num_threads")),
+      empty_on_cpu_(access.attr("empty_on_cpu")),
       openmp_(reinterpret_cast<cpu::OpenMpParallel>(
           pointer(nb::cast<std::uintptr_t>(access.attr("openmp"))))),
       smallest_recycled_(nb::cast<std::int64_t>(access.attr("smallest_recycled"))) {}
@@ -141,9 +143,14 @@ std::pair<nb::object, void*> TensorMemory::allocate(const Operand& like, const L
   } else {
     const nb::object shape = to_tuple(layout.shape);
     const nb::object strides = to_tuple(layout.strides, layout.dtype.size);
-    const std::array arguments{like.array.ptr(), shape.ptr(), strides.ptr()};
-    result.first = owned(PyObject_VectorcallMethod(names().new_empty_strided, arguments.data(),
-                                                   arguments.size(), nullptr));
+    if (like.gpu || empty_on_cpu_.is_none()) {
+      const std::array arguments{like.array.ptr(), shape.ptr(), strides.ptr()};
+      result.first = owned(PyObject_VectorcallMethod(names().new_empty_strided, arguments.data(),
+                                                     arguments.size(), nullptr));
+    } else {
+      result.first =
+          empty_on_cpu_(shape, strides, owned(PyObject_GetAttr(like.array.ptr(), names().dtype)));
+    }
     dlpack::Tensor view{};
     if (exchange_->view(result.first.ptr(), &view) != 0) nb::raise_python_error();
     result.second = view.data;

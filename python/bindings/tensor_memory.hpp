@@ -33,6 +33,7 @@ class TensorMemory final : public ForeignMemory {
   nb::object forward_mode_;
   nb::object is_grad_enabled_;
   nb::object num_threads_;
+  nb::object empty_on_cpu_;
   cpu::OpenMpParallel openmp_;
   std::int64_t smallest_recycled_;
 };

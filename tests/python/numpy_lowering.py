@@ -3,9 +3,13 @@
 import operator
 
 import numpy as np
+from hypothesis import strategies as st
 from support import COPYING, MODES
 
+from ndpad._calls.padding import Padding, read_padding
+from ndpad._calls.request import Request
 from ndpad._lowering.host import NumpyStyleHost
+from ndpad._lowering.lower import lower
 
 
 class Symbol(int):
@@ -116,3 +120,18 @@ def arguments_for(rules, widths, rng):
         if set(modes) & set(names):
             options[option] = by_axis(values)
     return by_axis(widths), by_axis(names), options
+
+
+def lowered(operation, array, pad_width, mode, options, primal=None, host=None, symbolic=""):
+    host = host or NumpyHost()
+    request = Request(operation, array, primal, pad_width, mode, options, None, "K")
+    padding = read_padding(request, host.dtype(array))
+    if "widths" in symbolic:
+        padding = Padding(tuple(map(Symbol, padding.widths)), padding.rules)
+    if "sizes" in symbolic:
+        array = array.view(SymbolicArray)
+    with np.errstate(all="ignore"):
+        return np.asarray(lower(host, operation, array, padding, primal))
+
+
+SYMBOLIC = st.sampled_from(["", "", "sizes", "widths", "sizes and widths"])

@@ -1,11 +1,14 @@
 #include "cpu/copy/program.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <span>
 
 namespace ndpad::cpu {
 namespace {
+
+constexpr std::size_t widest_step = 64;
 
 // One lane of output, which is as many bytes as every element has a multiple of:
 // its offset in the input, or in a block made of `fill`.
@@ -40,7 +43,6 @@ class Compiler {
     for (const CopyAxis& axis : std::span(plan.axes).subspan(level)) {
       program_.has_fill |= axis.before.fill != no_fill || axis.after.fill != no_fill;
     }
-    cells_.reserve(most_shuffled_bytes / lane_);
   }
 
   void add_block(std::size_t level, std::int64_t source, int fill) {
@@ -49,7 +51,7 @@ class Compiler {
       return;
     }
     for (std::int64_t at = 0; at < plan_.element_size; at += lane_) {
-      cells_.push_back({fill == no_fill ? source + at : std::ssize(cells_) * lane_, fill});
+      add_cell({fill == no_fill ? source + at : (count_ - section_) * lane_, fill});
     }
   }
 
@@ -60,7 +62,7 @@ class Compiler {
     for (const Run& run : Runs(axis, begin, end)) {
       if (run.kind == Run::Kind::repeat) {
         for (std::int64_t i = 0; i < run.count * lanes; ++i) {
-          cells_.push_back(*(cells_.end() - run.source * lanes));
+          add_cell(cells_[count_ - run.source * lanes]);
         }
         continue;
       }
@@ -78,39 +80,58 @@ class Compiler {
     }
   }
 
-  void end_head() {
-    program_.head_bytes = emit_steps();
-    program_.head_steps = program_.steps.size();
-  }
-
-  void add_tail(std::int64_t body_source, std::int64_t body_bytes) {
-    program_.body_source = body_source;
-    program_.body_bytes = body_bytes;
-    program_.tail_bytes = emit_steps();
-    reads(body_source, body_bytes);
+  // The cells so far are the head, and later ones the tail.
+  void add_body(std::int64_t source, std::int64_t bytes) {
+    section_ = count_;
+    program_.body_source = source;
+    program_.body_bytes = bytes;
+    reads(source, bytes);
   }
 
   Program finish(std::int64_t blocks) {
+    const bool has_body = program_.body_bytes > 0;
+    const std::span<const Cell> cells(cells_.data(), count_);
+    const std::span<const Cell> head = has_body ? cells.first(section_) : cells;
+    const std::span<const Cell> tail = cells.subspan(head.size());
     program_.blocks = blocks;
-    program_.tables.resize(tables_.size() / sizeof(TableLine) + 1);
-    std::copy(tables_.begin(), tables_.end(), reinterpret_cast<std::byte*>(program_.tables.data()));
+    program_.head_bytes = std::ssize(head) * lane_;
+    program_.tail_bytes = std::ssize(tail) * lane_;
+    program_.steps.reserve(2 * count_ * lane_ / shuffle_.width + 2);
+    add_steps(head);
+    program_.head_steps = program_.steps.size();
+    if (has_body) add_steps(tail);
+
+    const std::size_t table_bytes = (program_.has_fill ? 2UL : 1UL) * shuffle_.width;
+    program_.tables = Tables(program_.steps.size() * table_bytes);
+    const auto write_tables = [&](std::size_t i, std::size_t end, std::span<const Cell> section) {
+      for (; i < end; ++i) {
+        const std::size_t first = program_.steps[i].store / lane_;
+        const std::size_t last = i + 1 < end ? program_.steps[i + 1].store / lane_ : section.size();
+        write_table(program_.tables.data() + i * table_bytes, program_.steps[i],
+                    section.subspan(first, last - first));
+      }
+    };
+    write_tables(0, program_.head_steps, head);
+    write_tables(program_.head_steps, program_.steps.size(), tail);
     return std::move(program_);
   }
 
  private:
+  void add_cell(Cell cell) { cells_.at(count_++) = cell; }
+
   void reads(std::int64_t offset, std::int64_t bytes) {
     program_.loads.begin = std::min(program_.loads.begin, offset);
     program_.loads.end = std::max(program_.loads.end, offset + bytes);
   }
 
-  // Each step takes as many cells as its two windows reach. Returns the bytes covered.
-  std::int64_t emit_steps() {
+  // Each step takes as many cells as its two windows reach.
+  void add_steps(std::span<const Cell> cells) {
     const std::int64_t reach = shuffle_.window - lane_ + 1;
-    std::span<const Cell> cells = cells_;
+    const std::size_t per_vector = shuffle_.width / lane_;
     std::int64_t bytes = 0;
     do {
       std::array<Window, 2> windows;
-      const auto most = std::min<std::size_t>(cells.size(), shuffle_.width / lane_);
+      const std::size_t most = std::min(cells.size(), per_vector);
       std::size_t count = 0;
       for (; count < most; ++count) {
         const auto [offset, fill] = cells[count];
@@ -118,38 +139,39 @@ class Compiler {
           break;
       }
       const std::int64_t first = windows[0].start_or(0);
-      emit_step({{first, windows[1].start_or(first)}, bytes}, cells.first(count));
+      program_.steps.push_back({{first, windows[1].start_or(first)}, bytes});
+      for (const std::int64_t load : program_.steps.back().loads) reads(load, shuffle_.window);
       bytes += static_cast<std::int64_t>(count) * lane_;
       cells = cells.subspan(count);
     } while (!cells.empty());
-    cells_.clear();
-    return bytes;
   }
 
-  void emit_step(Step step, std::span<const Cell> cells) {
+  // Little-endian words hold a cell's bytes, so that each takes one store.
+  void write_table(std::byte* table, const Step& step, std::span<const Cell> cells) const {
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    constexpr std::uint64_t counting = 0x0706050403020100;
     const auto [window, width] = shuffle_;
-    program_.steps.push_back(step);
-    for (const std::int64_t load : step.loads) reads(load, window);
-
-    const std::size_t start = tables_.size();
-    tables_.resize(start + static_cast<std::size_t>(program_.has_fill ? 2 * width : width));
-    std::byte* entry = &tables_[start];
+    std::array<std::byte, widest_step + sizeof(ones)> indices{};
+    std::array<std::byte, widest_step + sizeof(ones)> values{};
+    std::int64_t at = 0;
     for (const Cell& cell : cells) {
+      std::uint64_t word = ones * static_cast<std::uint8_t>(from_fill);
       if (cell.fill == no_fill) {
         std::int64_t index = cell.offset - step.loads[0];
         if (index < 0 || index + lane_ > window) index = window + cell.offset - step.loads[1];
-        for (std::int64_t i = 0; i < lane_; ++i) entry[i] = static_cast<std::byte>(index + i);
+        word = ones * index + counting;
       } else if (const Fill& fill = plan_.fills[cell.fill]) {
-        for (std::int64_t i = 0; i < lane_; ++i) {
-          entry[i] = from_fill;
-          entry[width + i] =
-              is_masked_ ? std::byte{0xff} : fill->bytes()[(cell.offset + i) % fill->dtype().size];
+        const std::int64_t size = fill->dtype().size;
+        for (std::int64_t i = 0, from = cell.offset % size; i < lane_; ++i) {
+          values[at + i] = is_masked_ ? std::byte{0xff} : fill->bytes()[from];
+          from = from + 1 == size ? 0 : from + 1;
         }
-      } else {
-        std::fill_n(entry, lane_, from_fill);
       }
-      entry += lane_;
+      std::memcpy(&indices[at], &word, sizeof(word));
+      at += lane_;
     }
+    std::copy_n(indices.begin(), at, table);
+    if (program_.has_fill) std::copy_n(values.begin(), at, table + width);
   }
 
   const CopyPlan& plan_;
@@ -157,8 +179,9 @@ class Compiler {
   std::int64_t lane_;
   bool is_masked_;
   Program program_;
-  std::vector<Cell> cells_;
-  std::vector<std::byte> tables_;
+  std::int64_t count_ = 0;    // Of the cells.
+  std::int64_t section_ = 0;  // The first cell of the head or tail that is being added.
+  std::array<Cell, most_shuffled_bytes> cells_;
 };
 
 }  // namespace
@@ -167,7 +190,6 @@ Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
                        std::int64_t step) {
   Compiler compiler(plan, shuffle, level);
   for (std::int64_t i = 0; i < count; ++i) compiler.add_block(level, i * step, no_fill);
-  compiler.end_head();
   return compiler.finish(count);
 }
 
@@ -176,7 +198,6 @@ Program compile_spread(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
   Compiler compiler(plan, shuffle, level);
   const std::int64_t blocks = count * (plan.axes[level].gap + 1);
   compiler.add_run(level, {Run::Kind::spread, 1, no_fill, blocks, 0}, 0, no_fill);
-  compiler.end_head();
   return compiler.finish(blocks);
 }
 
@@ -185,10 +206,9 @@ Program compile_row(const CopyPlan& plan, Shuffle shuffle) {
   const CopyAxis& axis = plan.axes[level];
   Compiler compiler(plan, shuffle, level);
   compiler.add_range(level, 0, axis.body_begin(), 0, no_fill);
-  compiler.end_head();
-  compiler.add_range(level, axis.body_end(), axis.out_size, 0, no_fill);
-  compiler.add_tail((axis.body_begin() - axis.shift) * plan.element_size,
+  compiler.add_body((axis.body_begin() - axis.shift) * plan.element_size,
                     (axis.body_end() - axis.body_begin()) * plan.element_size);
+  compiler.add_range(level, axis.body_end(), axis.out_size, 0, no_fill);
   return compiler.finish(1);
 }
 

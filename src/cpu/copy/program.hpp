@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "plan/copy_plan.hpp"
@@ -27,8 +28,19 @@ struct Step {
 // In place of an index into the windows: the byte comes from a fill.
 inline constexpr std::byte from_fill{0xff};
 
-struct alignas(64) TableLine {
-  std::array<std::byte, 64> bytes;
+// Bytes that start on a cache line. An aligned allocation would take as long as a small pad.
+class Tables {
+ public:
+  Tables() = default;
+  explicit Tables(std::size_t bytes) : memory_(new std::byte[bytes + line]()) {}
+
+  [[nodiscard]] std::byte* data() const {
+    return memory_.get() + -reinterpret_cast<std::uintptr_t>(memory_.get()) % line;
+  }
+
+ private:
+  static constexpr std::size_t line = 64;
+  std::unique_ptr<std::byte[]> memory_;  // NOLINT(*-avoid-c-arrays)
 };
 
 // A program is: the head steps and, if it has a body, a straight copy of that and the tail steps.
@@ -40,7 +52,7 @@ struct Program {
   std::size_t head_steps = 0;
   // For each step a vector of indices and, with fills, a vector of their bytes. Where an outer axis
   // picks the fill, those are all ones, and Sheets::fill_mask has the value.
-  std::vector<TableLine> tables;
+  Tables tables;
 
   std::int64_t head_bytes = 0;
   std::int64_t body_source = 0;

@@ -79,7 +79,7 @@ class Replayer {
       : sheets_(sheets),
         fill_mask_(sheets.fill_mask),
         head_{program.steps.data(), program.steps.data() + program.head_steps,
-              reinterpret_cast<const std::byte*>(program.tables.data()), program.head_bytes},
+              program.tables.data(), program.head_bytes},
         tail_{head_.end, head_.begin + program.steps.size(),
               head_.tables + program.head_steps * table_bytes, program.tail_bytes},
         body_source_(program.body_source),

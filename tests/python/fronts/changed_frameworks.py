@@ -209,6 +209,7 @@ def change_torch():
     ]:
         in_a_child(f"torch.{path}", 1)
     for path in [
+        "_C._dynamo.guards._empty_strided_cpu",
         "_C._is_tracing",
         "_C._storage_Use_Count",
         "autograd._profiler_enabled",

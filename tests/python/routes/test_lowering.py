@@ -7,7 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy_lowering import CountingHost, NumpyHost, Symbol, SymbolicArray, arguments_for
+from numpy_lowering import (
+    SYMBOLIC,
+    CountingHost,
+    NumpyHost,
+    Symbol,
+    arguments_for,
+    lowered,
+)
 from support import COPYING, MODES, NUMBERS, assert_close, assert_same, random_array
 
 import ndpad
@@ -15,7 +22,6 @@ from ndpad._calls.padding import Padding, read_padding, uniform
 from ndpad._calls.request import Request
 from ndpad._calls.symbolic import result_shape
 from ndpad._core import Rule
-from ndpad._lowering.lower import lower
 
 DTYPES = [dtype for dtype in NUMBERS if dtype.char not in "gG"]
 RULES = [*MODES, "reflect_odd", "symmetric_odd"]
@@ -35,26 +41,11 @@ def requests(draw, rules=RULES, dtypes=DTYPES, most_axes=3):
     return array, *arguments_for(chosen, widths, rng)
 
 
-def lowered(operation, array, pad_width, mode, options, primal=None, host=None, symbolic=""):
-    host = host or NumpyHost()
-    request = Request(operation, array, primal, pad_width, mode, options, None, "K")
-    padding = read_padding(request, host.dtype(array))
-    if "widths" in symbolic:
-        padding = Padding(tuple(map(Symbol, padding.widths)), padding.rules)
-    if "sizes" in symbolic:
-        array = array.view(SymbolicArray)
-    with np.errstate(all="ignore"):
-        return np.asarray(lower(host, operation, array, padding, primal))
-
-
 def assert_near(actual, expected):
     if expected.size == 0 or expected.dtype.kind in "biu":
         assert_same(actual, expected)
     else:
         assert_close(actual, expected, 16)
-
-
-SYMBOLIC = st.sampled_from(["", "", "sizes", "widths", "sizes and widths"])
 
 
 @given(requests(COPYING), SYMBOLIC)

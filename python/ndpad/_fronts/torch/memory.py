@@ -15,7 +15,7 @@ from ndpad._calls.padding import Padding
 from ndpad._calls.request import Operation
 from ndpad._fronts.torch.elements import DTYPES, fill_bytes
 from ndpad._fronts.torch.lowered import run_lowered
-from ndpad._fronts.torch.private import EXTENSION_FILE
+from ndpad._fronts.torch.private import EXTENSION_FILE, empty_on_cpu
 from ndpad._fronts.torch.storages import SMALLEST_RECYCLED, can_recycle, recycled_result
 
 
@@ -37,6 +37,7 @@ class TensorAccess:
     exchange = getattr(Tensor, "__dlpack_c_exchange_api__", None)
     classes = (Tensor, torch.nn.Parameter)
     forward_mode = torch.autograd.forward_ad
+    empty_on_cpu = staticmethod(empty_on_cpu)
     openmp = _find_openmp()
     smallest_recycled = SMALLEST_RECYCLED
 
