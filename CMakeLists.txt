@@ -18,19 +18,7 @@ if(NDPAD_SANITIZE)
 endif()
 find_package(Threads REQUIRED)
 
-# The calculator mostly joins strings. Built for size, it also builds sooner.
-set(calculator_sources
-  src/rules/calculator/dialect.cpp
-  src/rules/calculator/explain.cpp
-  src/rules/calculator/report.cpp
-  src/rules/calculator/translate.cpp
-  src/rules/calculator/typed.cpp
-  src/rules/solve.cpp)
-set_source_files_properties(${calculator_sources} PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-
 add_library(ndpad STATIC
-  ${calculator_sources}
   src/api/array.cpp
   src/api/back_end.cpp
   src/api/batch.cpp
@@ -93,6 +81,7 @@ add_library(ndpad STATIC
   src/rules/numpy_dialect.cpp
   src/rules/scalar.cpp
   src/rules/shape.cpp
+  src/rules/solve.cpp
   src/rules/torch_dialect.cpp)
 add_library(ndpad::ndpad ALIAS ndpad)
 target_compile_features(ndpad PUBLIC cxx_std_20)
@@ -115,6 +104,7 @@ function(ndpad_internal target)
     CXX_EXTENSIONS OFF CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 endfunction()
 ndpad_internal(ndpad)
+add_subdirectory(src/calculator)
 add_subdirectory(src/cuda)
 
 if(NDPAD_PYTHON)

@@ -2,10 +2,10 @@
 
 WEB := build/web
 WEB_PAGE := $(WEB)/ndpad-calculator.html
-WEB_SOURCES := web/bindings.cpp $(wildcard src/rules/calculator/*.cpp) \
+WEB_SOURCES := web/bindings.cpp $(wildcard src/calculator/*.cpp) \
   $(addprefix src/rules/,extras.cpp modes.cpp numpy_dialect.cpp scalar.cpp shape.cpp solve.cpp \
     torch_dialect.cpp)
-WEB_HEADERS := $(shell find include src/rules web -name '*.hpp')
+WEB_HEADERS := $(shell find include src/calculator src/rules web -name '*.hpp')
 WEB_VERSION := $(shell awk '/^project/ { print $$3 }' CMakeLists.txt)
 WEB_FLAGS := -std=c++20 -Os -fwasm-exceptions -Wall -Wextra -Iinclude -Isrc \
   -include web/bit_cast.hpp -DNDPAD_VERSION='"$(WEB_VERSION)"'

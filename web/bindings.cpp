@@ -2,9 +2,9 @@
 #include <emscripten/bind.h>
 
 #include "ndpad/explain.hpp"
-#include "rules/calculator/dialect.hpp"
-#include "rules/calculator/picture.hpp"
-#include "rules/calculator/report.hpp"
+#include "calculator/dialect.hpp"
+#include "calculator/picture.hpp"
+#include "calculator/report.hpp"
 
 namespace ndpad::calculator {
 namespace {

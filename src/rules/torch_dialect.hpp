@@ -1,5 +1,5 @@
 // What a call to torch.nn.functional.pad means. PyTorch's limits on rank and width are no part of
-// that: calculator/torch_limits.cpp has them, by version.
+// that: calculator/dialects/torch_limits.hpp has them, by version.
 #pragma once
 
 #include <cstdint>

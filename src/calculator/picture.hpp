@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "rules/calculator/dialect.hpp"
+#include "calculator/dialect.hpp"
 #include "rules/index_map.hpp"
 #include "rules/modes.hpp"
 

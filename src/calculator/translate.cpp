@@ -1,4 +1,4 @@
-#include "rules/calculator/translate.hpp"
+#include "calculator/translate.hpp"
 
 #include <algorithm>
 

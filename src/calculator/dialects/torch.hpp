@@ -1,8 +1,8 @@
 // torch.nn.functional.pad: one flat tuple, last axis first.
 #pragma once
 
-#include "rules/calculator/dialects/torch_limits.hpp"
-#include "rules/calculator/layers.hpp"
+#include "calculator/dialects/torch_limits.hpp"
+#include "calculator/layers.hpp"
 
 namespace ndpad::calculator::in_torch {
 

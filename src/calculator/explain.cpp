@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "rules/calculator/clean_call.hpp"
-#include "rules/calculator/dialect.hpp"
-#include "rules/calculator/layers.hpp"
-#include "rules/calculator/report.hpp"
-#include "rules/calculator/translate.hpp"
-#include "rules/calculator/typed.hpp"
+#include "calculator/clean_call.hpp"
+#include "calculator/dialect.hpp"
+#include "calculator/layers.hpp"
+#include "calculator/report.hpp"
+#include "calculator/translate.hpp"
+#include "calculator/typed.hpp"
 #include "rules/goal.hpp"
 #include "rules/modes.hpp"
 

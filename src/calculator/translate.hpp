@@ -1,7 +1,7 @@
 // From an intent to a call that gives the same values.
 #pragma once
 
-#include "rules/calculator/dialect.hpp"
+#include "calculator/dialect.hpp"
 
 namespace ndpad::calculator {
 

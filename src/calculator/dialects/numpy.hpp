@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "rules/calculator/dialect.hpp"
+#include "calculator/dialect.hpp"
 #include "rules/fail.hpp"
 #include "rules/numpy_dialect.hpp"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "rules/calculator/dialect.hpp"
+#include "calculator/dialect.hpp"
 #include "rules/fail.hpp"
 #include "rules/torch_dialect.hpp"
 

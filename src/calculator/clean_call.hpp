@@ -5,9 +5,9 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "rules/calculator/dialect.hpp"
-#include "rules/calculator/layers.hpp"
-#include "rules/calculator/typed.hpp"
+#include "calculator/dialect.hpp"
+#include "calculator/layers.hpp"
+#include "calculator/typed.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::calculator {

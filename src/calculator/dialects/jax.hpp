@@ -1,7 +1,7 @@
 // jax.numpy.pad: NumPy's call, with fewer forms of widths and its own view of empty axes.
 #pragma once
 
-#include "rules/calculator/dialects/numpy.hpp"
+#include "calculator/dialects/numpy.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::calculator::in_jax {

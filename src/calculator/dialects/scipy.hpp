@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "rules/calculator/dialect.hpp"
-#include "rules/calculator/typed.hpp"
+#include "calculator/dialect.hpp"
+#include "calculator/typed.hpp"
 
 namespace ndpad::calculator::in_scipy {
 

@@ -1,17 +1,17 @@
-#include "rules/calculator/dialect.hpp"
+#include "calculator/dialect.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "rules/calculator/dialects/jax.hpp"
-#include "rules/calculator/dialects/mlx.hpp"
-#include "rules/calculator/dialects/ndpad.hpp"
-#include "rules/calculator/dialects/numpy.hpp"
-#include "rules/calculator/dialects/onnx.hpp"
-#include "rules/calculator/dialects/opencv.hpp"
-#include "rules/calculator/dialects/scipy.hpp"
-#include "rules/calculator/dialects/tensorflow.hpp"
-#include "rules/calculator/dialects/torch.hpp"
+#include "calculator/dialects/jax.hpp"
+#include "calculator/dialects/mlx.hpp"
+#include "calculator/dialects/ndpad.hpp"
+#include "calculator/dialects/numpy.hpp"
+#include "calculator/dialects/onnx.hpp"
+#include "calculator/dialects/opencv.hpp"
+#include "calculator/dialects/scipy.hpp"
+#include "calculator/dialects/tensorflow.hpp"
+#include "calculator/dialects/torch.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::calculator {

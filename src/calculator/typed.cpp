@@ -1,4 +1,4 @@
-#include "rules/calculator/typed.hpp"
+#include "calculator/typed.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "ndpad/explain.hpp"
-#include "rules/calculator/layers.hpp"
+#include "calculator/layers.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::calculator {

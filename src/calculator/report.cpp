@@ -1,4 +1,4 @@
-#include "rules/calculator/report.hpp"
+#include "calculator/report.hpp"
 
 #include <algorithm>
 

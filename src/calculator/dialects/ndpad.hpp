@@ -1,7 +1,7 @@
 // ndpad.pad, with one mode for every axis. The checks are the library's own.
 #pragma once
 
-#include "rules/calculator/dialects/numpy.hpp"
+#include "calculator/dialects/numpy.hpp"
 
 namespace ndpad::calculator::in_ndpad {
 
