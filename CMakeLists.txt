@@ -57,6 +57,7 @@ add_library(ndpad STATIC
   src/plan/boxes.cpp
   src/plan/chunked_axis.cpp
   src/plan/copy_plan.cpp
+  src/plan/fold_builder.cpp
   src/plan/gradient_plan.cpp
   src/plan/halo_plan.cpp
   src/plan/interior.cpp
@@ -72,13 +73,13 @@ add_library(ndpad STATIC
   src/plan/steps.cpp
   src/plan/sweep.cpp
   src/plan/terms.cpp
-  src/plan/transposer.cpp
   src/rules/batch.cpp
   src/rules/body.cpp
-  src/rules/extras.cpp
+  src/rules/fills.cpp
   src/rules/gradient.cpp
   src/rules/modes.cpp
   src/rules/numpy_dialect.cpp
+  src/rules/poles.cpp
   src/rules/scalar.cpp
   src/rules/shape.cpp
   src/rules/solve.cpp

@@ -3,8 +3,8 @@
 WEB := build/web
 WEB_PAGE := $(WEB)/ndpad-calculator.html
 WEB_SOURCES := web/bindings.cpp $(wildcard src/calculator/*.cpp) \
-  $(addprefix src/rules/,extras.cpp modes.cpp numpy_dialect.cpp scalar.cpp shape.cpp solve.cpp \
-    torch_dialect.cpp)
+  $(addprefix src/rules/,fills.cpp modes.cpp numpy_dialect.cpp poles.cpp scalar.cpp shape.cpp \
+    solve.cpp torch_dialect.cpp)
 WEB_HEADERS := $(shell find include src/calculator src/rules web -name '*.hpp')
 WEB_VERSION := $(shell awk '/^project/ { print $$3 }' CMakeLists.txt)
 WEB_FLAGS := -std=c++20 -Os -fwasm-exceptions -Wall -Wextra -Iinclude -Isrc \

@@ -20,8 +20,8 @@ def can_join(first: Path, second: Path) -> bool:
     texts = [first.read_text(), second.read_text()]
     names = [set(DEFINITION.findall(text)) for text in texts]
     # A macro may change what a header means.
-    is_plain = not any("#define" in text for text in texts)
-    return first.parent == second.parent and is_plain and not names[0] & names[1]
+    has_no_macros = not any("#define" in text for text in texts)
+    return first.parent == second.parent and has_no_macros and not names[0] & names[1]
 
 
 def tidy(database: Path, file: Path) -> str:

@@ -60,11 +60,11 @@ void define_create(Session& session) {
       .mixes_forms = true};
   session.define("torch::tensor_create", [&session, with_shape](Words words) {
     // The shape may be left out of the positional form.
-    std::vector<Tcl_Obj*> spread(words.begin(), words.end());
+    std::vector<Tcl_Obj*> completed(words.begin(), words.end());
     const bool skips_shape =
         words.size() > 1 && !is_option(words[0]) && !is_option(words[1]) && !is_shape(words[1]);
-    if (skips_shape) spread.insert(spread.begin() + 1, words[1]);
-    const Values values = with_shape.parse(spread);
+    if (skips_shape) completed.insert(completed.begin() + 1, words[1]);
+    const Values values = with_shape.parse(completed);
     auto [data, sizes, type, device, requires_grad] =
         std::tie(values[0], values[1], values[2], values[3], values[4]);
     const bool has_shape = sizes != nullptr && !(skips_shape && sizes == words[1]);

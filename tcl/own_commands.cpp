@@ -77,8 +77,8 @@ Spec read_spec(Tcl_Interp* interp, const Values& values, std::size_t rank) {
   for_each_side("-statLength", stat_length, axes,
                 [&](auto&, Side& side, Tcl_Obj* word) { side.stat_length = integer(word); });
   for_each_side("-reflectType", reflect_type, axes, [](auto&, Side& side, Tcl_Obj* word) {
-    const Mode turned = with_reflect_type(side.mode, text(word));
-    if (side.mode == Mode::reflect || side.mode == Mode::symmetric) side.mode = turned;
+    const Mode of_type = with_reflect_type(side.mode, text(word));
+    if (side.mode == Mode::reflect || side.mode == Mode::symmetric) side.mode = of_type;
   });
   if (lon_axis != nullptr) spec.lon_axis = find_axis("-lonAxis", integer(lon_axis), spec);
   return without_empty_borders(spec);  // A script should never see old memory.

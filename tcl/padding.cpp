@@ -12,7 +12,7 @@ namespace {
 struct Family {
   std::string_view name;
   std::string_view mode;  // PyTorch's name for it.
-  bool checks_early;      // Whether the padding is checked before the handle, in other words.
+  bool checks_early;      // Whether the padding is checked before the handle, with other messages.
   std::string_view bad_handle;
 };
 

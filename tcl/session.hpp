@@ -12,7 +12,7 @@ namespace ndpad::tcl {
 
 class Session {
  public:
-  // Returns the result, or null if it has left that and `code` itself.
+  // Returns the command's result, or null if it has set the interpreter's result and `code` itself.
   using Body = std::function<Tcl_Obj*(Words arguments)>;
 
   explicit Session(Tcl_Interp* interp) : interp(interp) {}

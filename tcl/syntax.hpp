@@ -9,7 +9,7 @@
 
 namespace ndpad::tcl {
 
-// By parameter. Null where the call has none.
+// The value of each parameter. Null where the call gives none.
 using Values = std::array<Tcl_Obj*, 8>;
 
 struct Syntax {

@@ -21,7 +21,7 @@ struct Tensor {
   [[nodiscard]] std::int64_t count() const;
   [[nodiscard]] std::int64_t bytes() const { return count() * layout.dtype.size; }
   [[nodiscard]] Tensor on(Device wanted) const;
-  // On the CPU.
+  // For a tensor on the CPU.
   [[nodiscard]] Number at(std::int64_t index) const;
 
   Layout layout;

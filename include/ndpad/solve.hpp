@@ -16,7 +16,7 @@ enum class Align : std::uint8_t { start, center, end };
 
 Align parse_align(std::string_view name);
 
-// Shares a change in size between the two sides.
+// Divides a change in size between the two sides.
 Widths aligned(std::int64_t change, Align align);
 
 // -1 in `target` keeps an axis. A smaller target is refused, unless `crop` allows negative widths.
@@ -31,7 +31,7 @@ std::vector<Widths> widths_to_multiple(const Dims& shape, const Dims& multiple,
 std::vector<Widths> widths_for_same(const Dims& shape, const Dims& kernel, const Dims& stride = {1},
                                     const Dims& dilation = {1});
 
-// One of the three. Set `target`, `multiple` or `same`, which is a kernel's shape.
+// What the widths should reach. Set just one of `target`, `multiple` and `same`, a kernel's shape.
 struct Goal {
   std::optional<Dims> target{};
   std::optional<Dims> multiple{};

@@ -29,7 +29,7 @@ enum class Mode : std::uint8_t {
   reflect_odd,
   symmetric_odd,
   antisymmetric,  // `symmetric`, with each mirror image negated.
-  // These copy too: `symmetric` and `reflect`, with each mirror image turned halfway along
+  // These copy too: `symmetric` and `reflect`, with each mirror image rolled halfway along
   // lon_axis.
   pole,
   pole_reflect,

@@ -38,7 +38,7 @@ auto axis_terms(int64_t size, const std::array<int64_t, 2>& widths,
   spec.axes.emplace_back();
   output_shape({size, 0}, spec);
   std::vector<std::tuple<std::array<int64_t, 6>, std::array<int64_t, 5>>> terms;
-  for (const Term& term : transpose_axis(size, spec.axes[0]).terms()) {
+  for (const Term& term : adjoint_of(size, spec.axes[0]).terms()) {
     const auto [base, slope, origin, span, divisor] = term.weight;
     terms.push_back({{term.target, term.count, term.source, term.step, term.repeats, term.period},
                      {base, slope, origin, span, divisor}});

@@ -55,11 +55,11 @@ nb::list cut_axis(const std::vector<int64_t>& sizes, const std::array<NamedSide,
     fail(Fault::value, "cannot cut this axis into chunks of ", longest);
   }
   nb::list chunks;
-  for (const std::vector<ChunkPiece>& chunk : ChunkedAxis(sizes).cut(spec, interior, longest)) {
+  for (const std::vector<ChunkPad>& chunk : ChunkedAxis(sizes).cut(spec, interior, longest)) {
     nb::list pieces;
-    for (const auto& [side, count, mode, widths, turned, reads] : chunk) {
+    for (const auto& [side, count, mode, widths, across_the_globe, reads] : chunk) {
       pieces.append(nb::make_tuple(side, count, to_string(mode), is_odd(mode),
-                                   nb::make_tuple(widths.before, widths.after), turned,
+                                   nb::make_tuple(widths.before, widths.after), across_the_globe,
                                    describe(reads)));
     }
     chunks.append(nb::tuple(pieces));
@@ -120,7 +120,7 @@ void define_blocks(nb::module_& module) {
   module.def("cut_axis", cut_axis, "sizes"_a, "sides"_a, "interior"_a, "longest"_a,
              nb::sig("def cut_axis(sizes: collections.abc.Sequence[int], sides: object, "
                      "interior: int, longest: int) -> list[tuple[typing.Any, ...]]"),
-             "Return, for each chunk, the fields of each ChunkPiece of src/plan/chunked_axis.hpp.");
+             "Return, for each chunk, the fields of each ChunkPad of src/plan/chunked_axis.hpp.");
   module.def(
       "ramp_lines", widths_of_ramp_lines, "shape"_a, "sides"_a, "axis"_a, "is_after"_a,
       "is_integer"_a,

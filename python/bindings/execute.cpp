@@ -53,8 +53,8 @@ nb::object carry_out(const Job& job, Run run) {
     return result;
   }
   const std::int64_t bytes = std::max(bytes_of(like.layout), result_bytes);
-  const cpu::HostScope scope(bytes < smallest_threaded_call ? cpu::HostThreads{1}
-                                                            : memory.threads());
+  const cpu::FrameworkScope scope(bytes < smallest_threaded_call ? cpu::FrameworkThreads{1}
+                                                                 : memory.threads());
   const std::int64_t moved = operation == Operation::halo ? bytes / cells_per_halo_cell : bytes;
   std::optional<ReleasedGil> released;
   if (moved >= smallest_call_without_gil && !like.holds_objects) released.emplace();

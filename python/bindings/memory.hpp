@@ -44,7 +44,7 @@ class Memory {
                                                               const Layout& layout,
                                                               bool repeats) const = 0;
 
-  [[nodiscard]] virtual cpu::HostThreads threads() const { return {}; }
+  [[nodiscard]] virtual cpu::FrameworkThreads threads() const { return {}; }
 
   [[nodiscard]] virtual cuda::Stream stream(int gpu) const { return {gpu}; }
 };

@@ -153,7 +153,9 @@ std::pair<nb::object, void*> TensorMemory::allocate(const Operand& like, const L
   return result;
 }
 
-cpu::HostThreads TensorMemory::threads() const { return {nb::cast<int>(num_threads_()), openmp_}; }
+cpu::FrameworkThreads TensorMemory::threads() const {
+  return {nb::cast<int>(num_threads_()), openmp_};
+}
 
 cuda::Stream TensorMemory::stream(int gpu) const {
   if (exchange_ == nullptr) return ForeignMemory::stream(gpu);

@@ -18,7 +18,7 @@ class TensorMemory final : public ForeignMemory {
   [[nodiscard]] bool may_be_mapped(nb::handle tensor) const override;
   [[nodiscard]] std::pair<nb::object, void*> allocate(const Operand& like, const Layout& layout,
                                                       bool repeats) const override;
-  [[nodiscard]] cpu::HostThreads threads() const override;
+  [[nodiscard]] cpu::FrameworkThreads threads() const override;
   [[nodiscard]] cuda::Stream stream(int gpu) const override;
   [[nodiscard]] Plan plan(Operation operation, const Operands& operands, const Spec& spec,
                           nb::handle order) const override;

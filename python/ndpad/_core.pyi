@@ -209,7 +209,7 @@ def chunk_reads(sizes: Sequence[int], begin: int, end: int) -> tuple[tuple[int, 
 
 def cut_axis(sizes: Sequence[int], sides: object, interior: int, longest: int) -> list[tuple[Any, ...]]:
     """
-    Return, for each chunk, the fields of each ChunkPiece of src/plan/chunked_axis.hpp.
+    Return, for each chunk, the fields of each ChunkPad of src/plan/chunked_axis.hpp.
     """
 
 def ramp_lines(shape: Sequence[int], sides: object, axis: int, is_after: bool, is_integer: bool) -> list[list[int]] | None:

@@ -7,22 +7,23 @@
 
 namespace ndpad {
 
-// It refers to its items, and to its slots. Errors do not name the operation yet.
+// The items and the slots must outlive it. Callers put their own name on its errors.
 class Join {
  public:
   Join(const Items& items, const Slots& slots, Spec borders);
   Join(const Items& items, std::size_t axis, Spec spec, Order order);
 
-  // Of a new result.
+  // The layout that a new result would have.
   [[nodiscard]] const Layout& layout() const { return layout_; }
   // In a stack, each side has the largest width of any item.
   [[nodiscard]] const Spec& spec() const { return spec_; }
-  // Otherwise a GPU takes more launches, and scratch memory from the stream's pool.
+  // Whether the items are copied straight to their places. If not, a GPU takes more launches, and
+  // scratch memory from the stream's pool.
   [[nodiscard]] bool is_one_pass() const { return is_one_pass_; }
 
   // Throws unless the result fits `output`, which overlaps no item.
   void check(const View& output) const;
-  // Also throws if it is another mapping of an item's bytes. For the CPU, and slower.
+  // Throws if `output` is another mapping of an item's bytes. For the CPU, and slower.
   void check_aliases(const View& output) const;
   // On the CPU, unless there is a stream.
   void run(const View& output, std::optional<cuda::Stream> stream = {}) const;

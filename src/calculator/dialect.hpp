@@ -72,7 +72,7 @@ struct Outcome {
 };
 Outcome run(const Dialect& dialect, const Call& call);
 
-// For the dialects' use.
+// The rest of this file is for the dialects to use.
 
 std::optional<Mode> find_mode(std::span<const ModeName> modes, std::string_view name);
 const ModeName* first_name(std::span<const ModeName> modes, Mode mode);

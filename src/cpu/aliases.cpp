@@ -8,7 +8,7 @@
 namespace ndpad::cpu {
 namespace {
 
-// Those of the array's mappings that have a file, cut to the array.
+// The file mappings that the array lies in, each cut down to the array's addresses.
 std::vector<FileMapping> under(FileMappings& mappings, const void* data, const Layout& layout) {
   const auto address = reinterpret_cast<std::uintptr_t>(data);
   const Extent extent = extent_of(layout);

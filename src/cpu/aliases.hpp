@@ -1,4 +1,4 @@
-// Overlap that addresses do not show: two mappings of one file or of one piece of shared memory.
+// Overlap that addresses do not show: two mappings of one file or of one block of shared memory.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,8 @@
 
 namespace ndpad::cpu {
 
-// It may ask the system, which takes from a few microseconds to a millisecond. So skip it where
-// either array is known to be ordinary memory.
+// Checks inputs against one output. It may ask the system, which takes from a few microseconds to a
+// millisecond. So skip it where either array is known to be ordinary memory.
 class Aliases {
  public:
   // The layout must outlive this.
@@ -26,7 +26,8 @@ class Aliases {
   std::vector<FileMapping> written_;
 };
 
-// For a caller who cannot tell ordinary memory: whether writing this output takes far longer.
+// For a caller who cannot tell ordinary memory: whether writing this output takes so long that the
+// check adds next to nothing.
 bool hides_alias_check(const Layout& output);
 
 }  // namespace ndpad::cpu

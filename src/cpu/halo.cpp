@@ -97,10 +97,10 @@ void Sweeper::run_rows(std::byte* array, std::int64_t begin, std::int64_t end) c
 void Sweeper::run(std::byte* array) const {
   const int workers = workers_for(rows_ * row_cost / reuse_penalty);
   if (workers == 1) return run_rows(array, 0, rows_);
-  const std::int64_t share = ceil_div(rows_, std::int64_t{4} * workers);
-  parallel_for({ceil_div(rows_, share), workers, rows_ * row_cost},
+  const std::int64_t per_task = ceil_div(rows_, std::int64_t{4} * workers);
+  parallel_for({ceil_div(rows_, per_task), workers, rows_ * row_cost},
                [&](std::int64_t task, int /*worker*/) {
-                 run_rows(array, task * share, std::min((task + 1) * share, rows_));
+                 run_rows(array, task * per_task, std::min((task + 1) * per_task, rows_));
                });
 }
 

@@ -1,4 +1,5 @@
-// Lets a host stop a long call, as Python must for Ctrl-C. The threads in threads.cpp carry it out.
+// Lets a front stop a long call, as Python must for Ctrl-C. The threads in threads.cpp carry it
+// out.
 #pragma once
 
 #include <atomic>

@@ -12,8 +12,7 @@
 namespace ndpad::cpu {
 namespace {
 
-// Making a plan takes about as long as writing so many rows run by run, in place of by its
-// programs.
+// From this many rows on, a plan's programs save more time than it takes to make the plan.
 constexpr std::int64_t rows_worth_a_plan = 128;
 // The same for cells that are gathered one by one.
 constexpr std::int64_t cells_worth_a_plan = 4096;
@@ -30,7 +29,7 @@ constexpr std::int64_t most_tile_bytes = 128 << 10;  // For the L2 cache.
 
 // Calls work(first, last, worker) on stretches of [0, count).
 template <class Work>
-void share_out(std::int64_t count, int workers, std::int64_t bytes, const Work& work) {
+void split_among_threads(std::int64_t count, int workers, std::int64_t bytes, const Work& work) {
   if (workers == 1) return work(0, count, 0);
   const std::int64_t each = ceil_div(count, workers * tasks_per_worker);
   parallel_for({ceil_div(count, each), workers, bytes}, [&](std::int64_t task, int worker) {
@@ -75,22 +74,22 @@ class FrameJob {
   }
 
   template <class Work>
-  void share(std::int64_t count, const Work& work) const {
-    share_out(count, workers_, pieces_.bytes,
-              [&](std::int64_t first, std::int64_t last, int worker) {
-                work(first, last, worker);
-                if (stores_ == Stores::streamed) kernels_.fence();
-              });
+  void in_parallel(std::int64_t count, const Work& work) const {
+    split_among_threads(count, workers_, pieces_.bytes,
+                        [&](std::int64_t first, std::int64_t last, int worker) {
+                          work(first, last, worker);
+                          if (stores_ == Stores::streamed) kernels_.fence();
+                        });
   }
 
-  // Interleaved pieces share cache lines, so they all take their turn in one band before the next.
+  // Interleaved pieces share cache lines, so each writes its part of one band before the next.
   void in_bands() const {
     const bool interleaved = !frame_.axes.empty() && frame_.axes[0].index != pieces_.axis &&
                              std::abs(pieces_.step) < std::abs(frame_.axes[0].out_stride);
     std::int64_t bands = pieces_.bytes / band_bytes / (interleaved ? 1 : 4 * count_);
     if (interleaved) bands = std::min(bands, ceil_div(length(0), fewest_band_rows));
     if (frame_.axes.empty() || bands == 0) bands = 1;
-    share(count_ * bands, [&](std::int64_t first, std::int64_t last, int /*worker*/) {
+    in_parallel(count_ * bands, [&](std::int64_t first, std::int64_t last, int /*worker*/) {
       RunWriter writer(pieces_, frame_, fills_, kernels_, stores_);
       for (std::int64_t unit = first; unit < last; ++unit) {
         const std::int64_t piece = interleaved ? unit % count_ : unit / bands;
@@ -116,27 +115,27 @@ class FrameJob {
     const std::int64_t tile_bytes = ceil_div(group * (rows * size + 64), 128) * 128;
     const Buffer tiles = make_buffer(workers_ * tile_bytes, "the tiles");
     const std::int64_t groups = ceil_div(count_, group);
-    share(groups * ceil_div(length(0), rows),
-          [&](std::int64_t unit, std::int64_t last, int worker) {
-            RunWriter writer(pieces_, staged, fills_, kernels_, Stores::cached);
-            std::byte* const tile = static_cast<std::byte*>(tiles.get()) + worker * tile_bytes;
-            for (; unit < last; ++unit) {
-              const std::int64_t first = unit % groups * group;
-              const std::int64_t count = std::min(group, count_ - first);
-              const std::int64_t begin = unit / groups * rows;
-              const std::int64_t end = std::min(begin + rows, length(0));
-              for (std::int64_t i = 0; i < count; ++i) {
-                writer.write(first + i, tile + i * step - begin * stride, begin, end);
-              }
-              std::byte* const target = output_ + begin * out_stride + first * size;
-              if (transposes) {
-                kernels_.copy_grid(
-                    {tile, target, size, {end - begin, size, out_stride}, {count, step, size}});
-              } else {
-                kernels_.copy(target, tile, (end - begin) * out_stride, stores_);
-              }
+    in_parallel(
+        groups * ceil_div(length(0), rows), [&](std::int64_t unit, std::int64_t last, int worker) {
+          RunWriter writer(pieces_, staged, fills_, kernels_, Stores::cached);
+          std::byte* const tile = static_cast<std::byte*>(tiles.get()) + worker * tile_bytes;
+          for (; unit < last; ++unit) {
+            const std::int64_t first = unit % groups * group;
+            const std::int64_t count = std::min(group, count_ - first);
+            const std::int64_t begin = unit / groups * rows;
+            const std::int64_t end = std::min(begin + rows, length(0));
+            for (std::int64_t i = 0; i < count; ++i) {
+              writer.write(first + i, tile + i * step - begin * stride, begin, end);
             }
-          });
+            std::byte* const target = output_ + begin * out_stride + first * size;
+            if (transposes) {
+              kernels_.copy_grid(
+                  {tile, target, size, {end - begin, size, out_stride}, {count, step, size}});
+            } else {
+              kernels_.copy(target, tile, (end - begin) * out_stride, stores_);
+            }
+          }
+        });
   }
 
   const Pieces& pieces_;
@@ -170,7 +169,7 @@ bool is_worth_plans(const Pieces& pieces, const Frame& frame) {
   return cells / row > rows_worth_a_plan && row * size < long_row_bytes;
 }
 
-// These plans stay out of the thread's recent ones, since a batch's sizes seldom come again.
+// These plans stay out of the plan cache, since a batch's sizes seldom come again.
 void write_by_plans(const Pieces& pieces, std::byte* output) {
   std::vector<Executable> plans;
   plans.reserve(pieces.list.size());
@@ -182,13 +181,14 @@ void write_by_plans(const Pieces& pieces, std::byte* output) {
       plans[piece].run(pieces.list[piece].source, output + pieces.target_offset(piece));
     }
   };
-  // Other modes may allocate, which a task must not. And a few pieces would not share out evenly.
+  // Other modes may allocate, which a task must not. And a few pieces would not divide evenly among
+  // threads.
   const int workers = workers_for(pieces.bytes);
   if (!maps_each_axis(pieces.spec) || std::ssize(plans) < 4 * workers) {
     return run(0, std::ssize(plans));
   }
-  share_out(std::ssize(plans), workers, pieces.bytes,
-            [&](auto first, auto last, int /*worker*/) { run(first, last); });
+  split_among_threads(std::ssize(plans), workers, pieces.bytes,
+                      [&](auto first, auto last, int /*worker*/) { run(first, last); });
 }
 
 }  // namespace

@@ -244,7 +244,7 @@ int within_mask(int cores) {
 }
 
 // Read at load time, as NumPy does.
-const bool wants_huge_pages = !is_turned_off("NUMPY_MADVISE_HUGEPAGE");
+const bool wants_huge_pages = !is_disabled("NUMPY_MADVISE_HUGEPAGE");
 
 void advise_huge(void* address, std::size_t bytes) {
   if (wants_huge_pages) madvise(address, bytes, MADV_HUGEPAGE);
@@ -292,7 +292,7 @@ bool is_on_heap(const void* /*address*/) { return false; }
 
 #endif
 
-bool is_turned_off(const char* variable) {
+bool is_disabled(const char* variable) {
   const char* text = std::getenv(variable);
   if (text == nullptr) return false;
   std::string word;

@@ -14,7 +14,7 @@ namespace ndpad::cpu {
 inline constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 // Whether an environment variable says 0, off, false or no, in any case.
-bool is_turned_off(const char* variable);
+bool is_disabled(const char* variable);
 
 // Within the affinity mask and the cgroup's quota. If OpenMP has bound this thread to its first
 // place, the mask is that of all its places.

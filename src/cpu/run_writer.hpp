@@ -120,7 +120,7 @@ class RunWriter {
   Stores stores_;
   std::size_t piece_ = 0;
   std::array<Level, max_rank> levels_;
-  std::optional<Runs> rows_;  // Of the whole last axis, if it is not the only one.
+  std::optional<Runs> rows_;  // The runs of the whole last axis, unless it is the only axis.
 };
 
 }  // namespace ndpad::cpu

@@ -41,7 +41,7 @@ constexpr std::int64_t bytes_between_clocks = std::int64_t{256} << 10;
 constinit thread_local bool inside_pool = false;
 constinit thread_local bool holds_pool = false;
 
-// Those of the call that this thread works for, if it has any.
+// The Interrupts of the call that this thread works for, or null.
 constinit thread_local Interrupts* this_call = nullptr;
 constinit thread_local bool is_caller = true;
 
@@ -153,8 +153,9 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
   }
   void after_fork() { mutex_.unlock(); }
 
-  // A host's check may fork, or wait for a thread that does. So the call that has the pool lets go
-  // of the mutex meanwhile, and only marks the pool as taken. The mark does not bind a child.
+  // An Interrupts::check() may fork, or wait for a thread that does. So the call that has the pool
+  // lets go of the mutex meanwhile, and only marks the pool as taken. The mark does not bind a
+  // child.
   void pause() {
     paused_in_ = getpid();
     mutex_.unlock();
@@ -170,14 +171,14 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
     // After a pause the threads are asleep. A run of small calls wakes them from the second on.
     if (load.bytes < bytes_worth_waking && Clock::now() - last_call_ > spin_time) load.workers = 1;
     holds_pool = true;
-    share(load, task);
+    distribute(load, task);
     holds_pool = false;
     last_call_ = Clock::now();
     return true;
   }
 
  private:
-  void share(Workload load, TaskRef task) {
+  void distribute(Workload load, TaskRef task) {
     start_threads(load.workers);
     const int participants = std::min(load.workers, started_);
     for (int i = 0; i < participants; ++i) {
@@ -251,21 +252,21 @@ class Pool {  // NOLINT(clang-analyzer-optin.performance.Padding): it separates 
 
 [[maybe_unused]] const Pool& pool_from_load_time = Pool::instance();
 
-constinit thread_local HostThreads this_host;
+constinit thread_local FrameworkThreads this_framework;
 
 // libgomp hangs in a child that was forked after its use.
 constinit bool is_forked = false;
 [[maybe_unused]] const int fork_watch = pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
 
-class HostTeam {
+class FrameworkTeam {
  public:
-  HostTeam(Workload load, TaskRef task)
+  FrameworkTeam(Workload load, TaskRef task)
       : participants_(std::min(load.workers, static_cast<int>(parts_.size()))), task_(task) {
     for (int i = 0; i < participants_; ++i) parts_[i].assign(load.tasks, i, participants_);
   }
 
   static void join(void* erased) {
-    auto& team = *static_cast<HostTeam*>(erased);
+    auto& team = *static_cast<FrameworkTeam*>(erased);
     is_caller = std::exchange(inside_pool, true);
     Interrupts* const own_call = std::exchange(this_call, team.interrupts_);
     const int worker = is_caller ? 0 : ++team.joined_;
@@ -300,18 +301,20 @@ class HostTeam {
 };
 
 bool try_run_in_parallel(Workload load, TaskRef task) {
-  if (this_host.parallel == nullptr || is_forked) return Pool::instance().try_run(load, task);
+  if (this_framework.parallel == nullptr || is_forked) return Pool::instance().try_run(load, task);
   // A team of another size would make the runtime end some of its threads.
-  HostTeam team(load, task);
-  this_host.parallel(HostTeam::join, &team, static_cast<unsigned>(this_host.count), 0);
+  FrameworkTeam team(load, task);
+  this_framework.parallel(FrameworkTeam::join, &team, static_cast<unsigned>(this_framework.count),
+                          0);
   return true;
 }
 
 }  // namespace
 
-HostScope::HostScope(HostThreads host) : previous_(std::exchange(this_host, host)) {}
+FrameworkScope::FrameworkScope(FrameworkThreads threads)
+    : previous_(std::exchange(this_framework, threads)) {}
 
-HostScope::~HostScope() { this_host = previous_; }
+FrameworkScope::~FrameworkScope() { this_framework = previous_; }
 
 Interrupts::Interrupts()
     : previous_(std::exchange(this_call, this)), began_inside_pool_(inside_pool) {}
@@ -358,7 +361,7 @@ int workers_for(std::int64_t bytes) {
   const std::int64_t useful = bytes / bytes_per_worker;
   if (useful < 2 || inside_pool) return 1;
   const int allowed =
-      this_host.count == 0 ? num_threads() : std::min(this_host.count, num_threads());
+      this_framework.count == 0 ? num_threads() : std::min(this_framework.count, num_threads());
   return static_cast<int>(std::min<std::int64_t>(useful, allowed));
 }
 

@@ -47,22 +47,22 @@ void parallel_for(Workload load, TaskRef task);
 using OpenMpParallel = void (*)(void (*work)(void*), void* data, unsigned threads, unsigned flags);
 
 // A framework's OpenMP threads spin for long after each of its operations, so a second pool would
-// have to fight them for the cores. Calls from such a host run on its threads.
-struct HostThreads {
-  int count = 0;                      // 0 if there is no host.
+// have to fight them for the cores. Calls from such a framework run on its threads.
+struct FrameworkThreads {
+  int count = 0;                      // 0 outside a framework's call.
   OpenMpParallel parallel = nullptr;  // Without it, only the count is followed.
 };
 
 // Applies to this thread's calls while it lives.
-class HostScope {
+class FrameworkScope {
  public:
-  explicit HostScope(HostThreads host);
-  HostScope(const HostScope&) = delete;
-  HostScope& operator=(const HostScope&) = delete;
-  ~HostScope();
+  explicit FrameworkScope(FrameworkThreads threads);
+  FrameworkScope(const FrameworkScope&) = delete;
+  FrameworkScope& operator=(const FrameworkScope&) = delete;
+  ~FrameworkScope();
 
  private:
-  HostThreads previous_;
+  FrameworkThreads previous_;
 };
 
 }  // namespace ndpad::cpu

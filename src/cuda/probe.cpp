@@ -51,7 +51,7 @@ struct Driver {
 
 // Loading it and reading its version do not start CUDA.
 Driver load_driver() {
-  if (cpu::is_turned_off("NDPAD_CUDA")) {
+  if (cpu::is_disabled("NDPAD_CUDA")) {
     return {nullptr, 0,
             "the environment variable NDPAD_CUDA turns ndpad's CUDA kernels off; unset it to use "
             "them"};
@@ -91,7 +91,7 @@ struct Card {
     return major > newest_with_machine_code || (forced != nullptr && *forced == '1');
   }
 
-  // As far as the versions tell.
+  // Why the kernels cannot run on this card, as far as the versions tell. Empty if they can.
   [[nodiscard]] std::string obstacle() const {
     if (major < oldest_card) {
       return join("the ", name, " has compute capability ", major, ".", minor,
@@ -105,7 +105,7 @@ struct Card {
 
 struct Cards {
   std::vector<Card> list;
-  std::string obstacle;  // If the list is empty.
+  std::string obstacle;  // Why the list is empty, if it is.
 };
 
 // Starts CUDA, but needs no context.

@@ -13,7 +13,7 @@ namespace {
 
 void check(cudaError_t status, const char* call) {
   if (status == cudaSuccess) return;
-  // Or a program that shares this runtime would find the error again.
+  // Clears the error, or a program that uses the same runtime would find it again.
   static_cast<void>(cudaGetLastError());
   const std::string message = join("ndpad: ", call, " failed with ", cudaGetErrorName(status), ": ",
                                    cudaGetErrorString(status));

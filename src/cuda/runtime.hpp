@@ -13,7 +13,7 @@ namespace ndpad::cuda {
 // Returns the device that was current.
 int make_current(int device);
 
-// In the order of the stream.
+// These take effect in the order of the stream.
 void* allocate(std::int64_t bytes, Stream stream);
 void release(void* memory, Stream stream);
 void enqueue(const Launch& launch, Pointers pointers, Stream stream);

@@ -4,14 +4,11 @@
 #include <limits>
 
 #include "plan/runs.hpp"
+#include "rules/corners.hpp"
 #include "rules/index_map.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
-
-constexpr bool copies_cells(const Side& side) {
-  return is_index_map(side.mode) || is_pole(side.mode);
-}
 
 // After how many cells a border repeats itself. Ramps and odd reflections never do.
 constexpr std::int64_t period_of(Mode mode, std::int64_t size) {
@@ -21,7 +18,7 @@ constexpr std::int64_t period_of(Mode mode, std::int64_t size) {
   return is_odd(mode) || size > never / 2 ? never : laps_per_period(mode) * lap_length(mode, size);
 }
 
-// Without interior cells. Every border that is not copied has the fill 0.
+// The map of an axis that has no interior cells. Each border that is not a copy gets fill index 0.
 inline AxisMap map_of(std::int64_t size, const AxisSpec& axis) {
   const auto border = [](const Side& side) {
     return Border{side.mode, copies_cells(side) ? no_fill : 0};

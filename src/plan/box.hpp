@@ -1,4 +1,4 @@
-// A box of a pad's output, with the plain pad that gives it.
+// A box: a rectangular part of a pad's output, with the simpler pad that gives just that part.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 namespace ndpad {
 
+// A box, planned and ready for a back end.
 struct BoxCopy {
   CopyPlan plan;
   std::int64_t target_offset = 0;
@@ -28,7 +29,8 @@ struct Box {
 
   [[nodiscard]] AxisMap map(std::size_t axis) const;
 
-  // Leaves out an empty box. A GPU takes only so many fills at a launch, so may get several.
+  // Plans the box and appends it, unless it is empty. A GPU takes only so many fills at a launch,
+  // so a box with a fill for each channel may become several.
   void add_to(std::vector<BoxCopy>& copies, Device device) const;
 
   Layout input;

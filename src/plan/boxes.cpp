@@ -5,13 +5,14 @@
 
 #include "plan/interior.hpp"
 #include "plan/poles.hpp"
+#include "rules/corners.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
 namespace {
 
-// A box takes a call for each of its contiguous pieces.
-constexpr std::int64_t smallest_piece = 256;
+// In bytes. A box takes a kernel call for each contiguous span, so short ones are not worth it.
+constexpr std::int64_t shortest_span = 256;
 
 // The outer axes whose borders are worth boxes of their own, slowest first.
 Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
@@ -21,7 +22,7 @@ Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
   for (const std::int64_t axis : axes_in_memory_order(output)) {
     const std::int64_t border = output.shape[axis] - input.shape[axis];
     if (border > input.shape[axis] / 8 && any_side(spec.axes[axis], reads_input) &&
-        border * std::abs(output.strides[axis]) >= smallest_piece) {
+        border * std::abs(output.strides[axis]) >= shortest_span) {
       axes.push_back(axis);
     }
   }

@@ -11,7 +11,7 @@ namespace {
 
 using std::int64_t;
 
-// Those that select `count` cells from `position` on, of an extended axis of this size.
+// The widths that show just `count` cells from `position` on, where the input has `size` cells.
 Widths selecting(int64_t position, int64_t count, int64_t size) {
   return {-position, position + count - size};
 }
@@ -37,7 +37,7 @@ std::vector<ChunkRead> ChunkedAxis::reads(int64_t begin, int64_t end) const {
   return found;
 }
 
-ChunkPiece ChunkedAxis::in_body(int64_t position, int64_t count, int64_t stride) const {
+ChunkPad ChunkedAxis::in_body(int64_t position, int64_t count, int64_t stride) const {
   const int64_t lead = (stride - position % stride) % stride;
   if (lead >= count) return {0, count, Mode::constant, {count, 0}, false, {}};
   const int64_t first = (position + lead) / stride;
@@ -49,7 +49,7 @@ ChunkPiece ChunkedAxis::in_body(int64_t position, int64_t count, int64_t stride)
           false, reads(first, first + cells)};
 }
 
-ChunkPiece ChunkedAxis::in_border(Mode mode, int64_t position, int64_t count) const {
+ChunkPad ChunkedAxis::in_border(Mode mode, int64_t position, int64_t count) const {
   const int side = position < 0 ? -1 : 1;
   if (!reads_input({1, mode}) || is_statistic(mode)) {
     return {side, count, mode, {count, 0}, false, {}};
@@ -59,14 +59,14 @@ ChunkPiece ChunkedAxis::in_border(Mode mode, int64_t position, int64_t count) co
   if (mode == Mode::linear_ramp) {
     return {side, count, mode, selecting(position - edge, count, 1), false, reads(edge, edge + 1)};
   }
-  // Within one chunk, a piece can span any number of images.
+  // Within one chunk, a pad can span any number of images.
   if (chunk_of(0) == chunk_of(size() - 1) && !is_pole(mode) && count > size() / 2) {
     return {side, count, mode, selecting(position, count, size()), false, reads(0, size())};
   }
   return in_image(mode, position, count);
 }
 
-ChunkPiece ChunkedAxis::in_image(Mode mode, int64_t position, int64_t count) const {
+ChunkPad ChunkedAxis::in_image(Mode mode, int64_t position, int64_t count) const {
   const int side = position < 0 ? -1 : 1;
   const Segment image = (alters_images(mode) ? image_at : segment_at)(mode, size(), position);
   if (image.step == 0) return {side, count, Mode::edge, {-1, count}, false, reads(0, 1)};
@@ -86,7 +86,7 @@ ChunkPiece ChunkedAxis::in_image(Mode mode, int64_t position, int64_t count) con
             std::move(cells)};
   }
   // An odd image depends only on its lap, its source and the two ends, so a shorter axis of just
-  // those has the same one. The first lap needs only the end that it turns about.
+  // those has the same one. The first lap needs only the end that it is reflected about.
   const int64_t has_first = image.lap != 1 ? 1 : 0;
   const int64_t has_last = image.lap != -1 ? 1 : 0;
   if (has_first != 0) cells.insert(cells.begin(), reads(0, 1).front());
@@ -96,26 +96,26 @@ ChunkPiece ChunkedAxis::in_image(Mode mode, int64_t position, int64_t count) con
   return {side, count, mode, selecting(start, count, shorter), false, std::move(cells)};
 }
 
-std::vector<std::vector<ChunkPiece>> ChunkedAxis::cut(const AxisSpec& spec, int64_t interior,
-                                                      int64_t longest) const {
+std::vector<std::vector<ChunkPad>> ChunkedAxis::cut(const AxisSpec& spec, int64_t interior,
+                                                    int64_t longest) const {
   const int64_t stride = size() > 1 ? interior + 1 : 1;
   const int64_t spread = size() > 1 ? (size() - 1) * stride + 1 : size();
   const int64_t end = spread + spec.after.width;
-  std::vector<std::vector<ChunkPiece>> chunks;
+  std::vector<std::vector<ChunkPad>> chunks;
   int64_t room = 0;  // In the last chunk.
   for (int64_t position = -spec.before.width; position < end;) {
     const int64_t stop = std::min(end, position < 0 ? 0 : position < spread ? spread : end);
     const int64_t count = std::min(longest, stop - position);
-    ChunkPiece piece = position < 0        ? in_border(spec.before.mode, position, count)
-                       : position < spread ? in_body(position, count, stride)
-                                           : in_border(spec.after.mode, position, count);
-    if (piece.count > room || (piece.side == 0 && stride == 1)) {
+    ChunkPad pad = position < 0        ? in_border(spec.before.mode, position, count)
+                   : position < spread ? in_body(position, count, stride)
+                                       : in_border(spec.after.mode, position, count);
+    if (pad.count > room || (pad.side == 0 && stride == 1)) {
       chunks.emplace_back();
       room = longest;
     }
-    position += piece.count;
-    room = position == stop ? 0 : room - piece.count;
-    chunks.back().push_back(std::move(piece));
+    position += pad.count;
+    room = position == stop ? 0 : room - pad.count;
+    chunks.back().push_back(std::move(pad));
   }
   return chunks;
 }

@@ -18,12 +18,12 @@ struct ChunkRead {
 
 // Some cells of the output: the reads, joined and then padded by `widths` in `mode`. A ramp spans
 // its side's whole width. A statistic has no reads, and repeats that of its side's window.
-struct ChunkPiece {
+struct ChunkPad {
   int side;  // -1 before the input, 0 in it, and 1 after it.
   std::int64_t count;
   Mode mode;
   Widths widths;
-  bool turned;  // Whether it reads the input half a turn along the longitudes.
+  bool across_the_globe;  // Whether it reads the input at the opposite longitudes.
   std::vector<ChunkRead> reads;
 };
 
@@ -33,23 +33,22 @@ class ChunkedAxis {
 
   [[nodiscard]] std::vector<ChunkRead> reads(std::int64_t begin, std::int64_t end) const;
 
-  // The pieces of each chunk of the output, for a spec that has been checked. The input's chunks
+  // The pads of each chunk of the output, for a spec that has been checked. The input's chunks
   // stay as they are, unless `interior` spreads them. New ones have at most `longest` cells.
-  [[nodiscard]] std::vector<std::vector<ChunkPiece>> cut(const AxisSpec& spec,
-                                                         std::int64_t interior,
-                                                         std::int64_t longest) const;
+  [[nodiscard]] std::vector<std::vector<ChunkPad>> cut(const AxisSpec& spec, std::int64_t interior,
+                                                       std::int64_t longest) const;
 
  private:
   [[nodiscard]] std::int64_t size() const { return starts_.back(); }
   [[nodiscard]] std::int64_t chunk_of(std::int64_t cell) const;
 
-  // Each gives the longest piece of at most `count` cells from a position of the extended axis.
-  [[nodiscard]] ChunkPiece in_body(std::int64_t position, std::int64_t count,
-                                   std::int64_t stride) const;
-  [[nodiscard]] ChunkPiece in_border(Mode mode, std::int64_t position, std::int64_t count) const;
-  [[nodiscard]] ChunkPiece in_image(Mode mode, std::int64_t position, std::int64_t count) const;
+  // Each gives the longest pad of at most `count` cells from a position of the extended axis.
+  [[nodiscard]] ChunkPad in_body(std::int64_t position, std::int64_t count,
+                                 std::int64_t stride) const;
+  [[nodiscard]] ChunkPad in_border(Mode mode, std::int64_t position, std::int64_t count) const;
+  [[nodiscard]] ChunkPad in_image(Mode mode, std::int64_t position, std::int64_t count) const;
 
-  std::vector<std::int64_t> starts_{0};  // Of each chunk, and then the size.
+  std::vector<std::int64_t> starts_{0};  // The first cell of each chunk, and then the size.
 };
 
 }  // namespace ndpad

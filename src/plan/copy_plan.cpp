@@ -44,11 +44,11 @@ void append_or_merge(std::vector<CopyAxis>& axes, const CopyAxis& inner) {
   axes.back() = {{size, size}, inner.in_stride, inner.out_stride};
 }
 
-void fold_last_axis(CopyPlan& plan) {
+void merge_last_axis(CopyPlan& plan) {
   const CopyAxis& last = plan.axes.back();
   const std::int64_t size = plan.element_size;
   if (plan.axes.size() > 1 && !last.has_border() && last.in_stride == size &&
-      last.out_stride == size && last.size * size <= widest_folded_element) {
+      last.out_stride == size && last.size * size <= widest_merged_element) {
     plan.element_size *= last.size;
     plan.axes.pop_back();
   }
@@ -106,7 +106,7 @@ CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output) 
     append_or_merge(plan.axes, axis);
   }
   if (plan.axes.empty()) plan.axes.push_back({{}, plan.element_size, plan.element_size});
-  fold_last_axis(plan);
+  merge_last_axis(plan);
   return plan;
 }
 

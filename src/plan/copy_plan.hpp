@@ -11,8 +11,8 @@
 
 namespace ndpad {
 
-// Wider rows stay axes, so that threads can share one.
-inline constexpr std::int64_t widest_folded_element = 16384;
+// In bytes. A wider row stays an axis, so that threads can split it.
+inline constexpr std::int64_t widest_merged_element = 16384;
 
 struct CopyAxis : AxisMap {
   std::int64_t in_stride = 0;
@@ -24,9 +24,9 @@ struct CopyAxis : AxisMap {
 using Fill = std::optional<Scalar>;
 
 struct CopyPlan {
-  // Planned by falling output stride. There is at least one, unless the output has no bytes.
+  // Sorted by falling output stride. There is at least one, unless the output has no bytes.
   std::vector<CopyAxis> axes;
-  // Unpadded inner axes that are contiguous on both sides are folded into one wide element.
+  // Unpadded inner axes that are contiguous on both sides are merged into one wide element.
   std::int64_t element_size = 0;
   std::int64_t in_offset = 0;  // Where cropping moved the first element to.
   Extent readable;
@@ -40,7 +40,7 @@ struct CopyPlan {
   }
 };
 
-// The input's fastest axis, if reading along the last axis would jump about in its place.
+// The input's fastest axis, if that is not the output's, so that the copy has to transpose.
 std::optional<std::size_t> transposed_axis(const CopyPlan& plan);
 
 // Borders in `empty` and in the computing modes get no value. Only the CPU takes `interior`.

@@ -3,27 +3,28 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/fold_builder.hpp"
 #include "plan/interior.hpp"
 #include "plan/steps.hpp"
-#include "plan/transposer.hpp"
+#include "rules/corners.hpp"
 #include "rules/modes.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad {
 namespace {
 
-bool shares(const Side& side) {
+bool needs_share_pass(const Side& side) {
   return side.width > 0 && is_statistic(side.mode) && side.stat_length > 0;
 }
 
-// Linear axes commute with each other, and those that only copy commute with all. So most are
-// transposed at once, and these are left for their turns, last to first.
+// Linear axes commute with each other, and those that only copy commute with all. So most axes are
+// folded at once. This lists the rest, which each take a turn of their own, last to first.
 std::vector<std::size_t> axes_in_turn(const Spec& spec) {
   std::vector<std::size_t> axes;
   bool later_selects = false;
   for (std::size_t i = spec.axes.size(); i-- > 0;) {
     const AxisSpec& axis = spec.axes[i];
-    if (any_side(axis, shares) || (later_selects && any_side(axis, computes_border))) {
+    if (any_side(axis, needs_share_pass) || (later_selects && any_side(axis, computes_border))) {
       axes.push_back(i);
     }
     later_selects = later_selects || any_side(axis, selects_by_value);
@@ -40,7 +41,7 @@ class Planner {
         spec_(spec),
         output_(output),
         steps_(grad, output, device),
-        transposer_(steps_, spec_, output, device) {}
+        folds_(steps_, spec_, output, device) {}
 
   GradientPlan plan(Operand grad) {
     const bool all_commute = !any_side(spec_, selects_by_value);
@@ -62,27 +63,28 @@ class Planner {
     for (std::size_t i = 0; i < spec_.axes.size(); ++i) {
       const AxisSpec& sides = spec_.axes[i];
       if (std::ranges::count(in_turn, i) != 0) continue;
+      // A pole is crossed first, so its adjoint comes last.
       const bool waits = !in_turn.empty() &&
-                         (any_side(sides, crosses_pole) ||
+                         (i == pole_axis(spec_) ||
                           (growth(i) > 1 && (all_commute || !any_side(sides, computes_border))));
       if (!waits) waiting.axes[i] = {};
       if (sides.before.width == 0 && sides.after.width == 0) continue;
-      (waits ? last : first).push_back({i, transpose_axis(output_.shape[i], sides)});
+      (waits ? last : first).push_back({i, adjoint_of(output_.shape[i], sides)});
     }
     if (!first.empty())
-      grad = transposer_.transpose_with_poles(grad, first,
-                                              in_turn.empty() ? Target::result : Target::temporary);
+      grad = folds_.adjoint_with_poles(grad, first,
+                                       in_turn.empty() ? Target::result : Target::temporary);
     for (const std::size_t axis : in_turn) {
       waiting.axes[axis] = {};
       grad = take_turn(grad, axis, waiting, axis == in_turn.back() && last.empty());
     }
-    if (!last.empty()) grad = transposer_.transpose_with_poles(grad, last, Target::result);
+    if (!last.empty()) grad = folds_.adjoint_with_poles(grad, last, Target::result);
     return steps_.finish(grad);
   }
 
  private:
-  using Axis = Transposer::Axis;
-  using Target = Transposer::Target;
+  using Axis = FoldBuilder::Axis;
+  using Target = FoldBuilder::Target;
 
   // The lines in a statistic's border are equal, so they select the same cells. A wide one is
   // summed into one line before a later axis gets back its cropped cells.
@@ -94,14 +96,14 @@ class Planner {
     const std::int64_t count = std::min(side.width, padded);
     if (!is_statistic(side.mode) || count <= size) return grad;
     const std::int64_t rest = padded - count;
-    Transpose merge{padded, rest + 1, {}};
+    AxisAdjoint merge{padded, rest + 1, {}};
     if (rest > 0) {
       merge.stretches.push_back({is_before ? count : 0, rest, is_before ? 1 : 0, Mode::constant});
     }
     merge.stretches.push_back({is_before ? 0 : rest, count, is_before ? 0 : rest, Mode::edge});
     side.width = 1;
     (is_before ? after : before).width = rest - size;
-    return transposer_.transpose(grad, {{axis, merge}}, Target::temporary);
+    return folds_.adjoint(grad, {{axis, merge}}, Target::temporary);
   }
 
   // What the axis's statistics were taken of: the input, padded on the axes that are still waiting.
@@ -116,11 +118,11 @@ class Planner {
   Operand take_turn(const Operand& grad, std::size_t axis, const Spec& waiting, bool is_last) {
     const AxisSpec& sides = spec_.axes[axis];
     const std::int64_t size = output_.shape[axis];
-    Transpose borders{grad.layout.shape[axis], 0, {}};
+    AxisAdjoint borders{grad.layout.shape[axis], 0, {}};
     std::vector<SharePass::Window> windows;
     for (const bool is_before : {true, false}) {
       const Side& side = is_before ? sides.before : sides.after;
-      if (!shares(side) || border_sum(size, sides, is_before, 0).length == 0) continue;
+      if (!needs_share_pass(side) || border_sum(size, sides, is_before, 0).length == 0) continue;
       const std::int64_t cells = std::min(side.stat_length, size);
       const bool same = !windows.empty() && windows[0].mode == side.mode && cells == size &&
                         windows[0].cells == size;
@@ -128,16 +130,16 @@ class Planner {
         windows.push_back({side.mode, is_before ? 0 : size - cells, cells, borders.size++});
       borders.stretches.push_back(border_sum(size, sides, is_before, borders.size - 1));
     }
-    const std::vector<Axis> linear{{axis, transpose_axis(size, sides)}};
+    const std::vector<Axis> linear{{axis, adjoint_of(size, sides)}};
     if (windows.empty())
-      return transposer_.transpose(grad, linear, is_last ? Target::result : Target::temporary);
+      return folds_.adjoint(grad, linear, is_last ? Target::result : Target::temporary);
 
     std::optional<Operand> values;
     if (any_side(sides, selects_by_value)) values = values_before(waiting);
-    const Operand sums = transposer_.transpose(grad, {{axis, borders}}, Target::temporary);
+    const Operand sums = folds_.adjoint(grad, {{axis, borders}}, Target::temporary);
     for (SharePass::Window& window : windows) window.sums_offset *= sums.layout.strides[axis];
     Operand result =
-        transposer_.transpose(grad, linear, is_last ? Target::unrounded_result : Target::temporary);
+        folds_.adjoint(grad, linear, is_last ? Target::unrounded_result : Target::temporary);
     steps_.share(sums, values ? &*values : nullptr, axis, std::move(windows), result);
     return result;
   }
@@ -146,10 +148,10 @@ class Planner {
   Spec spec_;
   const Layout& output_;
   Steps steps_;
-  Transposer transposer_;
+  FoldBuilder folds_;
 };
 
-// Where no border was read from the input, the transpose takes the input's cells from among what
+// Where no border was read from the input, the adjoint takes the input's cells from among what
 // was added, and adds zeros for those that were cropped.
 GradientPlan plan_as_copy(Layout grad, const Spec& spec, const Layout& output, Device device) {
   std::vector<Widths> cropped;

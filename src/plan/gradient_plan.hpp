@@ -13,13 +13,13 @@
 namespace ndpad {
 
 struct FoldAxis {
-  std::int64_t size;  // Of the target.
+  std::int64_t size;  // The target's cells along it.
   std::int64_t source_size;
   std::int64_t source_stride;
   std::vector<Term> terms;  // They may overlap, and a cell that has none is zero.
 
   // Whether the axis is neither padded nor cropped.
-  [[nodiscard]] bool is_plain() const {
+  [[nodiscard]] bool is_identity() const {
     return size == source_size && terms.size() == 1 && terms[0].count == size &&
            terms[0].step == 1 && terms[0].weight.is_one();
   }
@@ -29,8 +29,9 @@ struct FoldAxis {
 // their weights. The target is dense, with the last axis fastest. In the source that axis is
 // contiguous, and the others have any strides. No axis is empty, and there is at least one.
 struct Fold {
-  static constexpr std::size_t most_folded_axes = 4;  // Those that are not plain.
-  static constexpr std::int64_t most_repeats = 1024;  // The product of each axis's largest.
+  static constexpr std::size_t most_folded_axes = 4;  // Not counting the identities.
+  static constexpr std::int64_t most_repeats =
+      1024;  // For the product of each axis's largest `repeats`.
 
   // Real floats, or unsigned integers that wrap around. The two are equal, or one is the
   // sum_dtype() of the other.
@@ -73,7 +74,7 @@ struct GradientStep {
 
 struct GradientPlan {
   std::vector<GradientStep> steps;
-  std::int64_t scratch_bytes = 0;  // The places in it are aligned to 256.
+  std::int64_t scratch_bytes = 0;  // Each array in it starts at a multiple of 256.
 };
 
 // The arguments have passed checked_output(). `primal` may be null if every mode is linear.

@@ -1,6 +1,7 @@
 #include "plan/halo_plan.hpp"
 
 #include "plan/poles.hpp"
+#include "rules/corners.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
@@ -24,15 +25,16 @@ class HaloPlanner {
     if (extent_of(array_).end == 0) return std::move(steps_);
     for (std::size_t axis = 0; axis < body_.size(); ++axis) {
       add_copies(axis);
-      if (any_side(spec_.axes[axis], crosses_pole)) add_poles(axis);
+      if (axis == pole_axis(spec_)) add_poles(axis);
     }
     if (any_side(spec_, computes_border)) add_passes();
     return std::move(steps_);
   }
 
  private:
-  // The axes before `axis` whole, and the body of the others, as a box that is not yet padded.
-  [[nodiscard]] Box slab(std::size_t axis) const {
+  // What is written by the time `axis` is padded: all of each earlier axis, and the body of the
+  // others. The box has no widths yet.
+  [[nodiscard]] Box padded_before(std::size_t axis) const {
     Box box(array_, spec_, array_);
     box.reads_output = true;
     std::ranges::fill(box.spec.axes, AxisSpec{});
@@ -46,7 +48,7 @@ class HaloPlanner {
     box.output_offset += spec_.axes[axis].before.width * array_.strides[axis];
   }
 
-  // For an axis on which the box is the body.
+  // Widens the box by these sides, along an axis on which it spans just the body.
   [[nodiscard]] Box padded(Box box, std::size_t axis, const AxisSpec& sides) const {
     box.spec.axes[axis] = sides;
     box.output.shape[axis] += sides.before.width + sides.after.width;
@@ -68,7 +70,7 @@ class HaloPlanner {
     return sweep.has_value();
   }
 
-  // The borders of one axis that copy, on all the lines of a slab.
+  // The borders of one axis that copy, on all the lines of the box.
   [[nodiscard]] BorderPass copying_pass(const Box& box, std::size_t axis) const {
     BorderPass pass{box.input_offset, {body_[axis], array_.strides[axis]}, {}, {}};
     for (std::size_t other = 0; other < body_.size(); ++other) {
@@ -82,7 +84,7 @@ class HaloPlanner {
     return pass;
   }
 
-  // With a fill for each channel, each has a sweep of its own.
+  // Returns false if sweeps do not suit. With a fill for each channel, each channel has its own.
   bool add_copying_sweeps(const Box& box, std::size_t axis) {
     const BorderPass whole = copying_pass(box, axis);
     const auto is_filled = [](const Side& side) { return side.mode == Mode::constant; };
@@ -99,7 +101,7 @@ class HaloPlanner {
   }
 
   void add_copies(std::size_t axis) {
-    const Box box = slab(axis);
+    const Box box = padded_before(axis);
     for (std::size_t other = 0; other < body_.size(); ++other) {
       if (other != axis && box.input.shape[other] == 0) return;
     }
@@ -118,7 +120,7 @@ class HaloPlanner {
     };
     const AxisSpec poles = only(spec_.axes[lat], is_pole);
     const std::size_t lon = *spec_.lon_axis;
-    Box box = slab(lat);
+    Box box = padded_before(lat);
     if (lon < lat) {
       add_constant_corners(box, lat, poles);
       narrow_to_body(box, lon);
@@ -127,8 +129,9 @@ class HaloPlanner {
     add_pole_borders(last_pad().copies, padded(box, lat, poles), device_);
   }
 
-  // A constant border of the longitudes is the same along them, so it needs no turn. Nor do the
-  // constants that later axes put in a computed one, which its pass leaves alone.
+  // A constant border of the longitudes is the same along them, so across the globe it repeats
+  // the edge. So do the constants that later axes put in a computed one, which its pass leaves
+  // alone.
   void add_constant_corners(const Box& whole, std::size_t lat, const AxisSpec& poles) {
     const std::size_t lon = *spec_.lon_axis;
     const auto add = [&](const Side& side, std::int64_t first) {
@@ -143,9 +146,9 @@ class HaloPlanner {
     add(after, before.width + body_[lon]);
   }
 
-  // Those of a pad into this array, so that each last bit is the same.
+  // Takes the passes of a pad into this array, so that the two round alike to the last bit.
   void add_passes() {
-    for (BorderPass& pass : plan_pad(slab(0).input, spec_, array_, device_).passes) {
+    for (BorderPass& pass : plan_pad(padded_before(0).input, spec_, array_, device_).passes) {
       if (!add_sweep(pass)) last_pad().passes.push_back(std::move(pass));
     }
   }

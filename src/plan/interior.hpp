@@ -1,4 +1,4 @@
-// Where the input's cells lie in a pad with others between them.
+// Where the input's cells lie in a pad that has interior cells between them.
 #pragma once
 
 #include <vector>
@@ -12,7 +12,7 @@ struct Lattice {
   Run cells;
   std::int64_t index;
 };
-// `axis` has the input's own size.
+// `axis.size` counts only the input's cells, and not the `gap` cells between each two.
 Lattice lattice_of(const AxisMap& axis, std::int64_t gap);
 
 // For kernels that take no gaps: fills the whole box, and then copies the input's cells into it.

@@ -16,7 +16,7 @@ struct Extent {
 // Throws if the layout is malformed or its offsets overflow.
 Extent extent_of(const Layout& layout);
 
-// From the slowest in memory to the fastest.
+// The axes, from the slowest in memory to the fastest.
 Dims axes_in_memory_order(const Layout& layout);
 
 // `axes` go from the slowest to the fastest.
@@ -25,7 +25,7 @@ Layout dense_layout(DType dtype, const Dims& shape, const Dims& axes);
 // Whether the array has no gaps, with its axes in this order. An empty one has every order.
 bool is_dense(const Layout& layout, const Dims& axes);
 
-// Those of a result, from the slowest to the fastest.
+// The axes of a result in this order, from the slowest to the fastest.
 Dims result_axes(const Layout& input, Order order);
 
 // The dense layout of a result of this shape.
@@ -34,7 +34,7 @@ Layout result_layout(const Layout& input, const Dims& shape, Order order);
 // Throws unless `output` has this type and shape, and its elements are all at different addresses.
 void check_output(const Layout& output, DType dtype, const Dims& shape);
 
-// The last part of that, for the array that messages call `name`.
+// Throws unless the elements are all at different addresses. The message calls the array `name`.
 void check_separate_elements(const char* name, const Layout& layout);
 
 // Throws if the array has elements but no memory.

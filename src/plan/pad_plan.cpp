@@ -6,22 +6,26 @@
 #include "plan/axis_map.hpp"
 #include "plan/boxes.hpp"
 #include "plan/staging.hpp"
+#include "rules/corners.hpp"
 #include "rules/modes.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad {
 namespace {
 
-// A pass covers the borders of earlier axes. Of later axes it covers only borders that are
-// copies, since the others own their corners. Returns false if that leaves no lines.
+// The lines of a pass run through the body of the other axes, and through each border of theirs
+// that comes first or is a copy. The others own their corners. Returns false if there are no lines.
 bool find_lines(BorderPass& pass, std::size_t axis, const Dims& shape, const Spec& spec,
                 const Layout& output) {
   for (std::size_t i = 0; i < shape.size(); ++i) {
     if (i == axis) continue;
     const auto& [before, after] = spec.axes[i];
     const AxisMap map{shape[i], output.shape[i], before.width};
-    const std::int64_t begin = i < axis || copies_cells(before) ? 0 : map.body_begin();
-    const std::int64_t end = i < axis || copies_cells(after) ? map.out_size : map.body_end();
+    const auto covers = [&](const Side& side) {
+      return comes_before(side, i, axis) || copies_cells(side);
+    };
+    const std::int64_t begin = covers(before) ? 0 : map.body_begin();
+    const std::int64_t end = covers(after) ? map.out_size : map.body_end();
     if (begin == end) return false;
     pass.offset += begin * output.strides[i];
     if (end - begin > 1) pass.across.push_back({end - begin, output.strides[i]});

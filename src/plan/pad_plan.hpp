@@ -15,7 +15,7 @@ namespace ndpad {
 
 // The part of a computed border that the result shows.
 struct ComputedBorder {
-  Side side;  // The value of a ramp has the type to compute it in.
+  Side side;  // A ramp's end value has the type that the ramp is computed in.
   bool is_before;
   std::int64_t count;   // Cells on each line, stored right beside the input.
   std::int64_t hidden;  // Cells that a crop removed between those and the input.
@@ -32,14 +32,15 @@ struct LineAxis {
   std::int64_t stride;
 };
 
-// Sorts by falling stride, and joins what it can. It leaves at least one axis.
+// Sorts by falling stride, and merges axes that continue each other in memory. It leaves at least
+// one axis.
 void merge_lines(std::vector<LineAxis>& axes);
 
 // Extends every line along one axis in place, reading what the copy and earlier passes wrote.
 struct BorderPass {
-  std::int64_t offset = 0;       // Of the first input cell of the first line.
+  std::int64_t offset = 0;       // In the output, of the first line's first input cell.
   LineAxis along{};              // The input cells of one line.
-  std::vector<LineAxis> across;  // The lines: at least one axis, by falling stride.
+  std::vector<LineAxis> across;  // These number the lines: at least one axis, by falling stride.
   std::vector<ComputedBorder> borders;
   std::size_t axis = 0;
 };
@@ -50,7 +51,7 @@ struct PadPlan {
   DType dtype;
   std::vector<BoxCopy> copies;  // Usually one.
   std::vector<BorderPass> passes;
-  // Where a crop removes cells that a pass reads, these take the place of both. Their scratch is
+  // Where a crop removes cells that a pass reads, these replace `copies` and `passes`. They use
   // `staging_bytes` of temporary memory.
   std::vector<PadStep> steps;
   std::int64_t staging_bytes = 0;
@@ -59,12 +60,12 @@ struct PadPlan {
 // Writes one cell of the target for each line of the source: the statistic of all the line.
 struct LineStatistic {
   BorderPass lines;                   // With one border.
-  std::vector<std::int64_t> strides;  // The target's, for each of `lines.across`.
+  std::vector<std::int64_t> strides;  // The target's stride for each axis of `lines.across`.
 };
 
 // Sets the bool at the target if the ramp of any line of the source is flat.
 struct FlatSearch {
-  BorderPass lines;  // Of one cell, with one border.
+  BorderPass lines;  // Each is just its edge cell. There is one border.
   bool clears;       // Whether the bool is first set to false.
 };
 
@@ -80,7 +81,7 @@ struct PadStep {
 PadPlan plan_pad(const Layout& input, const Spec& spec, const Layout& output,
                  Device device = Device::cpu, std::int64_t stage_bytes = 1 << 20);
 
-// Both are for an output that holds all the cells that its computed borders read.
+// These two need an output that holds all the cells that its computed borders read.
 PadPlan plan_in_place(const Layout& input, const Spec& spec, const Layout& output, Device device);
 std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const Layout& output);
 

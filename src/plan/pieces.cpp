@@ -39,11 +39,11 @@ Border frame_border(const Side& side, const Pieces& pieces, std::vector<Scalar>&
 }
 
 // Whether the axis continues the bytes of an element in the output and in every input.
-bool folds(const Pieces& pieces, std::size_t index, std::int64_t element_size) {
+bool merges_into_element(const Pieces& pieces, std::size_t index, std::int64_t element_size) {
   const std::int64_t size = pieces.at(0, index).size;
   if (index == pieces.axis || (pieces.spec.fill && pieces.spec.fill->axis == index) ||
       (size != 1 && (pieces.out_strides[index] != element_size ||
-                     size > widest_folded_element / element_size))) {
+                     size > widest_merged_element / element_size))) {
     return false;
   }
   for (std::size_t piece = 0; piece < pieces.list.size(); ++piece) {
@@ -172,12 +172,13 @@ Frame::Frame(const Pieces& pieces) : element_size(pieces.dtype.size) {
     return std::pair(std::abs(axis.out_stride),
                      axis.index == pieces.axis || pieces.at(0, axis.index).out_size > 1);
   });
-  while (axes.size() > 1 && folds(pieces, axes.back().index, element_size)) {
+  while (axes.size() > 1 && merges_into_element(pieces, axes.back().index, element_size)) {
     element_size *= pieces.at(0, axes.back().index).size;
     axes.pop_back();
   }
   std::erase_if(axes, [&](const Axis& axis) {
-    return pieces.at(0, axis.index).size == 1 && folds(pieces, axis.index, element_size);
+    return pieces.at(0, axis.index).size == 1 &&
+           merges_into_element(pieces, axis.index, element_size);
   });
 }
 

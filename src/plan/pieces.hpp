@@ -1,5 +1,5 @@
-// An output that many inputs share. Each piece of it is the pad of one strided array, and the
-// pieces follow each other along one axis.
+// An output that is joined from many inputs. Each piece of it is the pad of one strided array, and
+// the pieces follow each other along one axis.
 #pragma once
 
 #include <optional>
@@ -25,13 +25,14 @@ struct Pieces {
   };
 
   DType dtype;
-  Spec spec;                        // Each side has the largest width of any piece.
-  std::optional<std::size_t> axis;  // The one of theirs that joins them, unless that is a new one.
-  std::int64_t step = 0;            // The output's stride along it.
+  Spec spec;  // Each side has the largest width of any piece.
+  std::optional<std::size_t>
+      axis;               // The axis that joins the pieces. None in a stack, which adds one.
+  std::int64_t step = 0;  // The output's stride along it.
   Dims out_strides;
-  std::int64_t bytes = 0;   // Of the output.
-  std::vector<Piece> list;  // None if that is 0.
-  std::vector<PieceAxis> axes;
+  std::int64_t bytes = 0;       // Of the output.
+  std::vector<Piece> list;      // Empty if the output has no bytes.
+  std::vector<PieceAxis> axes;  // Those of each piece, one piece after another.
 
   [[nodiscard]] const PieceAxis& at(std::size_t piece, std::size_t index) const {
     return axes[piece * out_strides.size() + index];
@@ -58,7 +59,7 @@ Pieces concatenated_pieces(const Items& items, std::size_t axis, const Spec& spe
 // What the CopyPlans of all the pieces have in common, so that none of them has to be made.
 struct Frame {
   struct Axis {
-    std::size_t index;  // Among those of a piece.
+    std::size_t index;  // Among the axes of a piece.
     std::int64_t out_stride;
     Border before;
     Border after;
@@ -67,7 +68,7 @@ struct Frame {
   // The spec passes maps_each_axis().
   explicit Frame(const Pieces& pieces);
 
-  // By falling output stride. Unpadded, contiguous inner axes are folded into the element.
+  // By falling output stride. Unpadded, contiguous inner axes are merged into the element.
   std::vector<Axis> axes;
   std::int64_t element_size;
   // One value for each of the borders' fills, or with Spec::fill one for each channel.

@@ -13,7 +13,7 @@ struct Place {
   Buffer buffer = Buffer::scratch;
   std::int64_t offset = 0;
 
-  // Only the output and the scratch are ever written through the result.
+  // The address. It is not const, but steps write only to the output and the scratch.
   [[nodiscard]] std::byte* in(const Buffers& buffers) const {
     const void* start = buffer == Buffer::input    ? buffers.input
                         : buffer == Buffer::output ? buffers.output

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "rules/corners.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
 namespace {
 
-// Adds a box whose longitudes are all read half a turn on.
-void add_turned(std::vector<BoxCopy>& copies, Box box, Device device) {
+// Adds a box whose longitudes are all read from the opposite side of the globe.
+void add_across_the_globe(std::vector<BoxCopy>& copies, Box box, Device device) {
   const std::size_t lon = *box.spec.lon_axis;
   const AxisMap map = box.map(lon);
   const std::int64_t half = map.size / 2;
@@ -46,13 +47,6 @@ std::pair<std::int64_t, std::int64_t> inner_range(const AxisMap& map) {
 
 }  // namespace
 
-std::optional<std::size_t> pole_axis(const Spec& spec) {
-  for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
-    if (any_side(spec.axes[axis], crosses_pole)) return axis;
-  }
-  return std::nullopt;
-}
-
 Box between_poles(const Box& whole) {
   const std::size_t lat = *pole_axis(whole.spec);
   const auto [begin, end] = inner_range(whole.map(lat));
@@ -66,7 +60,7 @@ void add_pole_borders(std::vector<BoxCopy>& copies, const Box& whole, Device dev
     for (const Run& run : Runs(map, index, end)) {
       const Box box = whole.run(lat, index, run);
       if (run.step < 0) {
-        add_turned(copies, box, device);
+        add_across_the_globe(copies, box, device);
       } else {
         box.add_to(copies, device);
       }

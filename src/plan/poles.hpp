@@ -1,20 +1,16 @@
 // The borders of the pole modes, as boxes of plain pads.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "plan/box.hpp"
 
 namespace ndpad {
 
-// The axis that crosses a pole, if any does.
-std::optional<std::size_t> pole_axis(const Spec& spec);
-
-// The rest of a box that has one.
+// For a box whose spec crosses a pole: the part that does not lie beyond either pole.
 Box between_poles(const Box& whole);
 
-// Its pole borders with their corners, in the order to write them.
+// Adds the other parts, beyond the poles, with their corners. They must be written in this order.
 void add_pole_borders(std::vector<BoxCopy>& copies, const Box& whole, Device device);
 
 }  // namespace ndpad

@@ -4,18 +4,19 @@
 #include <bit>
 
 #include "plan/axis_map.hpp"
+#include "rules/corners.hpp"
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
 namespace {
 
-// So many lines are searched, and four more for each cell of the input and the result.
+// The limit on the lines to search is this, plus four for each cell of the input and the result.
 constexpr std::int64_t most_extra_lines = std::int64_t{1} << 26;
 
-// Poles are crossed first. The other borders of later axes come after the ramp.
-std::int64_t width_with_new_lines(const Side& side, std::int64_t size, bool is_earlier) {
-  if (side.width <= 0 || is_index_map(side.mode) || !(is_earlier || is_pole(side.mode))) return 0;
+// How much of a border adds new lines to a ramp. An index map only repeats the body's lines.
+std::int64_t width_with_new_lines(const Side& side, std::int64_t size, bool precedes_ramp) {
+  if (side.width <= 0 || is_index_map(side.mode) || !precedes_ramp) return 0;
   return std::min(side.width, period_of(side.mode, size));
 }
 
@@ -40,8 +41,8 @@ std::optional<std::vector<Widths>> ramp_lines(const Layout& input, const Spec& s
     input_cells *= static_cast<double>(stored);
     output_cells *= static_cast<double>(size + before.width + after.width);
     if (i == axis) continue;
-    widths[i] = {width_with_new_lines(before, size, i < axis),
-                 width_with_new_lines(after, size, i < axis)};
+    widths[i] = {width_with_new_lines(before, size, comes_before(before, i, axis)),
+                 width_with_new_lines(after, size, comes_before(after, i, axis))};
     lines *= static_cast<double>(stored + widths[i].before + widths[i].after);
   }
   if (lines <= 4 * (input_cells + output_cells) + most_extra_lines) return widths;

@@ -16,8 +16,9 @@ struct Border {
   int fill = no_fill;  // Index in the plan's fills. Where two meet, the higher index wins.
 };
 
+// Where each output index of one axis gets its cell from.
 struct AxisMap {
-  std::int64_t size = 1;  // Of the input, with its gaps.
+  std::int64_t size = 1;  // The input's cells, and those in the gaps between them.
   std::int64_t out_size = 1;
   std::int64_t shift = 0;  // Output index j is position j - shift of the extended input.
   Border before{};
@@ -53,8 +54,8 @@ class Runs {
   void add_body(const AxisMap& axis, std::int64_t position, std::int64_t count);
   void add_border(Border border, std::int64_t size, std::int64_t position, std::int64_t count);
 
-  // The body, and on each side a period in up to three pieces and its repeat. With gaps, the
-  // body is up to four runs and a side is one.
+  // The body, and on each side up to three runs for a period and one that repeats it. With gaps,
+  // the body is up to four runs and a side is one.
   std::array<Run, 9> runs_;
   std::size_t size_ = 0;
 };

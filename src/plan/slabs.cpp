@@ -11,10 +11,10 @@ namespace ndpad {
 namespace {
 
 constexpr std::int64_t slab_bytes = std::int64_t{128} << 10;
-// A few slabs that outgrow the caches are better left to threads that share each step.
+// A few slabs that outgrow the caches are better left whole, with threads splitting each step.
 constexpr std::int64_t fewest_large_slabs = 16;
 
-bool is_plain(const Spec& spec, std::size_t axis) {
+bool is_untouched(const Spec& spec, std::size_t axis) {
   return spec.axes[axis].before.width == 0 && spec.axes[axis].after.width == 0 &&
          interior_of(spec, axis) == 0 && spec.lon_axis != axis &&
          !(spec.fill && spec.fill->axis == axis);
@@ -41,7 +41,7 @@ std::optional<Slabs> find_slabs(const Layout& input, const Spec& spec, const Lay
   for (const std::int64_t axis : axes_in_memory_order(output)) {
     const std::int64_t size = target.shape[axis];
     if (size == 1) continue;
-    if (!is_plain(spec, axis) || !is_slowest(source, axis)) break;
+    if (!is_untouched(spec, axis) || !is_slowest(source, axis)) break;
     const std::int64_t depth =
         std::clamp<std::int64_t>(slab_bytes / (bytes_of(source, target) / size), 1, size);
     const std::int64_t count = (size + depth - 1) / depth;

@@ -13,7 +13,7 @@ namespace ndpad {
 
 struct Slabs {
   struct Axis {
-    std::int64_t count;  // Of slabs.
+    std::int64_t count;  // The slabs along it.
     std::int64_t in_stride;
     std::int64_t out_stride;
   };
@@ -24,7 +24,7 @@ struct Slabs {
 
   std::vector<Axis> axes;  // The fastest first.
   Layouts usual;
-  Layouts last;  // The last on the fastest of those axes, which may be thinner.
+  Layouts last;  // The last slab along axes[0], which may be thinner than the usual one.
   std::int64_t count = 1;
 };
 

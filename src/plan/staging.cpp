@@ -9,6 +9,7 @@
 #include "plan/chunked_axis.hpp"
 #include "plan/ramp_lines.hpp"
 #include "plan/uncropped.hpp"
+#include "rules/corners.hpp"
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
 #include "rules/shape.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 using std::int64_t;
 
-// Steps take memory too. A plan that would have more gets larger stages.
+// Steps take memory too. A plan that would have more than this gets larger stages.
 constexpr std::size_t most_steps = 4096;
 constexpr int64_t largest_stage = int64_t{1} << 50;
 constexpr int64_t stage_alignment = 256;
@@ -127,7 +128,7 @@ class Stager : Uncropped {
     return is_in_body(region) || fits(thinned(region));
   }
 
-  // With no widths but those of one axis.
+  // A spec that pads only this axis.
   [[nodiscard]] Spec along(std::size_t axis, const AxisSpec& sides) const {
     Spec spec(std::vector<Widths>(rank()), Mode::wrap);
     spec.axes[axis] = sides;
@@ -216,11 +217,8 @@ class Stager : Uncropped {
           target.part(axis, range.begin - region[axis].begin, range.size()));
   }
 
-  // Copied borders are the same in any order of the axes. Of the others, the last owns the corners.
+  // Splits the region along the last axis whose borders own their corners.
   void write_by_last_axis(const Region& region, const Cells& target) {
-    const auto owns_corners = [](const Side& side) {
-      return side.width > 0 && !copies_cells(side);
-    };
     std::size_t axis = rank() - 1;
     while (!any_side(sides_of(axis, region[axis]), owns_corners)) --axis;
     const Range range = region[axis];
@@ -251,7 +249,8 @@ class Stager : Uncropped {
     }
   }
 
-  // For a region that lies in a computed border of the axis. That of a statistic is one cell thick.
+  // For a region that lies in a computed border of the axis. In a statistic's border it is one cell
+  // thick, since write() repeats that cell.
   void write_border(const Region& region, const Cells& target, std::size_t axis) {
     const Range range = region[axis];
     const bool is_before = range.begin < 0;
@@ -282,12 +281,12 @@ class Stager : Uncropped {
   void write_images(const Region& region, const Cells& target, std::size_t axis) {
     const Range range = region[axis];
     int64_t done = 0;
-    for (const auto& pieces :
+    for (const auto& images :
          ChunkedAxis(std::array{size(axis)}).cut(sides_of(axis, range), 0, range.size())) {
-      for (const ChunkPiece& piece : pieces) {
-        extend(with(region, axis, {range.begin + done, range.begin + done + piece.count}),
-               target.part(axis, done, piece.count), axis, piece.reads, -piece.widths.before);
-        done += piece.count;
+      for (const ChunkPad& image : images) {
+        extend(with(region, axis, {range.begin + done, range.begin + done + image.count}),
+               target.part(axis, done, image.count), axis, image.reads, -image.widths.before);
+        done += image.count;
       }
     }
   }

@@ -22,15 +22,15 @@ Spec no_widths(const Layout& layout) {
   return {std::vector<Widths>(layout.shape.size()), Mode::constant};
 }
 
-FoldAxis plain_axis(std::int64_t size, std::int64_t stride) {
+FoldAxis identity_axis(std::int64_t size, std::int64_t stride) {
   return {size, size, stride, {{.count = size}}};
 }
 
 void append_or_merge(std::vector<FoldAxis>& axes, const FoldAxis& inner) {
-  if (inner.is_plain() && inner.size == 1) return;
-  if (!axes.empty() && axes.back().is_plain() && inner.is_plain() &&
+  if (inner.is_identity() && inner.size == 1) return;
+  if (!axes.empty() && axes.back().is_identity() && inner.is_identity() &&
       axes.back().source_stride == inner.source_stride * inner.size) {
-    axes.back() = plain_axis(axes.back().size * inner.size, inner.source_stride);
+    axes.back() = identity_axis(axes.back().size * inner.size, inner.source_stride);
   } else {
     axes.push_back(inner);
   }
@@ -103,7 +103,8 @@ void Steps::pad(const Operand& source, const Spec& spec, const Operand& target) 
       {plan_pad(source.layout, spec, target.layout, device_), source.place, target.place});
 }
 
-// The gradient of a sum is one number, broadcast. Then only one row of it is written out.
+// Copies the source if its rows are strided. A broadcast axis stays broadcast, so of the gradient
+// of a sum, which is one number, only one row is written out.
 Operand Steps::with_contiguous_rows(const Operand& source) {
   const Layout& layout = source.layout;
   const std::int64_t* end = order_.end();
@@ -139,12 +140,12 @@ void Steps::fold(Operand source, const std::vector<AxisTerms>& axes, const Opera
   for (const std::int64_t axis : order_) {
     const std::int64_t size = layout.shape[axis];
     const std::int64_t stride = size == 1 ? layout.dtype.size : layout.strides[axis];
-    append_or_merge(fold.axes, folded[axis] == nullptr ? plain_axis(size, stride)
+    append_or_merge(fold.axes, folded[axis] == nullptr ? identity_axis(size, stride)
                                                        : FoldAxis{folded[axis]->size, size, stride,
                                                                   folded[axis]->terms});
   }
-  append_or_merge(fold.axes, plain_axis(layout.dtype.size / fold.source.size, fold.source.size));
-  if (fold.axes.empty()) fold.axes.push_back(plain_axis(1, fold.source.size));
+  append_or_merge(fold.axes, identity_axis(layout.dtype.size / fold.source.size, fold.source.size));
+  if (fold.axes.empty()) fold.axes.push_back(identity_axis(1, fold.source.size));
   plan_.steps.push_back({std::move(fold), source.place, target.place});
 }
 

@@ -23,7 +23,7 @@ struct Stretch {
   std::int64_t bytes;
 };
 
-// Further images of an antisymmetric border take turns in their sign.
+// Further images of an antisymmetric border alternate in sign.
 bool only_negates(const BorderPass& pass) {
   return std::ranges::all_of(pass.borders, [&](const ComputedBorder& border) {
     return border.side.mode == Mode::antisymmetric && border.count <= pass.along.size;

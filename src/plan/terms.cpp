@@ -24,10 +24,10 @@ void add_images(std::vector<Term>& terms, const Stretch& stretch, std::int64_t s
     const Segment segment = (alters_images(stretch.mode) ? image_at : segment_at)(
         stretch.mode, size, stretch.position + done);
     const std::int64_t count = std::min(segment.length, (done < partial ? partial : period) - done);
-    const std::int64_t turn = segment.step < 0 ? count - 1 : 0;
-    terms.push_back({.target = segment.source - turn,
+    const std::int64_t reversal = segment.step < 0 ? count - 1 : 0;
+    terms.push_back({.target = segment.source - reversal,
                      .count = count,
-                     .source = stretch.source + done + turn,
+                     .source = stretch.source + done + reversal,
                      .step = segment.step,
                      .repeats = stretch.length / period + (done < partial ? 1 : 0),
                      .period = period,
@@ -39,7 +39,7 @@ void add_images(std::vector<Term>& terms, const Stretch& stretch, std::int64_t s
 // The part of a border at the positions [begin, end), for one result cell. The weight at position
 // p is slope * floor((p + shift) / span) / divisor. Cells of weight 0 are left out, so that an
 // infinite gradient there does not become NaN.
-void add_pool(Transpose& axis, const Stretch& border, std::int64_t begin, std::int64_t end,
+void add_pool(AxisAdjoint& axis, const Stretch& border, std::int64_t begin, std::int64_t end,
               std::int64_t target, std::int64_t shift, Weight weight) {
   begin = std::max(begin, border.position);
   end = std::min(end, border.position + border.length);
@@ -55,7 +55,7 @@ void add_pool(Transpose& axis, const Stretch& border, std::int64_t begin, std::i
 }
 
 // The weights of the first and last cell in far_odd_image().
-void add_pivots(Transpose& axis, const Stretch& border, bool is_before) {
+void add_pivots(AxisAdjoint& axis, const Stretch& border, bool is_before) {
   const std::int64_t lap = lap_length(border.mode, axis.size);
   const std::int64_t shift = is_before ? 0 : lap - axis.size;
   add_pool(axis, border, is_before ? INT64_MIN : axis.size + lap, INT64_MAX, 0, shift,
@@ -64,7 +64,7 @@ void add_pivots(Transpose& axis, const Stretch& border, bool is_before) {
            {.slope = 2, .span = 2 * lap});
 }
 
-void add_ramp(Transpose& axis, const Stretch& border, bool is_before, std::int64_t width) {
+void add_ramp(AxisAdjoint& axis, const Stretch& border, bool is_before, std::int64_t width) {
   const std::int64_t rim = is_before ? -width : axis.size + width - 1;
   add_pool(axis, border, is_before ? rim + 1 : axis.size, is_before ? 0 : rim,
            is_before ? 0 : axis.size - 1, -rim, {.slope = is_before ? 1 : -1, .divisor = width});
@@ -79,7 +79,7 @@ Stretch shown_border(std::int64_t size, const AxisSpec& spec, bool is_before) {
 
 }  // namespace
 
-std::vector<Term> Transpose::terms() const {
+std::vector<Term> AxisAdjoint::terms() const {
   std::vector<Term> terms;
   for (const Stretch& stretch : stretches) {
     if (stretch.mode == Mode::constant) {
@@ -93,7 +93,7 @@ std::vector<Term> Transpose::terms() const {
   return terms;
 }
 
-std::int64_t Transpose::repeats() const {
+std::int64_t AxisAdjoint::repeats() const {
   std::int64_t most = 1;
   for (const Stretch& stretch : stretches) {
     most = std::max(most, (stretch.length - 1) / period_of(stretch, size) + 1);
@@ -106,9 +106,9 @@ Stretch border_sum(std::int64_t size, const AxisSpec& spec, bool is_before, std:
   return {border.source, border.length, target, Mode::edge};
 }
 
-Transpose transpose_axis(std::int64_t size, const AxisSpec& spec) {
+AxisAdjoint adjoint_of(std::int64_t size, const AxisSpec& spec) {
   const AxisMap map = map_of(size, spec);
-  Transpose axis{map.out_size, size, {}};
+  AxisAdjoint axis{map.out_size, size, {}};
   if (const std::int64_t begin = map.body_begin(); begin < map.body_end()) {
     axis.stretches.push_back({begin, map.body_end() - begin, begin - map.shift, Mode::constant});
   }
@@ -139,7 +139,7 @@ Transpose transpose_axis(std::int64_t size, const AxisSpec& spec) {
   return axis;
 }
 
-Narrowing narrow_borders(const Transpose& axis) {
+Narrowing narrow_borders(const AxisAdjoint& axis) {
   constexpr std::int64_t repeats = 128;
   Narrowing narrowing{{}, {0, axis.size, {}}};
   std::int64_t& cells = narrowing.rest.source_size;

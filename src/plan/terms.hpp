@@ -1,4 +1,4 @@
-// The transpose of a padded axis as a few terms, however wide its borders are.
+// The adjoint of a padded axis as a few terms, however wide its borders are.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +39,7 @@ struct Term {
   Weight weight{};
 };
 
-// The body, and on each side a period in up to four pieces and the two pivots of an odd reflection.
+// The body, and on each side up to four terms for a period and the two pivots of an odd reflection.
 inline constexpr std::size_t most_terms = 13;
 
 // Consecutive source cells that are summed by one rule.
@@ -53,30 +53,32 @@ struct Stretch {
 };
 
 // An axis of a gradient, and the result's axis that it sums into.
-struct Transpose {
+struct AxisAdjoint {
   std::int64_t source_size;
   std::int64_t size;
   std::vector<Stretch> stretches;
 
-  // The body's is first.
+  // The body's term comes first.
   [[nodiscard]] std::vector<Term> terms() const;
   // The most cells that one term sums into one.
   [[nodiscard]] std::int64_t repeats() const;
 };
 
 // Leaves out borders that are statistics.
-Transpose transpose_axis(std::int64_t size, const AxisSpec& spec);
+AxisAdjoint adjoint_of(std::int64_t size, const AxisSpec& spec);
 
 // The gradient cells of one border, all summed into result cell `target`. It may have no cells.
 Stretch border_sum(std::int64_t size, const AxisSpec& spec, bool is_before, std::int64_t target);
 
-// A first step for wide borders: `terms` sum each into a narrower one, which `rest` transposes.
-// That keeps sums accurate and gives threads and vectors something to share.
-inline constexpr std::int64_t most_narrowed_repeats = 32;  // Where repeating the step ends.
+// Narrowing again and again leaves a border with at most so many periods.
+inline constexpr std::int64_t most_narrowed_repeats = 32;
+
+// A first step for wide borders: `terms` sum each into a narrower one, whose adjoint is `rest`.
+// That keeps sums accurate and gives threads and vectors enough independent work.
 struct Narrowing {
   std::vector<Term> terms;
-  Transpose rest;
+  AxisAdjoint rest;
 };
-Narrowing narrow_borders(const Transpose& axis);
+Narrowing narrow_borders(const AxisAdjoint& axis);
 
 }  // namespace ndpad

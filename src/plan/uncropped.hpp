@@ -13,7 +13,7 @@
 
 namespace ndpad {
 
-// Positions along a padded axis, where the input starts at 0.
+// The positions [begin, end) along a padded axis, where the input starts at 0.
 struct Range {
   std::int64_t begin;
   std::int64_t end;
@@ -103,7 +103,7 @@ class Uncropped {
     return spec_.fill && spec_.fill->axis == axis;
   }
 
-  // With one cell of each axis along which all are equal.
+  // Cuts the region down to one cell on each axis along which all its cells are equal.
   [[nodiscard]] Region thinned(Region region) const {
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (period(axis, region[axis]) == 1) region[axis].end = region[axis].begin + 1;

@@ -70,7 +70,7 @@ class Slots {
   [[nodiscard]] Widths widths(std::size_t item, std::size_t axis) const {
     return aligned(slot_[axis] - size(item, axis), align(axis));
   }
-  // The largest that any item has.
+  // The largest widths that any item has.
   [[nodiscard]] Widths widest(std::size_t axis) const {
     return aligned(slot_[axis] - shortest_[axis], align(axis));
   }
@@ -82,13 +82,13 @@ class Slots {
   std::int64_t count_;
   Dims slot_;
   Dims shortest_;
-  std::vector<std::int64_t> sizes_;  // With any interior cells.
+  std::vector<std::int64_t> sizes_;  // Each item's shape, counting any interior cells.
 };
 
-// Those of the stacking, for items of this rank.
+// The stacking's modes and values, as a spec without widths for items of this rank.
 Spec stacking_borders(const Stacking& stacking, std::size_t rank);
 
-// The one whose memory order a concatenation keeps.
+// The item that is longest along `axis`. A concatenation keeps its memory order.
 std::size_t largest_item(const Items& items, std::size_t axis);
 
 Dims concatenated_shape(const Items& items, std::size_t axis);

@@ -62,9 +62,9 @@ struct Ramp {
   }
 };
 
-// The image of `value` turned about `pivot`. Integers wrap around.
+// The odd reflection of `value` about `pivot`: 2 * pivot - value. Integers wrap around.
 template <class T>
-NDPAD_HOST_DEVICE constexpr T turned(T pivot, T value) {
+NDPAD_HOST_DEVICE constexpr T odd_image(T pivot, T value) {
   if constexpr (std::is_same_v<T, bool>) {
     return pivot || value;
   } else if constexpr (Integer<T>) {
@@ -106,7 +106,8 @@ NDPAD_HOST_DEVICE constexpr T far_odd_image(T first, T last, T value, std::int64
     return first || last || value;
   } else {
     using Work = std::conditional_t<Integer<T>, std::uint64_t, Wide<T>>;
-    const Work image = mirrored ? turned(cast<Work>(first), cast<Work>(value)) : cast<Work>(value);
+    const Work image =
+        mirrored ? odd_image(cast<Work>(first), cast<Work>(value)) : cast<Work>(value);
     return cast<T>(image + multiply(cast<Work>(rises), cast<Work>(last) - cast<Work>(first)));
   }
 }

@@ -7,7 +7,7 @@
 
 namespace ndpad {
 
-// The one list that is set.
+// The goal's target, multiple or kernel. Throws unless just one of them is set.
 const Dims& goal_values(const Goal& goal);
 
 std::vector<Widths> reach_goal(const Dims& shape, const Goal& goal);

@@ -27,7 +27,7 @@ NDPAD_HOST_DEVICE constexpr std::int64_t laps_per_period(Mode mode) {
   return mode == Mode::wrap ? 1 : 2;
 }
 
-// For a position outside the input, in a mode that is an index map.
+// The segment that starts at a position outside the input, in a mode that is an index map.
 NDPAD_HOST_DEVICE constexpr Segment segment_at(Mode mode, std::int64_t size,
                                                std::int64_t position) {
   if (mode == Mode::edge || size == 1) {
@@ -49,8 +49,9 @@ NDPAD_HOST_DEVICE constexpr bool repeats_edge_cell(Mode mode, std::int64_t size)
   return mode == Mode::edge || (size == 1 && mode != Mode::antisymmetric && mode != Mode::pole);
 }
 
-// The same for a mode that alters its mirror images, which have the step -1. A reflection gives the
-// cell between two images to the one nearer the input, so that all of the first is in lap -1 or 1.
+// As segment_at(), for a mode that alters its mirror images, which have the step -1. A reflection
+// gives the cell between two images to the one nearer the input, so that all of the first is in lap
+// -1 or 1.
 NDPAD_HOST_DEVICE constexpr Segment image_at(Mode mode, std::int64_t size, std::int64_t position) {
   if (size == 1 && !repeats_edge_cell(mode, size)) {
     return {0, position % 2 == 0 ? 1 : -1, 1, position};

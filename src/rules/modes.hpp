@@ -15,9 +15,9 @@ namespace ndpad {
 enum class Family : std::uint8_t {
   constant,
   empty,
-  index_map,      // Each is a copy of an input cell of its own line.
+  index_map,      // Each cell is a copy of an input cell of its own line.
   pole,           // A mirror image, from the other side of the globe.
-  signed_mirror,  // A mirror image, negated or turned about the edge.
+  signed_mirror,  // A mirror image, negated or reflected about the edge's value too.
   ramp,
   statistic,
 };
@@ -61,7 +61,7 @@ inline constexpr std::size_t mode_count = [] {
   return count;
 }();
 
-// By the value of each Mode, which is quicker than the switch.
+// Indexed by Mode. A look-up here is quicker than the switch in describe().
 inline constexpr auto all_mode_traits = [] {
   std::array<ModeTraits, mode_count> all;
   for (std::size_t i = 0; i < all.size(); ++i) all[i] = describe(static_cast<Mode>(i));
@@ -142,7 +142,7 @@ inline bool has_interior(const Spec& spec) {
   return std::any_of(spec.interior.begin(), spec.interior.end(), [](auto gap) { return gap != 0; });
 }
 
-// With zeros in their place.
+// Gives each side in mode `empty` a border of zeros instead.
 Spec without_empty_borders(Spec spec);
 
 // `mode` is reflect or symmetric, and `type` is "even" or "odd".

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "rules/extras.hpp"
 #include "rules/fail.hpp"
+#include "rules/fills.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
+#include "rules/poles.hpp"
 
 namespace ndpad {
 namespace {
@@ -35,7 +36,7 @@ std::int64_t spread_size(std::size_t axis, std::int64_t size, std::int64_t gap) 
   return size > 1 ? cells : size;
 }
 
-// The inverse, or -1.
+// The inverse of spread_size(), or -1 if no size spreads to this one.
 std::int64_t size_before_spreading(std::int64_t size, std::int64_t gap) {
   if (size <= 1 || gap <= 0) return size;
   return gap < size && (size - 1) % (gap + 1) == 0 ? (size - 1) / (gap + 1) + 1 : -1;
@@ -90,7 +91,8 @@ std::string to_string(const Dims& dims) {
 
 Dims output_shape(const Dims& input_shape, const Spec& spec) {
   check_rank(input_shape, spec);
-  check_extras(input_shape, spec);
+  check_fills(input_shape, spec);
+  check_poles(input_shape, spec);
   Dims shape;
   for (std::size_t axis = 0; axis < input_shape.size(); ++axis) {
     const std::int64_t size = spread_size(axis, input_shape[axis], interior_of(spec, axis));
@@ -120,6 +122,11 @@ Dims input_shape(const Dims& padded_shape, const Spec& spec) {
   }
   output_shape(shape, spec);
   return shape;
+}
+
+void check_axis_exists(const char* name, std::size_t axis, const Dims& shape) {
+  if (axis < shape.size()) return;
+  fail(Fault::value, name, " is ", axis, ", but the array has ", shape.size(), " axes");
 }
 
 std::int64_t dense_bytes(const Dims& shape, std::int64_t element_size) {
@@ -161,7 +168,7 @@ void check_dtype(DType dtype, const Spec& spec) {
     check(axis.before);
     check(axis.after);
   }
-  check_extra_values(dtype, spec);
+  check_fill_values(dtype, spec);
 }
 
 }  // namespace ndpad

@@ -7,6 +7,9 @@
 
 namespace ndpad {
 
+// Throws unless the option `name`, whose value is `axis`, names an axis of the shape.
+void check_axis_exists(const char* name, std::size_t axis, const Dims& shape);
+
 // The bytes in a dense array. Throws if they overflow, leaving empty axes aside as NumPy does.
 std::int64_t dense_bytes(const Dims& shape, std::int64_t element_size);
 

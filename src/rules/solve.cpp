@@ -21,8 +21,8 @@ void check_at_least(const char* name, const Dims& values, std::int64_t least) {
 
 // total(size, i) is the change in size of the axis that goes with values[i].
 template <class Total>
-std::vector<Widths> spread(const Dims& shape, const char* name, const Dims& values, Align align,
-                           Total total) {
+std::vector<Widths> widths_of_last_axes(const Dims& shape, const char* name, const Dims& values,
+                                        Align align, Total total) {
   check_at_least("the shape", shape, 0);
   if (values.size() > shape.size()) {
     fail(Fault::value, name, " ", values, " has more axes than shape ", shape);
@@ -63,7 +63,7 @@ Widths aligned(std::int64_t change, Align align) {
 
 std::vector<Widths> widths_to_shape(const Dims& shape, const Dims& target, Align align, bool crop) {
   check_at_least("the target", target, -1);
-  return spread(shape, "target", target, align, [&](std::int64_t size, std::size_t i) {
+  return widths_of_last_axes(shape, "target", target, align, [&](std::int64_t size, std::size_t i) {
     const std::int64_t change = target[i] == -1 ? 0 : target[i] - size;
     if (change < 0 && !crop) {
       fail(Fault::value, "target ", target, " is smaller than shape ", shape, " on axis ",
@@ -75,9 +75,10 @@ std::vector<Widths> widths_to_shape(const Dims& shape, const Dims& target, Align
 
 std::vector<Widths> widths_to_multiple(const Dims& shape, const Dims& multiple, Align align) {
   check_at_least("the multiple", multiple, 1);
-  return spread(shape, "multiple", multiple, align, [&](std::int64_t size, std::size_t i) {
-    return (multiple[i] - size % multiple[i]) % multiple[i];
-  });
+  return widths_of_last_axes(shape, "multiple", multiple, align,
+                             [&](std::int64_t size, std::size_t i) {
+                               return (multiple[i] - size % multiple[i]) % multiple[i];
+                             });
 }
 
 std::vector<Widths> widths_for_same(const Dims& shape, const Dims& kernel, const Dims& stride,
@@ -85,15 +86,16 @@ std::vector<Widths> widths_for_same(const Dims& shape, const Dims& kernel, const
   check_at_least("the kernel", kernel, 1);
   check_beside_kernel("the stride", stride, kernel);
   check_beside_kernel("the dilation", dilation, kernel);
-  return spread(shape, "kernel", kernel, Align::center, [&](std::int64_t size, std::size_t i) {
-    std::int64_t reach = 0;
-    if (__builtin_mul_overflow(kernel[i] - 1, dilation[i % dilation.size()], &reach)) {
-      overflow("kernel", kernel);
-    }
-    // The cells that follow the last window's first need no padding.
-    const std::int64_t following = size == 0 ? reach : (size - 1) % stride[i % stride.size()];
-    return std::max<std::int64_t>(reach - following, 0);
-  });
+  return widths_of_last_axes(
+      shape, "kernel", kernel, Align::center, [&](std::int64_t size, std::size_t i) {
+        std::int64_t reach = 0;
+        if (__builtin_mul_overflow(kernel[i] - 1, dilation[i % dilation.size()], &reach)) {
+          overflow("kernel", kernel);
+        }
+        // The cells that follow the last window's first need no padding.
+        const std::int64_t following = size == 0 ? reach : (size - 1) % stride[i % stride.size()];
+        return std::max<std::int64_t>(reach - following, 0);
+      });
 }
 
 const Dims& goal_values(const Goal& goal) {

@@ -26,7 +26,7 @@ MEDIAN_BYTES = 4 << 20
 
 
 class Piece(NamedTuple):
-    """A ChunkPiece of src/plan/chunked_axis.hpp."""
+    """A ChunkPad of src/plan/chunked_axis.hpp."""
 
     side: int
     cells: int

@@ -10,7 +10,7 @@ namespace ndpad::calculator::in_opencv {
 
 inline constexpr std::array<std::string_view, 1> versions{"5.1.0"};
 
-// Without their BORDER_.
+// The names of cv2's constants, without the prefix BORDER_.
 inline constexpr std::array<ModeName, 7> modes{{
     {"constant", Mode::constant},
     {"replicate", Mode::edge},

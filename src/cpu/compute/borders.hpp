@@ -17,11 +17,11 @@ struct BorderJob {
   Isa isa;
 };
 
-// With `is_flat`, a line that the pass lacks is flat.
+// `is_flat` says that a line outside this pass is flat, which changes how all of them round.
 void write_ramp(const BorderJob& job, const ComputedBorder& border, bool is_flat);
 bool has_flat_line(const BorderJob& job, const ComputedBorder& border);
 
-// Also for `antisymmetric`, which turns each image about zero.
+// Also for `antisymmetric`, which negates each mirror image.
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border);
 
 // Writes every statistical border of the pass, so that both sides can share one reading.

@@ -31,7 +31,7 @@ class Uninitialized {
   };
 };
 
-// Calls pass it by reference. A copy on the stack is loaded in vectors just after its fields were
+// Pass it by reference. A copy on the stack is loaded in vectors just after its fields were
 // stored one by one, which stalls for as long as a small batch takes.
 struct Lines {
   std::byte* first;   // Cell 0 of line 0.
@@ -98,7 +98,7 @@ template <std::int64_t size, class Visitor>
   });
 }
 
-// Cuts a pass into Lines and shares them among threads.
+// Cuts a pass into Lines and divides them among threads.
 class Batches {
  public:
   // `cost` is the time that one line takes, in bytes that could be copied meanwhile.
@@ -134,7 +134,7 @@ class Batches {
     });
   }
 
-  // `stride` gives that of each axis of `across`.
+  // stride(i) gives the stride of axis i of `across`.
   template <class Stride>
   [[nodiscard]] Lines locate(std::byte* first, std::int64_t step, Stride stride,
                              std::int64_t batch) const;
@@ -151,10 +151,10 @@ class Batches {
   Workload load_{};
 };
 
-// For a batch with too few lines to keep the threads busy: calls visit(first, count) on pieces of
-// `cells` cells, which cost as in Batches.
+// For a batch with too few lines to keep the threads busy: calls visit(first, count) on stretches
+// of `cells` cells, which cost as in Batches.
 template <class Visitor>
-void for_each_piece(std::int64_t cells, std::int64_t cost, const Visitor& visit) {
+void for_each_stretch(std::int64_t cells, std::int64_t cost, const Visitor& visit) {
   const int workers = workers_for(cells * cost / reuse_penalty);
   if (workers == 1) {
     visit(0, cells);

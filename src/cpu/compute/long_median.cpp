@@ -19,7 +19,7 @@ class MiddleFinder {
   using Largest = RankedExtreme<T, true>;  // Its keys put NaN above everything else.
   using Ranks = Ranking<T>;
   using Key = typename Ranks::Key;
-  // Narrow, so that a vector of keys needs few vectors of them.
+  // Counters are narrow, so that counting a vector of keys takes few vectors of counters.
   using Counter = std::conditional_t<sizeof(Key) <= 2, std::int16_t, int>;
   static constexpr int group = 32;
 
@@ -162,7 +162,7 @@ class MiddleFinder {
     return *place;
   }
 
-  // To bounds that are four standard deviations either side of this fraction of the sample.
+  // Moves the bounds to four standard deviations either side of this fraction of the sample.
   void narrow_down(double fraction) {
     const double place = fraction * static_cast<double>(count_);
     const double margin = 2 * std::sqrt(static_cast<double>(count_));

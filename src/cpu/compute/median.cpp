@@ -80,14 +80,14 @@ struct Selector {
     }
   }
 
-  // In counters as narrow as the keys, so that a vector of keys needs one vector of them.
+  // Uses counters as narrow as the keys, so that one vector of them counts a vector of keys.
   static std::int64_t count_below(const Key* keys, std::int64_t count, Key bound) {
     using Counter = std::make_unsigned_t<Key>;
-    constexpr std::int64_t piece = size == 1 ? 192 : 1 << 15;
+    constexpr std::int64_t at_once = size == 1 ? 192 : 1 << 15;
     std::int64_t total = 0;
-    for (std::int64_t first = 0; first < count; first += piece) {
+    for (std::int64_t first = 0; first < count; first += at_once) {
       Counter below = 0;
-      const std::int64_t end = std::min(first + piece, count);
+      const std::int64_t end = std::min(first + at_once, count);
       for (std::int64_t i = first; i < end; ++i) below += keys[i] < bound ? 1 : 0;
       total += static_cast<std::int64_t>(below);
     }
@@ -216,11 +216,12 @@ struct Selector {
     }
     const std::int64_t fitting = median_scratch_bytes(cells, size) / (cells * size);
     const std::int64_t group = std::min(lanes, fitting);
-    // Short lines ask once for all their groups.
+    // Long lines ask interrupted() for each group, and short ones once for all groups.
     const std::int64_t asking = cells > longest_network ? group : lines.count;
     for (std::int64_t done = 0; done < lines.count; done += group) {
       if ((done == 0 || asking == group) && interrupted(asking * cells * size)) {
-        // The caller still spreads the results, which must not be stray bytes of its stack.
+        // The caller still writes the results to the border, which must not be stray bytes of its
+        // stack.
         std::fill(results + done * size, results + lines.count * size, std::byte{});
         return;
       }

@@ -41,8 +41,9 @@ void write_images(const Lines& given, std::int64_t size, const Segment& image, s
   } else if (std::abs(segment.lap) == 1) {
     const std::byte* const pivot = segment.lap < 0 ? first : last;
     for_each_cell<sizeof(T)>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
-      store(target + line * stride + cell * step,
-            turned(load<T>(pivot + line * stride), load<T>(source + line * stride - cell * step)));
+      store(
+          target + line * stride + cell * step,
+          odd_image(load<T>(pivot + line * stride), load<T>(source + line * stride - cell * step)));
     });
   } else {
     for_each_cell<sizeof(T)>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
@@ -114,7 +115,7 @@ void write_odd_reflection(const BorderJob& job, const ComputedBorder& border) {
   };
   const Batches batches(job.pass, job.dtype.size, (border.count + 1) * cell_cost);
   batches.for_each(job.output, [&](const Lines& lines, int /*worker*/) {
-    for_each_piece(border.count, lines.count * cell_cost, [&](std::int64_t done, auto cells) {
+    for_each_stretch(border.count, lines.count * cell_cost, [&](std::int64_t done, auto cells) {
       for (const std::int64_t end = done + cells; done < end;)
         done += write_some(lines, done, end - done);
     });

@@ -11,7 +11,8 @@ namespace {
 // The time that a computed cell takes, in bytes that could be copied meanwhile.
 constexpr std::int64_t cell_cost = 16;
 
-// Cell 0 of `edges` is the edge of each line. Sets `flat` if a line is, which changes all slopes.
+// Cell 0 of `edges` is the edge of each line. Sets `flat` if any line is flat, which changes how
+// all round.
 template <class T, class Work>
 void find_slopes(const Ramp<T, Work>& given, const Lines& edges, Work* __restrict slopes,
                  bool* flat) {
@@ -29,10 +30,10 @@ template <class T, class Work>
 void write_cells(const Ramp<T, Work>& given, const Work* __restrict slopes, const Lines& lines,
                  std::int64_t cells, std::int64_t first, std::int64_t direction) {
   const Ramp<T, Work> ramp = given;
-  constexpr std::int64_t piece = 256;
-  Uninitialized<Work, piece> along;
-  for (std::int64_t done = 0; done < cells; done += piece) {
-    const std::int64_t count = std::min(piece, cells - done);
+  constexpr std::int64_t at_once = 256;
+  Uninitialized<Work, at_once> along;
+  for (std::int64_t done = 0; done < cells; done += at_once) {
+    const std::int64_t count = std::min(at_once, cells - done);
     for (std::int64_t i = 0; i < count; ++i) along[i] = ramp.along(first + (done + i) * direction);
     std::byte* const target = lines.from(done).first;
     for_each_cell<sizeof(T)>(
@@ -57,7 +58,7 @@ void write(const BorderJob& job, const ComputedBorder& border, bool is_flat) {
       bool flat = false;
       vectorized<T, find_slopes<T, Work>>(job.isa)(ramp, lines.from(edge), &slopes[0], &flat);
       if (flat && !any_flat) return is_void.store(true, std::memory_order_relaxed);
-      for_each_piece(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
+      for_each_stretch(border.count, lines.count * cell_cost, [&](auto first, auto cells) {
         vectorized<T, write_cells<T, Work>>(job.isa)(
             ramp, &slopes[0], lines.from(border_start(pass, border) + first), cells,
             border.beyond() + (border.is_before ? first : border.count - 1 - first),

@@ -37,7 +37,7 @@ struct Reducer {
   }
 
   template <std::int64_t count>
-  [[gnu::always_inline]] static Partial fold_halves(Partial* lanes) {
+  [[gnu::always_inline]] static Partial combine_halves(Partial* lanes) {
     if constexpr (count == 1) {
       return lanes[0];
     } else {
@@ -45,7 +45,7 @@ struct Reducer {
       for (std::int64_t i = 0; i < count / 2; ++i) {
         lanes[i] = Statistic::combine(lanes[i], lanes[i + count / 2]);
       }
-      return fold_halves<count / 2>(lanes);
+      return combine_halves<count / 2>(lanes);
     }
   }
 
@@ -70,17 +70,17 @@ struct Reducer {
     for (std::int64_t done = 0; done + count < cells; done += count) {
       absorb_fixed<count>(lanes, line + done * size);
     }
-    return fold_halves<count>(lanes.data());
+    return combine_halves<count>(lanes.data());
   }
 
   // Whole vectors of a fixed size let the partial results stay in registers.
   template <std::int64_t count>
   [[gnu::always_inline]] static void absorb_fixed(std::array<Partial, count>& lanes,
                                                   const std::byte* cells) {
-    constexpr std::int64_t piece = std::clamp<std::int64_t>(32 / size, 1, count);
+    constexpr std::int64_t at_once = std::clamp<std::int64_t>(32 / size, 1, count);
 #pragma GCC unroll 8
-    for (std::int64_t i = 0; i < count; i += piece)
-      absorb(&lanes[i], cells + i * size, size, piece);
+    for (std::int64_t i = 0; i < count; i += at_once)
+      absorb(&lanes[i], cells + i * size, size, at_once);
   }
 
   // Sums are halved down to leaves, and a leaf is summed in 8 lanes. That bounds the error, and
@@ -121,15 +121,15 @@ struct Reducer {
     }
   }
 
-  // In 32-bit pieces, which widen half as far.
+  // Subtotals have 32 bits, since widening small integers to 64 takes twice the vectors.
   [[gnu::always_inline]] static Partial exact_sum(const std::byte* line, std::int64_t cells) {
     Partial total = 0;
     for (std::int64_t done = 0; done < cells;) {
-      std::int32_t piece = 0;
+      std::int32_t subtotal = 0;
       for (const auto end = std::min(done + (1 << 15), cells); done < end; ++done) {
-        piece += load<T>(line + done * size);
+        subtotal += load<T>(line + done * size);
       }
-      total += piece;
+      total += subtotal;
     }
     return total;
   }

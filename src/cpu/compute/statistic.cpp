@@ -45,8 +45,8 @@ std::int64_t scratch_per_worker(const BorderPass& pass, std::int64_t size) {
 }
 
 // Gives the first `cells` cells of each line that line's value.
-void spread(const CopyKernels& kernels, Lines lines, std::int64_t cells, const std::byte* values,
-            std::int64_t size) {
+void fill_with_values(const CopyKernels& kernels, Lines lines, std::int64_t cells,
+                      const std::byte* values, std::int64_t size) {
   if (lines.stride == size && lines.count * size >= 32) {
     for (std::int64_t cell = 0; cell < cells; ++cell) {
       kernels.copy(lines.from(cell).first, values, lines.count * size, Stores::cached);
@@ -87,18 +87,18 @@ class StatisticWriter {
                 &values[0], scratch);
       }
       if (whole) of_whole_lines = border.side.mode;
-      for_each_piece(border.count, copy_cost(lines.count * job_.dtype.size),
-                     [&](auto first, auto count) {
-                       spread(kernels_, lines.from(border_start(pass, border) + first), count,
-                              &values[0], job_.dtype.size);
-                     });
+      for_each_stretch(border.count, copy_cost(lines.count * job_.dtype.size),
+                       [&](auto first, auto count) {
+                         fill_with_values(kernels_, lines.from(border_start(pass, border) + first),
+                                          count, &values[0], job_.dtype.size);
+                       });
     }
   }
 
   void write_to(Lines lines, Lines target, std::byte* scratch) const {
     Uninitialized<std::byte, most_line_values> values;
     compute(job_.pass.borders.front(), lines, job_.pass.along.size, &values[0], scratch);
-    spread(kernels_, target, 1, &values[0], job_.dtype.size);
+    fill_with_values(kernels_, target, 1, &values[0], job_.dtype.size);
   }
 
  private:

@@ -32,9 +32,10 @@ Pattern make_pattern(const std::byte* item, std::int64_t size);
 struct Programs {
   std::int64_t block_bytes = 0;
   bool has_fill = false;
-  // By a run's step, plus 1. Null where the run copies contiguous elements, or repeats one.
+  // Indexed by a run's step plus 1. Null where the run copies contiguous elements, or repeats one.
   std::array<const Program*, 3> by_step{};
-  // For a run that spreads: the blocks in a gap, and a program that has the gaps in it, if small.
+  // For a run that spreads: how many blocks a gap has, and a program that writes blocks and gaps
+  // together, if those are small.
   std::int64_t gap = 0;
   const Program* spread = nullptr;
 };

@@ -7,14 +7,14 @@ HWY_INLINE std::int64_t bytes_to_boundary(const std::byte* address, std::int64_t
   return -reinterpret_cast<std::intptr_t>(address) & (alignment - 1);
 }
 
-// For fewer than 2 * piece bytes: two moves that overlap.
-template <std::int64_t piece = vector_bytes / 2>
+// For fewer than 2 * unit bytes: two moves that overlap.
+template <std::int64_t unit = vector_bytes / 2>
 HWY_INLINE void copy_short(std::byte* target, const std::byte* source, std::int64_t bytes) {
-  if (bytes >= piece) {
-    std::memcpy(target, source, piece);
-    std::memcpy(target + bytes - piece, source + bytes - piece, piece);
-  } else if constexpr (piece > 1) {
-    copy_short<piece / 2>(target, source, bytes);
+  if (bytes >= unit) {
+    std::memcpy(target, source, unit);
+    std::memcpy(target + bytes - unit, source + bytes - unit, unit);
+  } else if constexpr (unit > 1) {
+    copy_short<unit / 2>(target, source, bytes);
   }
 }
 
@@ -89,10 +89,10 @@ inline void repeat_span(std::byte* target, std::int64_t period, std::int64_t byt
   const std::int64_t long_enough = stores == Stores::streamed ? 16384 : 2048;
   const std::byte* source = target - period;
   for (std::int64_t done = 0; done < bytes;) {
-    const std::int64_t piece = std::min(period, bytes - done);
+    const std::int64_t length = std::min(period, bytes - done);
     const bool growing = period < long_enough;
-    copy_span(target + done, source, piece, growing ? Stores::cached : stores);
-    done += piece;
+    copy_span(target + done, source, length, growing ? Stores::cached : stores);
+    done += length;
     if (growing) period *= 2;
   }
 }

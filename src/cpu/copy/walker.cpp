@@ -15,7 +15,7 @@ constexpr std::int64_t longest_repeated_period = std::int64_t{128} << 10;
 struct Place {
   const std::byte* source;
   std::byte* target;
-  const Pattern* fills;  // Those of its channel.
+  const Pattern* fills;  // The fills of the block's channel.
   int fill = no_fill;
 };
 

@@ -45,7 +45,7 @@ Folder::Folder(Fold fold, Isa isa)
 void Folder::choose_leaf(std::int64_t element_size) {
   std::vector<FoldAxis>& axes = schedule_.axes;
   const FoldAxis& last = axes.back();
-  const bool has_channels = axes.size() > 1 && last.is_plain() && last.size <= most_channels &&
+  const bool has_channels = axes.size() > 1 && last.is_identity() && last.size <= most_channels &&
                             axes[axes.size() - 2].source_stride == last.size * element_size;
   const std::size_t row = axes.size() - (has_channels ? 2 : 1);
 
@@ -73,8 +73,8 @@ void Folder::choose_tiles(std::int64_t sum_size) {
   const std::vector<std::int64_t>& cells = schedule_.cells_from;
   const std::int64_t capacity = tile_bytes / sum_size;
   // A small target of many sources still gets enough tiles for the threads.
-  const std::int64_t pieces = std::clamp<std::int64_t>(traffic_ >> 15, 1, 64);
-  const std::int64_t wanted = std::clamp<std::int64_t>(cells[0] / pieces, 256, capacity);
+  const std::int64_t fewest_tiles = std::clamp<std::int64_t>(traffic_ >> 15, 1, 64);
+  const std::int64_t wanted = std::clamp<std::int64_t>(cells[0] / fewest_tiles, 256, capacity);
   if (schedule_.program && schedule_.leaf == 0) {
     tile_count_ = schedule_.axes[0].size;
     return;

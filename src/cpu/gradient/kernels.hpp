@@ -13,10 +13,11 @@
 namespace ndpad::cpu {
 
 struct FoldSchedule {
-  // Those of the fold, less a last plain one that has become the `channels` of each cell.
+  // The fold's axes. A short last one that is an identity has become the `channels` of each cell.
   std::vector<FoldAxis> axes;
   std::int64_t channels = 1;
-  std::vector<std::int64_t> cells_from;  // The target's, in the axes from each level on.
+  std::vector<std::int64_t>
+      cells_from;  // For each level, the target's cells in the axes from it on.
   // The axes from `leaf` on are run by the program. Without one, it is the last axis.
   std::size_t leaf = 0;
   std::optional<TapProgram> program;

@@ -120,7 +120,7 @@ HWY_NOINLINE void add_columns(Batch<T> rows, std::int64_t step, Span span) {
   }
 }
 
-// Only a plain copy can be fresh.
+// Rows may be `fresh` only if the span is a plain copy.
 template <class T>
 HWY_INLINE void add_rows(const Batch<T>& rows, std::int64_t step, Span span) {
   if (rows.fresh) return add_rows<T, 1, true, true>(rows, span);

@@ -105,7 +105,7 @@ struct Sharer {
   // A line of more cells than this is taken in stretches, between which the call can be stopped.
   static constexpr std::int64_t stretch = 1 << 20;
 
-  // Calls visit(first, end) on each. Returns false if the call is interrupted.
+  // Calls visit(first, end) on each stretch. Returns false if the call is interrupted.
   template <class Visitor>
   static bool for_each_stretch(std::int64_t cells, Visitor visit) {
     for (std::int64_t first = 0; first < cells; first += stretch) {
@@ -115,7 +115,7 @@ struct Sharer {
     return true;
   }
 
-  // The lower and the upper one, unless the line has a NaN or the call is interrupted.
+  // The lower and the upper middle value, unless the line has a NaN or the call is interrupted.
   static std::optional<std::array<Sum, 2>> middles(const Sum* line, std::int64_t cells,
                                                    Sum* sorted) {
     if (cells > stretch) {

@@ -12,7 +12,7 @@
 
 namespace ndpad::cpu {
 
-// A vector of `lanes` sums is fed by one or two windows, each for its share of the lanes.
+// A vector of `lanes` sums is fed by one or two windows, each for some of the lanes.
 struct TapShape {
   std::int64_t lanes;
   std::int64_t windows;

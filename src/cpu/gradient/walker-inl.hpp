@@ -110,7 +110,7 @@ class Walker {
     }
   }
 
-  // The kernel's loop over rows takes the longer of the two ways.
+  // The kernel loops over the rows or over the pixels of a row, whichever are more.
   void add_mirrored_pixels(Part part, std::int64_t stride, Batch<T> rows) const {
     const Span pixel{schedule_.channels, part.term.repeats, part.term.period * stride};
     Batch<T> other = rows;
@@ -128,17 +128,17 @@ class Walker {
   // Weights are found once for all the rows, along the repeats of a single cell or else the cells.
   void add_weighted(Part part, std::int64_t stride, const Batch<T>& rows) const {
     using One = OneLane<T>;
-    constexpr std::int64_t piece = 256;
+    constexpr std::int64_t at_once = 256;
     const Term& term = part.term;
     const bool single = part.count == 1;
     const std::int64_t length = single ? term.repeats : part.count;
     const std::int64_t step = single ? term.period : term.step;
     const std::int64_t sums_step = single ? 0 : schedule_.channels * sum_size;
-    std::array<Sum, piece> weights;
+    std::array<Sum, at_once> weights;
     for (std::int64_t r = 0; r < (single ? 1 : term.repeats); ++r) {
-      for (std::int64_t done = 0; done < length; done += piece) {
+      for (std::int64_t done = 0; done < length; done += at_once) {
         const std::int64_t first = part.source + r * term.period + done * step;
-        const std::int64_t count = std::min(piece, length - done);
+        const std::int64_t count = std::min(at_once, length - done);
         for (std::int64_t i = 0; i < count; ++i) {
           weights[i] = times(rows.weight, term.weight.at<Sum>(first + i * step));
         }

@@ -36,7 +36,7 @@ struct OddParameters {
 struct StatisticParameters {
   Teams teams;
   bool merges = false;
-  std::int64_t cells = 0;     // That a statistic is taken of.
+  std::int64_t cells = 0;     // Of each line, that the statistic is taken of.
   Mode mode = Mode::maximum;  // For a Tally.
   // Select finds the key with this place in sorted order. A launch works on some of its digits.
   std::int64_t rank = 0;

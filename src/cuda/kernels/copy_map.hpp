@@ -22,8 +22,8 @@ struct alignas(8) SideMap {
   int fill = no_fill;
 
   NDPAD_DEVICE Index cell(Index index) const {
-    const Index turn = period.remainder(index + phase);
-    return base + lesser<Index>(turn, mirror - turn);
+    const Index in_period = period.remainder(index + phase);
+    return base + lesser<Index>(in_period, mirror - in_period);
   }
 };
 
@@ -54,24 +54,24 @@ struct CopyParameters {
   static constexpr int most_axes = sizeof(Index) == 4 ? 6 : max_rank;
   static constexpr std::size_t most_fill_bytes = sizeof(Index) == 4 ? 128 : 8192;
 
-  Index units = 0;         // Of the output.
-  Divisor<Index> element;  // Its units.
+  Index units = 0;         // In the whole output.
+  Divisor<Index> element;  // The units in one element.
   int rank = 0;
   int split = 0;       // The axes before this one make a row, and the others count the rows.
-  Divisor<Index> row;  // Its units.
+  Divisor<Index> row;  // The units in one row.
   Index rows = 0;
 
   // For CopyRows. The seams are the columns of a row that a vector inside a straight may miss.
   int straight_count = 0;
   std::array<Straight<Index>, 5> straights;
   Divisor<Index> seams;
-  Narrow seam_share = 0;  // Of the blocks, in 2^-32.
+  Narrow seam_fraction = 0;  // The fraction of the blocks that write seams, times 2^32.
   // Five words are readable at each of `window_count` offsets, from `window_begin` on.
   Index window_begin = 0;
   Index window_count = 0;
 
   // A thread of CopyRepeats writes `repeats` vectors, a round apart.
-  Divisor<Index> round;  // Its vectors.
+  Divisor<Index> round;  // The vectors in one round.
   Index round_rows = 0;
   unsigned repeats = 0;
   int row_fill = no_fill;  // The only fill of the axes that count rows.
@@ -80,7 +80,7 @@ struct CopyParameters {
   SmallDivisor tile_columns;
   Divisor<Index> tiles_across;
 
-  Divisor<Index> fill_units;                    // A fill repeats after so many.
+  Divisor<Index> fill_units;                    // A fill repeats after so many units.
   std::array<AxisWalk<Index>, most_axes> axes;  // From the fastest in the output.
   alignas(vector_bytes) std::array<std::byte, most_fill_bytes> fills{};
 
@@ -141,7 +141,8 @@ NDPAD_DEVICE Locations<Index, count> locate_rows(const CopyParameters<Index>& ma
   return places;
 }
 
-// Along the first `axes` axes. The threads of a warp part ways on the fastest, so it has no branch.
+// Locates positions along the first `axes` axes. The threads of a warp part ways on the fastest, so
+// it has no branch.
 template <class T, class Index, std::size_t count>
 NDPAD_DEVICE Locations<Index, count> locate_units(const CopyParameters<Index>& map, int axes,
                                                   std::array<Index, count> positions) {

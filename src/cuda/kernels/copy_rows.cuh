@@ -122,9 +122,9 @@ struct CopyRows {
     const unsigned skew = misalignment(pointers.target, vector_bytes) / sizeof(T);
     const Narrow index = block.index();
     const bool mixed = lanes > 1 && map.straight_count > 0;
-    const Narrow seam_blocks = mixed ? high_product(index, map.seam_share) : index;
+    const Narrow seam_blocks = mixed ? high_product(index, map.seam_fraction) : index;
     block.finally([&](unsigned thread) {
-      if (mixed && high_product(index + 1, map.seam_share) == seam_blocks) {
+      if (mixed && high_product(index + 1, map.seam_fraction) == seam_blocks) {
         const Index first = Index{index - seam_blocks} * (vectors_per_thread * block_threads);
         write_vectors(map, pointers, first + thread, skew);
       } else {

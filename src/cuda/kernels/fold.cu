@@ -1,5 +1,5 @@
+#include "cuda/kernels/fold_bricks.cuh"
 #include "cuda/kernels/fold_rows.cuh"
-#include "cuda/kernels/fold_slabs.cuh"
 
 namespace ndpad::cuda {
 
@@ -12,7 +12,7 @@ Entry<FoldParameters<Index>> fold_entry(FoldKernel kernel, DType source, DType t
   visit_float(source.size < target.size ? source : target,
               [&]<class T>(std::type_identity<T> type) {
                 same(type);
-                if (kernel == FoldKernel::slabs) found = entry<FoldSlabs<T, Index>>();
+                if (kernel == FoldKernel::bricks) found = entry<FoldBricks<T, Index>>();
                 if (source.size < target.size) found = entry<FoldRows<T, Sum<T>, Index>>();
                 if (source.size > target.size) found = entry<FoldRows<Sum<T>, T, Index>>();
               });

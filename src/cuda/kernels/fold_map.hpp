@@ -20,7 +20,7 @@ struct alignas(8) TermWalk {
   Index period = 0;
   unsigned repeats = 1;
   bool weighted = false;
-  // Whether each cell of it has one source cell, and those are evenly spaced in memory.
+  // Whether each target cell has one source cell, and those are evenly spaced in memory.
   bool straight = false;
   Weight weight;
 
@@ -42,15 +42,15 @@ struct alignas(8) FoldWalk {
   int end_term = 0;
 };
 
-// An axis that FoldSlabs folds in shared memory, where strides count cells.
-struct SlabAxis {
+// An axis that FoldBricks folds in shared memory, where strides count cells.
+struct BrickAxis {
   int level = 0;
   Narrow source_block = 0;  // The cells of this axis and the faster ones.
   SmallDivisor target_block;
   Narrow gap = 0;  // The cells by which the two differ along this axis.
   SmallDivisor stride;
   SmallDivisor rim;           // The target's cells outside the core.
-  Narrow blocks_at_once = 0;  // Whose rims the threads cover together.
+  Narrow blocks_at_once = 0;  // The blocks whose rims the threads cover together.
 };
 
 template <class Index>
@@ -62,37 +62,37 @@ struct FoldParameters {
   int rank = 0;
   int split = 0;  // The axes before this one make a row, and the others count the rows.
   Index rows = 0;
-  Divisor<Index> row;  // Its cells in the target.
+  Divisor<Index> row;  // The target's cells in one row.
 
   unsigned team_bits = 0;  // So many threads, as a power of two, share a row or a chunk of it.
 
-  // For FoldRows, where a row is the axis `split - 1`, with any plain one inside it.
+  // For FoldRows, where a row is the axis `split - 1`, with any identity axis inside it.
   bool aligned = false;
-  Divisor<Index> element;  // The size of that plain axis.
-  Divisor<Index> chunks;   // Of a row.
+  Divisor<Index> element;  // The size of that identity axis.
+  Divisor<Index> chunks;   // How many a row is cut into.
 
-  // For FoldSlabs, where a row is a contiguous slab of the source.
-  SmallDivisor slab;  // Its cells there.
-  unsigned slabs_per_block = 0;
-  bool slabs_adjoin = false;
-  Narrow body_offset = 0;  // Of the cell that becomes the target's first.
-  int slab_rank = 0;
-  std::array<SlabAxis, Fold::most_folded_axes> slab_axes;
+  // For FoldBricks, where a row is a brick: a contiguous plane or volume of the source.
+  SmallDivisor brick;  // The cells of one, in the source.
+  unsigned bricks_per_block = 0;
+  bool bricks_adjoin = false;
+  Narrow body_offset = 0;  // In a brick, of the cell that becomes the target's first.
+  int brick_rank = 0;
+  std::array<BrickAxis, Fold::most_folded_axes> brick_axes;
 
   std::array<FoldWalk<Index>, most_axes> axes;  // From the fastest.
   std::array<TermWalk<Index>, most_terms> terms;
 };
 
-enum class FoldKernel { rows, slabs };
+enum class FoldKernel { rows, bricks };
 
-// FoldSlabs is there for a float type into itself.
+// FoldBricks exists only where the source and the target have the same float type.
 template <class Index>
 Entry<FoldParameters<Index>> fold_entry(FoldKernel kernel, DType source, DType target);
 
 constexpr unsigned cells_per_thread(std::size_t size) { return size >= 4 ? 32 / size : 16; }
 
 // A plane of 66 x 66 floats fits, and eight blocks still fit on a multiprocessor.
-constexpr unsigned slab_capacity(std::size_t size) { return size == 8 ? 2560 : 5120; }
+constexpr unsigned brick_capacity(std::size_t size) { return size == 8 ? 2560 : 5120; }
 
 template <class Index, class Sum>
 struct SourceRow {

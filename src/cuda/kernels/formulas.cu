@@ -57,7 +57,7 @@ struct WriteOdd {
       if (job.mode == Mode::antisymmetric) {
         if (segment.step < 0) value = negated(value);
       } else if (segment.lap == 1 || segment.lap == -1) {
-        value = turned(segment.lap < 0 ? first : last, value);
+        value = odd_image(segment.lap < 0 ? first : last, value);
       } else if (segment.step != 0) {
         value = far_odd_image(first, last, value, segment.lap);
       }

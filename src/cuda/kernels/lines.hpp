@@ -1,4 +1,4 @@
-// The lines of a pass, and two ways to share them among threads.
+// The lines of a pass, and two ways to divide them among threads.
 #pragma once
 
 #include <array>
@@ -20,7 +20,7 @@ struct Lines {
   int rank = 0;
   std::array<Axis, max_rank> axes;  // From the fastest.
 
-  // Of the line's cell 0.
+  // The byte offset of the line's cell 0.
   NDPAD_DEVICE std::int64_t offset(Broad line) const {
     std::int64_t sum = 0;
     NDPAD_ROLLED

@@ -13,7 +13,7 @@ template <class Index>
 struct PieceLevel {
   Divisor<Index> out_size;
   Index out_stride = 0;
-  int field = -1;  // Of its size, shift and input stride in a record. The axis of a stack has none.
+  int field = -1;  // Where a record has its size, shift and input stride. -1 for a stack's axis.
   std::array<Border, 2> sides{};
 };
 
@@ -24,7 +24,7 @@ struct PieceParameters {
   static constexpr int most_levels = sizeof(Index) == 4 ? 6 : max_rank;
 
   Index units = 0;            // Of this launch's part of the output.
-  Divisor<Index> element;     // Its units.
+  Divisor<Index> element;     // The units in one element.
   Divisor<Index> fill_units;  // A fill repeats after so many.
   int rank = 0;
   int join = 0;       // The level that joins the pieces.

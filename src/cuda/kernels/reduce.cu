@@ -86,17 +86,18 @@ struct Reduce {
   static_assert(sizeof(Partial) <= partial_bytes);
   static constexpr std::int64_t batch = sizeof(T) <= 8 ? 4 : 2;  // Loads under way in a thread.
 
-  struct Share {
+  struct Subtotal {
     Partial partial;
     bool has_cells;
   };
-  using Shared = std::array<Share, block_threads>;
+  using Shared = std::array<Subtotal, block_threads>;
 
-  NDPAD_DEVICE static Share combine(const Share& a, const Share& b) {
-    return b.has_cells ? Share{Statistic::combine(a.partial, b.partial), true} : a;
+  NDPAD_DEVICE static Subtotal combine(const Subtotal& a, const Subtotal& b) {
+    return b.has_cells ? Subtotal{Statistic::combine(a.partial, b.partial), true} : a;
   }
 
-  NDPAD_DEVICE static Share gather(const Parameters& job, Pointers pointers, Teams::Member self) {
+  NDPAD_DEVICE static Subtotal gather(const Parameters& job, Pointers pointers,
+                                      Teams::Member self) {
     const std::int64_t step = job.teams.size();
     std::int64_t cell = self.begin + self.rank;
     if (self.line >= job.lines.count || cell >= self.end) return {};
@@ -140,7 +141,7 @@ struct Reduce {
       shared[thread] = gather(job, pointers, job.teams.member(block.index(), thread));
     });
     combine_teams(block, job.teams, shared,
-                  [](const Share& a, const Share& b) { return combine(a, b); });
+                  [](const Subtotal& a, const Subtotal& b) { return combine(a, b); });
     block.finally([&](unsigned thread) {
       const Teams::Member self = job.teams.member(block.index(), thread);
       if (self.rank != 0 || self.line >= job.lines.count) return;

@@ -78,7 +78,7 @@ struct Select {
   };
   static_assert(sizeof(State) <= selection_bytes);
 
-  // Each thread has its own counters, so none is atomic. The extra one spreads a thread's banks.
+  // Each thread has its own counters, so none is atomic. The extra one staggers their memory banks.
   struct Shared {
     std::array<State, block_threads> states;
     std::array<std::array<Broad, block_threads + 1>, digit_values> counts;

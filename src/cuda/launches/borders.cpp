@@ -49,7 +49,7 @@ class BorderPlanner {
     const bool whole = cells == pass_.along.size;
     if (cells > 0 && (!whole || of_whole_lines_ != mode)) reduce(border, cells, values, unused);
     if (whole) of_whole_lines_ = mode;
-    spread(border, values, cells > 0);
+    fill_with_values(border, values, cells > 0);
   }
 
   // `target` has a cell for each line.
@@ -99,7 +99,7 @@ class BorderPlanner {
   }
 
   // Writing a border is itself a pad: of each line's value in mode `edge`, or of nothing with NaN.
-  void spread(const ComputedBorder& border, Place values, bool has_values) {
+  void fill_with_values(const ComputedBorder& border, Place values, bool has_values) {
     Layout target{dtype_, {}, {}};
     for (const LineAxis& axis : pass_.across) {
       target.shape.push_back(axis.size);

@@ -216,7 +216,7 @@ class CopyPlanner {
     const std::int64_t blocks =
         seam_blocks + divide_up(units_ / lanes_ + 1, vectors_per_thread * block_threads);
     map_.seams = Divisor<Index>(seams);
-    map_.seam_share = ((__uint128_t(seam_blocks) << 32) + blocks - 1) / blocks;
+    map_.seam_fraction = ((__uint128_t(seam_blocks) << 32) + blocks - 1) / blocks;
     const auto [begin, end] = plan_.readable;
     map_.window_begin = begin - plan_.in_offset;
     map_.window_count = std::max<std::int64_t>(end - begin - (vector_bytes + 4) + 1, 0);

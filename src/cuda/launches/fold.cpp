@@ -11,8 +11,8 @@
 namespace ndpad::cuda {
 namespace {
 
-// A plain last axis from this size on is a row by itself.
-constexpr std::int64_t shortest_plain_row = 64;
+// A last axis that is an identity, from this size on, is a row by itself.
+constexpr std::int64_t shortest_identity_row = 64;
 // Rows of fewer bytes go through shared memory, if they can.
 constexpr std::int64_t shortest_gathered_row = 2048;
 
@@ -43,11 +43,12 @@ bool folds_in_place(const FoldAxis& axis) {
   if (axis.terms.empty()) return false;
   const Term& body = axis.terms[0];
   const auto is_outside = [&](const Term& term) {
-    const std::int64_t turn = (term.count - 1) * term.step;
-    const std::int64_t last = std::max<std::int64_t>(turn, 0) + (term.repeats - 1) * term.period;
+    const std::int64_t to_last_cell = (term.count - 1) * term.step;
+    const std::int64_t last =
+        std::max<std::int64_t>(to_last_cell, 0) + (term.repeats - 1) * term.period;
     return term.weight.is_one() &&
            (term.source + last < body.source ||
-            term.source + std::min<std::int64_t>(turn, 0) >= body.source + body.count);
+            term.source + std::min<std::int64_t>(to_last_cell, 0) >= body.source + body.count);
   };
   return is_single(body) && body.step == 1 && body.count == axis.size &&
          std::all_of(axis.terms.begin() + 1, axis.terms.end(), is_outside);
@@ -62,7 +63,7 @@ bool is_narrow(const Fold& fold, const Tuning& tuning) {
     largest = std::max(largest, axis.source_size);
     span += (axis.source_size - 1) * std::abs(axis.source_stride);
     cells *= axis.size;
-    terms += axis.is_plain() ? 0 : axis.terms.size();
+    terms += axis.is_identity() ? 0 : axis.terms.size();
   }
   return std::max({largest, span, cells}) < tuning.narrow_limit &&
          fold.axes.size() <= FoldParameters<Narrow>::most_axes &&
@@ -76,8 +77,8 @@ class FoldPlanner {
   FoldPlanner(const Fold& fold, Places at, bool aligned) : fold_(fold), at_(at) {
     map_.aligned = aligned;
     map_.rank = static_cast<int>(fold.axes.size());
-    const bool has_element = map_.rank > 1 && axis(0).is_plain() && !axis(1).is_plain() &&
-                             axis(0).size < shortest_plain_row;
+    const bool has_element = map_.rank > 1 && axis(0).is_identity() && !axis(1).is_identity() &&
+                             axis(0).size < shortest_identity_row;
     map_.element = Divisor<Index>(has_element ? axis(0).size : 1);
     row_level_ = has_element ? 1 : 0;
     for (int level = 0; level < map_.rank; ++level) map_axis(level);
@@ -88,7 +89,7 @@ class FoldPlanner {
     const bool is_float = fold_.source.kind != Kind::unsigned_integer;
     if (map_.aligned && is_float && fold_.source == fold_.target &&
         as_bytes(map_.row.value) < shortest_gathered_row) {
-      if (std::optional<Launch> launch = by_slabs(tuning)) return *std::move(launch);
+      if (std::optional<Launch> launch = by_bricks(tuning)) return *std::move(launch);
     }
     return by_rows();
   }
@@ -105,7 +106,7 @@ class FoldPlanner {
     walk.core_begin = core.begin;
     walk.core_count = core.end - core.begin;
     if (!given.terms.empty()) walk.core_shift = given.terms[0].source - given.terms[0].target;
-    if (given.is_plain() && level != row_level_) return;
+    if (given.is_identity() && level != row_level_) return;
     const std::int64_t element = map_.element.value;
     const bool dense = given.source_stride == as_bytes(element);
     walk.first_term = terms_;
@@ -152,9 +153,9 @@ class FoldPlanner {
     return launch(FoldKernel::rows, divide_up(map_.rows * map_.chunks.value, block_threads / team));
   }
 
-  // A slab ends at the last folded axis that fits.
-  std::optional<Launch> by_slabs(const Tuning& tuning) {
-    const std::int64_t capacity = slab_capacity(fold_.source.size);
+  // A brick ends at the last folded axis that fits.
+  std::optional<Launch> by_bricks(const Tuning& tuning) {
+    const std::int64_t capacity = brick_capacity(fold_.source.size);
     int split = 0;
     for (std::int64_t level = 0, source = 1, target = 1; level < map_.rank; ++level) {
       const FoldAxis& given = axis(level);
@@ -163,9 +164,9 @@ class FoldPlanner {
         break;
       }
       const std::int64_t rim = given.size - map_.axes[level].core_count;
-      if (!given.is_plain()) {
+      if (!given.is_identity()) {
         if (rim == 0) break;
-        SlabAxis& along = map_.slab_axes[map_.slab_rank++];
+        BrickAxis& along = map_.brick_axes[map_.brick_rank++];
         along.level = static_cast<int>(level);
         along.source_block = source * given.source_size;
         along.target_block = SmallDivisor(target * given.size);
@@ -174,7 +175,7 @@ class FoldPlanner {
         along.rim = SmallDivisor(rim);
         along.blocks_at_once = std::max<std::int64_t>(block_threads / (rim * source), 1);
         map_.body_offset += given.terms[0].source * source;
-        map_.slab = SmallDivisor(source * given.source_size);
+        map_.brick = SmallDivisor(source * given.source_size);
         split = static_cast<int>(level) + 1;
       }
       source *= given.source_size;
@@ -183,17 +184,18 @@ class FoldPlanner {
     if (split == 0) return std::nullopt;
     set_rows(split);
 
-    const std::int64_t slab = map_.slab.value;
-    map_.slabs_adjoin = split == map_.rank || (split + 1 == map_.rank && axis(split).is_plain() &&
-                                               axis(split).source_stride == as_bytes(slab));
+    const std::int64_t brick = map_.brick.value;
+    map_.bricks_adjoin =
+        split == map_.rank || (split + 1 == map_.rank && axis(split).is_identity() &&
+                               axis(split).source_stride == as_bytes(brick));
     // Few enough to keep the device busy, and whole vectors where they fit.
-    const std::int64_t share = divide_up(map_.rows * block_threads, tuning.busy_threads);
-    std::int64_t slabs = std::min({capacity / slab, share, std::int64_t{block_threads}});
-    const std::int64_t group = vector_bytes / alignment_of(as_bytes(slab));
-    if (slabs > group) slabs -= slabs % group;
-    map_.slabs_per_block = slabs;
-    map_.team_bits = std::bit_width(std::clamp<std::uint64_t>(slab / 2, 1, block_threads)) - 1;
-    return launch(FoldKernel::slabs, divide_up(map_.rows, slabs));
+    const std::int64_t most_per_block = divide_up(map_.rows * block_threads, tuning.busy_threads);
+    std::int64_t bricks = std::min({capacity / brick, most_per_block, std::int64_t{block_threads}});
+    const std::int64_t group = vector_bytes / alignment_of(as_bytes(brick));
+    if (bricks > group) bricks -= bricks % group;
+    map_.bricks_per_block = bricks;
+    map_.team_bits = std::bit_width(std::clamp<std::uint64_t>(brick / 2, 1, block_threads)) - 1;
+    return launch(FoldKernel::bricks, divide_up(map_.rows, bricks));
   }
 
   const Fold& fold_;

@@ -72,7 +72,7 @@ struct Program {
   }
 };
 
-// The plan has an axis.
+// The plan must have at least one axis.
 void add_copy(Program& program, CopyPlan plan, Place source, Place target);
 // The flags of ramps count from `staging`.
 void add_borders(Program& program, const BorderPass& pass, DType dtype, Place array, Place staging,

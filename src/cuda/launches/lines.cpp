@@ -7,7 +7,7 @@ namespace ndpad::cuda {
 namespace {
 
 constexpr std::int64_t warp_threads = 32;
-constexpr std::int64_t fewest_cells = 8;  // Of a thread, unless the line is shorter.
+constexpr std::int64_t fewest_cells = 8;  // For each thread, unless the line is shorter.
 
 // How many lines lie between two cells of a line.
 std::int64_t side_by_side(const Lines& lines) {

@@ -53,7 +53,7 @@ class PiecePlanner {
   }
 
  private:
-  // Along the axis that joins them, of the first `count` pieces.
+  // Where the first `count` pieces end, along the axis that joins them.
   [[nodiscard]] std::int64_t end_of(std::size_t count) const {
     return pieces_.list[count - 1].begin +
            (pieces_.axis ? pieces_.at(count - 1, *pieces_.axis).out_size : 1);
@@ -145,7 +145,7 @@ class PiecePlanner {
 
   const Pieces& pieces_;
   Frame frame_;
-  std::int64_t largest_ = 0;  // Of the numbers that an index has to hold.
+  std::int64_t largest_ = 0;  // The largest number that an index has to hold.
   std::int64_t unit_ = 1;
   std::int64_t fill_period_ = 1;
 };

@@ -10,23 +10,23 @@
 namespace ndpad::cuda {
 
 // For small planes and volumes, where every warp of FoldRows would meet a border. A block loads
-// whole slabs into shared memory, folds their borders inwards one axis at a time, and writes the
-// bodies. The arrays are aligned, and on the slab's axes the first term is the whole body.
+// whole bricks into shared memory, folds their borders inwards one axis at a time, and writes the
+// bodies. The arrays are aligned, and on the brick's axes the first term is the whole body.
 template <class T, class Index>
-struct FoldSlabs {
+struct FoldBricks {
   using Parameters = FoldParameters<Index>;
   using Total = Sum<T>;
-  static constexpr unsigned capacity = slab_capacity(sizeof(T));
+  static constexpr unsigned capacity = brick_capacity(sizeof(T));
   static constexpr unsigned lanes = vector_bytes / sizeof(T);
   static constexpr unsigned batch = 4;
 
   struct Shared {
-    // From a slab's place in `cells` to its first source. Most have no other.
+    // From a brick's place in `cells` to its first source. Most have no other.
     std::array<Index, block_threads> offsets;
     std::array<bool, block_threads> is_copy;
     std::array<Total, capacity + capacity / 32> cells;
 
-    // Skewed, so that strides of a power of two spread over the banks.
+    // Skewed, so that strides of a power of two fall in different banks.
     NDPAD_DEVICE Total& operator[](unsigned cell) { return cells[cell + cell / 32]; }
   };
 
@@ -64,7 +64,7 @@ struct FoldSlabs {
       NDPAD_UNROLLED
       for (unsigned i = 0; i < count; ++i) {
         const unsigned cell = lesser(first + i * block_threads, cells - 1);
-        const Index offset = shared.offsets[map.slab.quotient(cell)] + cell * Index{sizeof(T)};
+        const Index offset = shared.offsets[map.brick.quotient(cell)] + cell * Index{sizeof(T)};
         loaded[i] = read_input<Unit<sizeof(T)>>(source + as_signed(offset));
       }
       Total* const target = &shared[first];
@@ -75,21 +75,21 @@ struct FoldSlabs {
     }
   }
 
-  // Replaces the slabs that lie at a border of a slower axis. A team takes one at a time.
-  NDPAD_DEVICE static void sum_slabs(const Parameters& map, const std::byte* source,
-                                     Index first_slab, unsigned slabs, unsigned thread,
-                                     Shared& shared) {
+  // Replaces the bricks that lie at a border of a slower axis. A team takes one at a time.
+  NDPAD_DEVICE static void sum_bricks(const Parameters& map, const std::byte* source,
+                                      Index first_brick, unsigned bricks, unsigned thread,
+                                      Shared& shared) {
     const unsigned team = 1U << map.team_bits;
     NDPAD_ROLLED
-    for (unsigned slab = thread >> map.team_bits; slab < slabs;
-         slab += block_threads >> map.team_bits) {
-      if (shared.is_copy[slab]) continue;
-      const unsigned begin = slab * map.slab.value;
+    for (unsigned brick = thread >> map.team_bits; brick < bricks;
+         brick += block_threads >> map.team_bits) {
+      if (shared.is_copy[brick]) continue;
+      const unsigned begin = brick * map.brick.value;
       const unsigned first = thread & (team - 1);
       NDPAD_ROLLED
-      for (unsigned cell = first; cell < map.slab.value; cell += team) shared[begin + cell] = 0;
-      for_each_source_row<Total>(map, first_slab + slab, [&](Index offset, Total weight) {
-        for (unsigned cell = first; cell < map.slab.value; cell += team) {
+      for (unsigned cell = first; cell < map.brick.value; cell += team) shared[begin + cell] = 0;
+      for_each_source_row<Total>(map, first_brick + brick, [&](Index offset, Total weight) {
+        for (unsigned cell = first; cell < map.brick.value; cell += team) {
           shared[begin + cell] +=
               weight * read_summand<T>(source + as_signed(offset) + cell * sizeof(T));
         }
@@ -99,7 +99,7 @@ struct FoldSlabs {
 
   // A thread finds a cell's sources once, and adds them in several blocks. The borders of axes
   // that are done come along, which is simpler than skipping them.
-  NDPAD_DEVICE static void fold_axis(const Parameters& map, const SlabAxis& along, unsigned cells,
+  NDPAD_DEVICE static void fold_axis(const Parameters& map, const BrickAxis& along, unsigned cells,
                                      unsigned thread, Shared& shared) {
     const FoldWalk<Index>& axis = map.axes[along.level];
     const unsigned stride = along.stride.value;
@@ -138,8 +138,8 @@ struct FoldSlabs {
       auto sources = sequence<count>(map.body_offset + first, block_threads);
       NDPAD_UNROLLED
       for (int next = 0; next < static_cast<int>(Fold::most_folded_axes); ++next) {
-        if (next == map.slab_rank) break;
-        const SlabAxis& along = map.slab_axes[next];
+        if (next == map.brick_rank) break;
+        const BrickAxis& along = map.brick_axes[next];
         NDPAD_UNROLLED
         for (unsigned i = 0; i < count; ++i) {
           sources[i] += along.target_block.quotient(first + i * block_threads) * along.gap;
@@ -156,34 +156,34 @@ struct FoldSlabs {
 
   NDPAD_DEVICE static void run(const Block& block, const Parameters& map, Pointers pointers,
                                Shared& shared) {
-    const Index first_slab = Index{block.index()} * map.slabs_per_block;
-    const unsigned slabs = lesser<Index>(map.rows - first_slab, map.slabs_per_block);
-    const unsigned cells = slabs * map.slab.value;
+    const Index first_brick = Index{block.index()} * map.bricks_per_block;
+    const unsigned bricks = lesser<Index>(map.rows - first_brick, map.bricks_per_block);
+    const unsigned cells = bricks * map.brick.value;
     const std::byte* const tile =
-        pointers.source + std::size_t{first_slab} * map.slab.value * sizeof(T);
-    if (map.slabs_adjoin && cells % lanes == 0 && misalignment(tile, vector_bytes) == 0) {
+        pointers.source + std::size_t{first_brick} * map.brick.value * sizeof(T);
+    if (map.bricks_adjoin && cells % lanes == 0 && misalignment(tile, vector_bytes) == 0) {
       block.each([&](unsigned thread) { load_vectors(tile, cells / lanes, thread, shared); });
     } else {
       block.each([&](unsigned thread) {
-        if (thread >= slabs) return;
-        const auto found = find_source_row<Total>(map, first_slab + thread, 0);
-        shared.offsets[thread] = found.offset - thread * map.slab.value * Index{sizeof(T)};
+        if (thread >= bricks) return;
+        const auto found = find_source_row<Total>(map, first_brick + thread, 0);
+        shared.offsets[thread] = found.offset - thread * map.brick.value * Index{sizeof(T)};
         shared.is_copy[thread] = found.choices == 1 && found.weight == 1;
       });
       block.each([&](unsigned thread) { load_cells(map, pointers.source, cells, thread, shared); });
       block.each([&](unsigned thread) {
-        sum_slabs(map, pointers.source, first_slab, slabs, thread, shared);
+        sum_bricks(map, pointers.source, first_brick, bricks, thread, shared);
       });
     }
     NDPAD_ROLLED
-    for (int next = 0; next < map.slab_rank; ++next) {
+    for (int next = 0; next < map.brick_rank; ++next) {
       block.each(
-          [&](unsigned thread) { fold_axis(map, map.slab_axes[next], cells, thread, shared); });
+          [&](unsigned thread) { fold_axis(map, map.brick_axes[next], cells, thread, shared); });
     }
     block.finally([&](unsigned thread) {
       std::byte* const target =
-          pointers.target + std::size_t{first_slab} * map.row.value * sizeof(T);
-      const unsigned results = slabs * map.row.value;
+          pointers.target + std::size_t{first_brick} * map.row.value * sizeof(T);
+      const unsigned results = bricks * map.row.value;
       store<1>(map, target, results, store<batch>(map, target, results, thread, shared), shared);
     });
   }
