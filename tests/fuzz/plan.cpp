@@ -1,9 +1,9 @@
 // Plans against the references. An input's bytes make the choices of the tests' generators, so
 // whatever those cover is fuzzed.
-#include "compute_reference.hpp"
-#include "copy_cases.hpp"
-#include "copy_paths.hpp"
-#include "gradient_reference.hpp"
+#include "support/compute_reference.hpp"
+#include "support/copy_cases.hpp"
+#include "support/copy_paths.hpp"
+#include "support/gradient_reference.hpp"
 
 namespace ndpad::test {
 namespace {
@@ -15,7 +15,8 @@ std::int64_t extreme(Random& random) {
   return far + random.between(0, 9);
 }
 
-// Widths that nearly cancel, in any mode and with any extras: a small result, or a refusal.
+// Widths that nearly cancel, in any mode and with poles or interior cells: a small result, or a
+// refusal.
 void check_extremes(Random& random) {
   const DType dtype =
       random.pick({dtype_of<double>(), dtype_of<std::int8_t>(), dtype_of<std::uint64_t>(),

@@ -1,7 +1,6 @@
 # One set of tests, linked once with a simulated device and once with the real back end.
 add_library(cuda_tests OBJECT back_end_test.cpp)
 ndpad_internal(cuda_tests)
-target_include_directories(cuda_tests PUBLIC ..)
 target_link_libraries(cuda_tests PUBLIC ndpad::ndpad GTest::gmock GTest::gtest_main)
 
 # These objects define all of the back end, so the linker leaves the library's own version out.

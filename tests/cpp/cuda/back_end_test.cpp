@@ -4,15 +4,15 @@
 #include <cmath>
 #include <limits>
 
-#include "batch_cases.hpp"
-#include "compute_cases.hpp"
-#include "copy_cases.hpp"
-#include "crop_cases.hpp"
 #include "cuda/pieces.hpp"
-#include "gradient_reference.hpp"
-#include "halo_cases.hpp"
 #include "harness.hpp"
 #include "plan/halo_plan.hpp"
+#include "support/batch_cases.hpp"
+#include "support/compute_cases.hpp"
+#include "support/copy_cases.hpp"
+#include "support/crop_cases.hpp"
+#include "support/gradient_reference.hpp"
+#include "support/halo_cases.hpp"
 
 namespace ndpad::test {
 namespace {
@@ -432,13 +432,13 @@ class Large : public OnDevice {
     const std::int64_t bytes = extent_of(expected.layout()).end;
     auto* const output = static_cast<std::byte*>(cuda::allocate(bytes, {}));
     plan(Device::cuda).run(on_input.data(), output);
-    std::vector<std::byte> piece(64 << 20);
+    std::vector<std::byte> buffer(64 << 20);
     bool same = true;
-    for (std::int64_t done = 0; done < bytes; done += std::ssize(piece)) {
-      const std::int64_t size = std::min(std::ssize(piece), bytes - done);
-      transfer(piece.data(), output + done, size);
+    for (std::int64_t done = 0; done < bytes; done += std::ssize(buffer)) {
+      const std::int64_t size = std::min(std::ssize(buffer), bytes - done);
+      transfer(buffer.data(), output + done, size);
       const auto* wanted = static_cast<const std::byte*>(expected.data()) + done;
-      same = same && std::memcmp(piece.data(), wanted, size) == 0;
+      same = same && std::memcmp(buffer.data(), wanted, size) == 0;
     }
     cuda::release(output, {});
     EXPECT_TRUE(same);

@@ -9,7 +9,7 @@
 #include "cuda/kernels/indices.hpp"
 #include "cuda/kernels/memory.hpp"
 #include "harness.hpp"
-#include "support.hpp"
+#include "support/common.hpp"
 
 namespace ndpad {
 namespace {
