@@ -1,10 +1,10 @@
 // The calculator for JavaScript. Sizes cross as text or BigInt, since a Number stops at 2^53.
 #include <emscripten/bind.h>
 
-#include "ndpad/explain.hpp"
 #include "calculator/dialect.hpp"
 #include "calculator/picture.hpp"
 #include "calculator/report.hpp"
+#include "ndpad/explain.hpp"
 
 namespace ndpad::calculator {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
-#include "ndpad/explain.hpp"
 #include "calculator/layers.hpp"
+#include "ndpad/explain.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::calculator {

@@ -18,7 +18,9 @@ constexpr std::array<NamedMode, 3> other_names{
 
 // The odd modes have no names of their own.
 constexpr auto named_modes = [] {
-  constexpr auto odd_modes = std::ranges::count_if(all_mode_traits, &ModeTraits::is_odd);
+  // The page's Emscripten has no std::ranges::count_if.
+  constexpr auto odd_modes = std::count_if(all_mode_traits.begin(), all_mode_traits.end(),
+                                           [](const ModeTraits& traits) { return traits.is_odd; });
   std::array<NamedMode, mode_count - odd_modes + other_names.size()> all{};
   std::size_t next = 0;
   for (std::size_t i = 0; i < mode_count; ++i) {
