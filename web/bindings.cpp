@@ -1,10 +1,10 @@
 // The calculator for JavaScript. Sizes cross as text or BigInt, since a Number stops at 2^53.
 #include <emscripten/bind.h>
 
+#include "calculator/dialect.hpp"
+#include "calculator/picture.hpp"
+#include "calculator/report.hpp"
 #include "ndpad/explain.hpp"
-#include "rules/calculator/dialect.hpp"
-#include "rules/calculator/picture.hpp"
-#include "rules/calculator/report.hpp"
 
 namespace ndpad::calculator {
 namespace {
