@@ -67,7 +67,7 @@ ndpad_internal(ndpad_allocation_tests)
 target_link_libraries(ndpad_allocation_tests PRIVATE ndpad::ndpad GTest::gtest_main)
 
 # Only the code that threads share is instrumented. The linker takes the rest from the library.
-set(shared_by_threads api/plan.cpp cpu/copy/copier.cpp cpu/memory.cpp cpu/threads.cpp)
+set(shared_by_threads api/plan.cpp api/plan_cache.cpp cpu/copy/copier.cpp cpu/memory.cpp cpu/threads.cpp)
 list(TRANSFORM shared_by_threads PREPEND "${PROJECT_SOURCE_DIR}/src/")
 add_executable(ndpad_thread_tests cpu/threads_test.cpp ${shared_by_threads})
 ndpad_internal(ndpad_thread_tests)

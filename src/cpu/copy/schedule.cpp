@@ -65,10 +65,15 @@ RowStyle choose_row_style(const Schedule& schedule, std::int64_t budget) {
     return RowStyle::by_runs;
   }
   const std::int64_t body = row.body_end() - row.body_begin();
-  if (!contiguous || body * size < shortest_body_steps * width) return RowStyle::shuffled;
-  const bool is_repeated = schedule.plan.axes.size() > 1;
-  return is_repeated && (row.out_size - body) * size <= budget ? RowStyle::with_body
-                                                               : RowStyle::by_runs;
+  if (!contiguous) return RowStyle::shuffled;
+  const bool has_steps = schedule.plan.axes.size() > 1 && (row.out_size - body) * size <= budget;
+  if (body * size >= shortest_body_steps * width) {
+    return has_steps ? RowStyle::with_body : RowStyle::by_runs;
+  }
+  // A row that is too long for one program would otherwise take a call for each of its runs.
+  const bool is_too_long = row.out_size * size > budget;
+  return has_steps && is_too_long && body * size >= width ? RowStyle::with_body
+                                                          : RowStyle::shuffled;
 }
 
 void use_everywhere(Replay& replay, Program program) {
@@ -89,8 +94,9 @@ void compile_groups(const Schedule& schedule, Replay& replay, std::int64_t budge
     for (const Run& run : schedule.runs[replay.level - 1]) {
       if (run.kind == Run::Kind::copy && run.step == step) longest = std::max(longest, run.count);
     }
-    const bool is_plain = step * stride == bytes || (step * stride == 0 && longest * bytes > 128);
-    if (longest == 0 || (is_plain && replay.level == plan.axes.size())) continue;
+    const bool is_copy_or_fill =
+        step * stride == bytes || (step * stride == 0 && longest * bytes > 128);
+    if (longest == 0 || (is_copy_or_fill && replay.level == plan.axes.size())) continue;
     const std::int64_t group = std::min(longest, std::min(group_bytes, budget) / bytes);
     programs.by_step[step + 1] = &replay.compiled.emplace_back(
         compile_blocks(plan, schedule.kernels.shuffle, replay.level, group, step * stride));

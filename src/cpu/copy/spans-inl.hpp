@@ -18,12 +18,13 @@ HWY_INLINE void copy_short(std::byte* target, const std::byte* source, std::int6
   }
 }
 
-// Asking ahead gains about a tenth where the arrays are in the last-level cache.
+// Where the arrays are in the last-level cache, asking ahead gains a tenth on a Zen 3, and loses as
+// much on a Zen 4, which has wider vectors.
 HWY_INLINE void copy_two_vectors(std::byte* target, const std::byte* source) {
   constexpr std::int64_t ahead = 1024;
-  for (std::int64_t at = ahead; at < ahead + 2 * vector_bytes; at += line_bytes) {
-    __builtin_prefetch(source + at);
-    __builtin_prefetch(target + at, 1);
+  if constexpr (vector_bytes < line_bytes) {
+    __builtin_prefetch(source + ahead);
+    __builtin_prefetch(target + ahead, 1);
   }
   const Vector first = load_vector(source);
   const Vector second = load_vector(source + vector_bytes);
