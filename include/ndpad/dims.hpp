@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <ranges>
 #include <string>
@@ -27,7 +28,9 @@ class Dims {
   Dims(const Dims& other) noexcept { *this = other; }
   Dims& operator=(const Dims& other) noexcept {
     size_ = other.size_;
-    for (std::size_t i = 0; i < size_; ++i) values_[i] = other.values_[i];
+    // A copy of a fixed length is a few moves, where one of any length has a slow start.
+    std::memmove(values_.data(), other.values_.data(), usual_rank * sizeof(std::int64_t));
+    for (std::size_t i = usual_rank; i < size_; ++i) values_[i] = other.values_[i];
     return *this;
   }
 
@@ -50,6 +53,8 @@ class Dims {
   }
 
  private:
+  static constexpr std::size_t usual_rank = 6;
+
   template <class Range>
   void append(const Range& values) {
     for (const auto value : values) push_back(static_cast<std::int64_t>(value));

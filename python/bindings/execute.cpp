@@ -56,9 +56,12 @@ nb::object carry_out(const Job& job, Run run) {
   const cpu::FrameworkScope scope(bytes < smallest_threaded_call ? cpu::FrameworkThreads{1}
                                                                  : memory.threads());
   const std::int64_t moved = operation == Operation::halo ? bytes / cells_per_halo_cell : bytes;
-  std::optional<ReleasedGil> released;
-  if (moved >= smallest_call_without_gil && !like.holds_objects) released.emplace();
-  run(output, nullptr, std::optional<cuda::Stream>());
+  if (moved < smallest_call_without_gil || like.holds_objects) {
+    run(output, nullptr, std::optional<cuda::Stream>());
+  } else {
+    const ReleasedGil released;
+    run(output, nullptr, std::optional<cuda::Stream>());
+  }
   return result;
 }
 

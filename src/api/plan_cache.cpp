@@ -35,9 +35,10 @@ class Cache {
  public:
   Sighting look_up(const PlanKey& key) {
     ++now_;
-    Slot* slot = find(key);
+    const std::uint64_t hash = key.hash();
+    Slot* slot = find(hash);
     if (slot == nullptr) {
-      note(key);
+      note(hash);
       return {};
     }
     slot->longest_wait = std::max(slot->longest_wait, idle(*slot));
@@ -50,7 +51,7 @@ class Cache {
   }
 
   void keep(const PlanKey& key, const Plan& plan, std::int64_t new_bytes) {
-    Slot* slot = find(key);
+    Slot* slot = find(key.hash());
     if (slot == nullptr || new_bytes > most_new_bytes) return;
     std::int64_t total = new_bytes;
     for (Slot& other : slots_) {
@@ -70,25 +71,25 @@ class Cache {
   static constexpr std::size_t ways = 4;
   static constexpr std::size_t sets = 128;
 
-  std::span<Slot, ways> set_of(const PlanKey& key) {
-    return std::span<Slot, ways>(&slots_[(key.hash() >> 40) % sets * ways], ways);
+  std::span<Slot, ways> set_of(std::uint64_t hash) {
+    return std::span<Slot, ways>(&slots_[(hash >> 40) % sets * ways], ways);
   }
 
-  Slot* find(const PlanKey& key) {
-    for (Slot& slot : set_of(key)) {
-      if (slot.hash == key.hash()) return &slot;
+  Slot* find(std::uint64_t hash) {
+    for (Slot& slot : set_of(hash)) {
+      if (slot.hash == hash) return &slot;
     }
     return nullptr;
   }
 
   // A stream of new shapes takes the place of other new shapes, and not of a loop's plans.
-  void note(const PlanKey& key) {
+  void note(std::uint64_t hash) {
     Slot* oldest = nullptr;
-    for (Slot& slot : set_of(key)) {
+    for (Slot& slot : set_of(hash)) {
       if (slot.kept && !is_overdue(slot)) continue;
       if (oldest == nullptr || idle(slot) > idle(*oldest)) oldest = &slot;
     }
-    if (oldest != nullptr) *oldest = {key.hash(), now_, 0, nullptr};
+    if (oldest != nullptr) *oldest = {hash, now_, 0, nullptr};
   }
 
   [[nodiscard]] std::uint32_t idle(const Slot& slot) const { return now_ - slot.last_seen; }
@@ -120,14 +121,26 @@ Cache* cache_of_this_thread() {
 
 }  // namespace
 
+// A sum, whose terms do not wait for each other. Shifts and products mix each word with its place.
+std::uint64_t PlanKey::hash() const {
+  constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+  std::uint64_t sum = 0;
+  std::uint64_t place = 0;
+  for (const std::uint64_t word : words()) {
+    const std::uint64_t mixed = (word + (place += odd)) * odd;
+    sum += (mixed ^ mixed >> 32) * odd;
+  }
+  return sum;
+}
+
 void PlanKey::add(std::string_view bytes) {
-  add(bytes.size());
-  std::uint64_t word = 0;
+  std::uint64_t word = std::min(bytes.size(), sizeof(word));  // Short text takes this word alone.
+  if (word == sizeof(word)) add(bytes.size() | std::uint64_t{1} << 63);
   for (; bytes.size() >= sizeof(word) && is_whole_; bytes.remove_prefix(sizeof(word))) {
     std::memcpy(&word, bytes.data(), sizeof(word));
     add(word);
   }
-  if (bytes.empty() || !is_whole_) return;
+  if (!is_whole_) return;
   for (const char byte : bytes) word = word << 8 | static_cast<std::uint8_t>(byte);
   add(word);
 }

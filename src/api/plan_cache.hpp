@@ -30,7 +30,6 @@ class PlanKey {
   void add(std::uint64_t word) {
     if (size_ == words_.size()) return give_up();
     words_[size_++] = word;
-    hash_ = (hash_ ^ word) * 0x9e3779b97f4a7c15 + (hash_ >> 29);
   }
   void add(std::string_view bytes);
   void add(const Layout& layout);
@@ -40,15 +39,14 @@ class PlanKey {
   void give_up() { is_whole_ = false; }
 
   [[nodiscard]] bool is_whole() const { return is_whole_; }
-  [[nodiscard]] std::uint64_t hash() const { return hash_; }
+  [[nodiscard]] std::uint64_t hash() const;
   [[nodiscard]] std::span<const std::uint64_t> words() const { return {words_.data(), size_}; }
 
  private:
   void add(const Scalar& value);
 
   std::array<std::uint64_t, 512> words_;
-  std::size_t size_ = 0;
-  std::uint64_t hash_ = 0;
+  std::uint32_t size_ = 0;  // Not of the words' type, so that it can stay in a register.
   bool is_whole_ = true;
 };
 
