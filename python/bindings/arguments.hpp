@@ -33,7 +33,7 @@ nb::handle keep_order();
 using ValueReader = std::function<void(Side& side, nb::handle value)>;
 
 // Whether a size is one that a compiler is tracing. `read_symbol` is None, or the function of that
-// name in ndpad/_calls/front.py, whose answer replaces the size.
+// name in ndpad/_fronts/lookup.py, whose answer replaces the size.
 inline bool becomes_symbol(nb::object& size, nb::handle read_symbol) {
   if (read_symbol.is_none() || PyLong_CheckExact(size.ptr())) return false;
   nb::object answer = read_symbol(size);

@@ -10,7 +10,6 @@
 #include "module.hpp"
 #include "rules.hpp"
 #include "rules/modes.hpp"
-#include "targets.hpp"
 
 namespace ndpad::python {
 namespace {
@@ -31,8 +30,8 @@ struct BoundJoin {
 };
 
 std::optional<BoundItems> numpy_items(const nb::tuple& arrays) {
-  const auto is_plain = [](nb::handle each) { return PyArray_CheckExact(each.ptr()); };
-  if (!std::all_of(arrays.begin(), arrays.end(), is_plain)) return std::nullopt;
+  const auto is_no_subclass = [](nb::handle each) { return PyArray_CheckExact(each.ptr()); };
+  if (!std::all_of(arrays.begin(), arrays.end(), is_no_subclass)) return std::nullopt;
   std::optional<BoundItems> read = read_items(numpy_memory(), arrays);
   return read && read->items->dtype().kind != Kind::opaque ? read : std::nullopt;
 }

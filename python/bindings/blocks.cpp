@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <nanobind/typing.h>
 
 #include "arrays.hpp"
 #include "cpu/compute/long_median.hpp"
@@ -20,17 +21,12 @@ namespace ndpad::python {
 namespace {
 
 using std::int64_t;
-using NamedSide = std::tuple<int64_t, std::string_view, bool>;  // The width, the mode, and if odd.
+// The two sides of an axis, each a Side of ndpad/_calls/padding.py: a width, a Rule and a value.
+using SidePair = std::array<std::tuple<int64_t, Side, nb::handle>, 2>;
 
-Side to_side(const NamedSide& named) {
-  const auto& [width, name, odd] = named;
-  return {width, odd ? with_reflect_type(parse_mode(name), "odd") : parse_mode(name)};
-}
-
-nb::tuple describe(const std::vector<ChunkRead>& reads) {
-  nb::list items;
-  for (const auto& [chunk, begin, end] : reads) items.append(nb::make_tuple(chunk, begin, end));
-  return nb::tuple(items);
+AxisSpec to_axis(const SidePair& sides) {
+  const auto& [before, after] = sides;
+  return {{get<0>(before), get<1>(before).mode}, {get<0>(after), get<1>(after).mode}};
 }
 
 int64_t checked_size(const std::vector<int64_t>& sizes) {
@@ -43,26 +39,24 @@ int64_t checked_size(const std::vector<int64_t>& sizes) {
   return total;
 }
 
-nb::tuple chunk_reads(const std::vector<int64_t>& sizes, int64_t begin, int64_t end) {
-  if (begin < 0 || end > checked_size(sizes)) fail(Fault::value, "no chunk holds these cells");
-  return describe(ChunkedAxis(sizes).reads(begin, end));
-}
-
-nb::list cut_axis(const std::vector<int64_t>& sizes, const std::array<NamedSide, 2>& sides,
-                  int64_t interior, int64_t longest) {
-  const AxisSpec spec{to_side(sides[0]), to_side(sides[1])};
+auto cut_axis(const std::vector<int64_t>& sizes, const SidePair& sides, int64_t interior,
+              int64_t longest) {
+  const AxisSpec spec = to_axis(sides);
   if (longest < 1 || interior < 0 || (checked_size(sizes) == 0 && any_side(spec, reads_input))) {
     fail(Fault::value, "cannot cut this axis into chunks of ", longest);
   }
-  nb::list chunks;
+  nb::typed<nb::list, nb::any> chunks;
   for (const std::vector<ChunkPad>& chunk : ChunkedAxis(sizes).cut(spec, interior, longest)) {
-    nb::list pieces;
+    nb::list pads;
     for (const auto& [side, count, mode, widths, across_the_globe, reads] : chunk) {
-      pieces.append(nb::make_tuple(side, count, to_string(mode), is_odd(mode),
-                                   nb::make_tuple(widths.before, widths.after), across_the_globe,
-                                   describe(reads)));
+      nb::list ranges;
+      for (const auto& read : reads)
+        ranges.append(nb::make_tuple(read.chunk, read.begin, read.end));
+      pads.append(nb::make_tuple(side, count, to_string(mode), is_odd(mode),
+                                 nb::make_tuple(widths.before, widths.after), across_the_globe,
+                                 nb::tuple(ranges)));
     }
-    chunks.append(nb::tuple(pieces));
+    chunks.append(nb::tuple(pads));
   }
   return chunks;
 }
@@ -70,16 +64,17 @@ nb::list cut_axis(const std::vector<int64_t>& sizes, const std::array<NamedSide,
 using WidthPairs = std::vector<std::array<int64_t, 2>>;
 
 std::optional<WidthPairs> widths_of_ramp_lines(const std::vector<int64_t>& shape,
-                                               const std::vector<std::array<NamedSide, 2>>& sides,
-                                               std::size_t axis, bool is_after, bool is_integer) {
+                                               const std::vector<SidePair>& sides, std::size_t axis,
+                                               bool is_after, bool is_integer) {
   if (sides.size() != shape.size() || axis >= shape.size()) {
     fail(Fault::value, "the sides and the axis must be those of shape ", Dims(shape));
   }
   Spec spec;
-  for (const auto& [before, after] : sides) spec.axes.push_back({to_side(before), to_side(after)});
+  for (const SidePair& pair : sides) spec.axes.push_back(to_axis(pair));
   const Layout input{is_integer ? dtype_of<int64_t>() : dtype_of<double>(), Dims(shape),
                      Dims(std::vector<int64_t>(shape.size(), 1))};
-  const auto found = ramp_lines(input, spec, axis, to_side(sides[axis][is_after ? 1 : 0]));
+  const auto found =
+      ramp_lines(input, spec, axis, is_after ? spec.axes[axis].after : spec.axes[axis].before);
   if (!found) return std::nullopt;
   WidthPairs pairs;
   for (const auto& [before, after] : *found) pairs.push_back({before, after});
@@ -114,19 +109,10 @@ int64_t find_middle(nb::handle read, nb::handle found) {
 
 void define_blocks(nb::module_& module) {
   using namespace nb::literals;
-  module.def("chunk_reads", chunk_reads, "sizes"_a, "begin"_a, "end"_a,
-             nb::sig("def chunk_reads(sizes: collections.abc.Sequence[int], begin: int, end: int) "
-                     "-> tuple[tuple[int, int, int], ...]"));
   module.def("cut_axis", cut_axis, "sizes"_a, "sides"_a, "interior"_a, "longest"_a,
-             nb::sig("def cut_axis(sizes: collections.abc.Sequence[int], sides: object, "
-                     "interior: int, longest: int) -> list[tuple[typing.Any, ...]]"),
              "Return, for each chunk, the fields of each ChunkPad of src/plan/chunked_axis.hpp.");
-  module.def(
-      "ramp_lines", widths_of_ramp_lines, "shape"_a, "sides"_a, "axis"_a, "is_after"_a,
-      "is_integer"_a,
-      nb::sig("def ramp_lines(shape: collections.abc.Sequence[int], sides: object, axis: int, "
-              "is_after: bool, is_integer: bool) -> list[list[int]] | None"),
-      "As in src/plan/ramp_lines.hpp.");
+  module.def("ramp_lines", widths_of_ramp_lines, "shape"_a, "sides"_a, "axis"_a, "is_after"_a,
+             "is_integer"_a, "As in src/plan/ramp_lines.hpp.");
   module.def("find_middle", find_middle, "read"_a, "found"_a,
              "As in src/cpu/compute/long_median.hpp, for the arrays that ``read()`` yields.");
 }

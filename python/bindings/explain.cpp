@@ -9,7 +9,6 @@
 namespace ndpad::python {
 namespace {
 
-namespace nb = nanobind;
 using Text = const std::string&;
 using OptionalText = const std::optional<std::string>&;
 
@@ -88,11 +87,10 @@ void define_explain(nb::module_& module) {
       "explain", explain_text,
       nb::sig("def explain(shape: str, pad: str, mode: str, framework: str, version: str, /) "
               "-> dict[str, typing.Any]"));
-  module.def("solve", solve_text, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
-             nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::sig("def solve(shape: str, target: str | None, multiple: str | None, same: str | "
-                     "None, stride: str, dilation: str, align: str, mode: str, framework: str, "
-                     "version: str, /) -> dict[str, typing.Any]"));
+  define(module, "solve", solve_text,
+         "def solve(shape: str, target: str | None, multiple: str | None, same: str | None, "
+         "stride: str, dilation: str, align: str, mode: str, framework: str, version: str, /) -> "
+         "dict[str, typing.Any]");
 }
 
 }  // namespace ndpad::python

@@ -7,7 +7,9 @@ namespace ndpad::python {
 
 class ForeignMemory : public Memory {
  public:
-  // `access` has the methods of Access in ndpad/_calls/access.py.
+  // `access` has describe(array), which gives a Description of ndpad/_calls/access.py or None, and
+  // allocate(like, shape, strides, repeats), which gives an array and its address. A GPU needs
+  // stream(gpu) too, and a small float needs fill_bytes(like, value).
   explicit ForeignMemory(nb::handle access) : access_(nb::borrow(access)) {}
 
   bool view(nb::handle array, Operand& operand) const override;

@@ -1,4 +1,4 @@
-// The arrays of a stack or a concatenation.
+// The arrays of a stack or a concatenation, and the arguments of a stack.
 #pragma once
 
 #include <memory>
@@ -19,5 +19,9 @@ struct BoundItems {
 
 // Nothing unless the kernels can reach them all, and they have one dtype, rank and device.
 std::optional<BoundItems> read_items(const Memory& memory, const nb::tuple& arrays);
+
+// For items of this rank. It is in targets.cpp, beside the other goals.
+Stacking read_stacking(std::size_t rank, nb::handle axis, nb::handle shape, nb::handle multiple,
+                       nb::handle align, bool crop);
 
 }  // namespace ndpad::python

@@ -19,7 +19,8 @@
 namespace ndpad::python {
 namespace {
 
-// The kernels stage whole lines where one statistic reads the border of another. Tiles do not.
+// Where one statistic reads the border of another, the kernels copy whole lines to temporary
+// memory. For a file that can be too much, so Python pads it in tiles.
 bool stages_too_much(const Layout& input, const Spec& spec, const Layout& output) {
   return any_side(spec, crops) && any_side(spec, computes_border) &&
          plan_pad(input, spec, output).staging_bytes > 32 << 20;
@@ -38,7 +39,7 @@ std::vector<nb::object> data_and_mask(nb::handle array) {
   return parts;
 }
 
-// For the elements that are not numbers.
+// Whether the kernels can pad these elements, which are not numbers.
 bool kernels_take(Operation operation, PyArray_Descr* descr, const Spec& spec, bool is_new) {
   if (any_side(spec, [](const Side& side) { return is_computing(side.mode); })) return false;
   // Between the fields of a record, there may be other fields that are not part of it.
@@ -166,31 +167,15 @@ bool fill_halo(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   return !result.is(Py_NotImplemented);
 }
 
-nb::list halo_sides(nb::handle object, nb::handle pad_width, nb::handle mode, nb::handle options) {
-  return as_operation(Operation::halo, [&] {
-    const Layout layout = read_layout(writeable(object));
-    const Spec spec =
-        read_spec(layout.shape.size(), {pad_width, mode, options}, [](Side&, nb::handle) {});
-    check_halo(layout.shape, spec);
-    check_separate_elements("the array", layout);
-    nb::list sides;
-    for (const auto& [before, after] : spec.axes) {
-      for (const Side* side : {&before, &after}) {
-        sides.append(nb::make_tuple(side->width, to_string(side->mode), is_computing(side->mode)));
-      }
-    }
-    return sides;
-  });
-}
-
-// Checks a call of pad, for the Python code that pads such arrays. Returns the fields of Parsed in
-// ndpad/_calls/types.py.
-nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::handle options,
-                nb::handle out, nb::handle order, bool as_numpy) {
+// Checks a pad or a halo, for the Python code that takes the calls which the kernels decline.
+// Returns the fields of Parsed in ndpad/_calls/padding.py, from `sides` on.
+nb::tuple parse(std::string_view operation, nb::handle array, nb::handle pad_width, nb::handle mode,
+                nb::handle options, nb::handle out, nb::handle order, bool as_numpy) {
   if (!PyArray_Check(array.ptr()) || !(out.is_none() || PyArray_Check(out.ptr()))) {
     throw nb::type_error("pad: out must be a NumPy array");
   }
-  PyArrayObject* input = as_array(array);
+  const bool is_halo = read_operation(operation) == Operation::halo;
+  PyArrayObject* input = is_halo ? writeable(array) : as_array(array);
   const Layout layout = read_layout(input);
   // Each value is left as Python has it, and its side gets its place in this list.
   nb::list values;
@@ -201,7 +186,11 @@ nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::han
         values.append(value);
       });
   if (as_numpy) numpy::check(layout.shape, spec);
-  const Dims shape = output_shape(layout.shape, spec);
+  if (is_halo) {
+    check_halo(layout.shape, spec);
+    check_separate_elements("the array", layout);
+  }
+  const Dims shape = is_halo ? layout.shape : output_shape(layout.shape, spec);
   dense_bytes(shape, layout.dtype.size);
   const Order result_order = read_order(order, layout);
   if (!out.is_none()) {
@@ -222,14 +211,13 @@ nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::han
   const auto given = [&](const Scalar& place) {
     return values[load<std::int64_t>(place.to(dtype_of<std::int64_t>()).bytes())];
   };
-  const auto describe = [&](const Side& side) {
-    return nb::make_tuple(side.width, to_string(side.mode), is_odd(side.mode), given(side.value),
-                          side.stat_length, is_computing(side.mode));
-  };
   nb::list sides;
   nb::list interior;
   for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
-    sides.append(nb::make_tuple(describe(spec.axes[axis].before), describe(spec.axes[axis].after)));
+    for (const Side& side : {spec.axes[axis].before, spec.axes[axis].after}) {
+      const Side rule{.mode = side.mode, .stat_length = side.stat_length};
+      sides.append(nb::make_tuple(side.width, rule, given(side.value)));
+    }
     interior.append(interior_of(spec, axis));
   }
   nb::list fill;
@@ -246,15 +234,13 @@ nb::tuple parse(nb::handle array, nb::handle pad_width, nb::handle mode, nb::han
 
 void define_numpy_calls(nb::module_& module) {
 #define ARGUMENTS "pad_width: object, mode: object, options: dict[str, typing.Any], "
-#define OF_PAD "(array: object, " ARGUMENTS "out: object, order: object, as_numpy: bool, /) -> "
-  define(module, "pad", pad, "def pad" OF_PAD "typing.Any");
-  define(module, "parse", parse, "def parse" OF_PAD "tuple[typing.Any, ...]");
+#define OF_PAD "array: object, " ARGUMENTS "out: object, order: object, as_numpy: bool, /) -> "
+  define(module, "pad", pad, "def pad(" OF_PAD "typing.Any");
+  define(module, "parse", parse, "def parse(operation: str, " OF_PAD "tuple[typing.Any, ...]");
   define(module, "gradient", gradient,
          "def gradient(primal: object, grad: object, " ARGUMENTS
          "out: object, order: object, /) -> typing.Any");
   define(module, "fill_halo", fill_halo, "def fill_halo(array: object, " ARGUMENTS "/) -> bool");
-  define(module, "halo_sides", halo_sides,
-         "def halo_sides(array: object, " ARGUMENTS "/) -> list[tuple[int, str, bool]]");
 }
 
 }  // namespace ndpad::python

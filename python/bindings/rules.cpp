@@ -10,9 +10,8 @@
 #include "fills.hpp"
 #include "module.hpp"
 #include "per_side.hpp"
-#include "plan/layout.hpp"
 #include "plan/request.hpp"
-#include "rules/modes.hpp"
+#include "rules/corners.hpp"
 #include "rules/shape.hpp"
 #include "rules_text.hpp"
 
@@ -79,6 +78,12 @@ void check(std::string_view name, NamedType type, const Numbers& shape,
   });
 }
 
+// A Rule has no width, so it answers for a side that has a border.
+template <bool (*question)(const Side&)>
+bool of_border(const Side& rule) {
+  return question({1, rule.mode});
+}
+
 void define_rule(nb::module_& module) {
   using namespace nb::literals;
   nb::enum_<Family>(module, "Family", "How a border gets its cells, as in src/rules/modes.hpp.")
@@ -108,14 +113,13 @@ void define_rule(nb::module_& module) {
       .def_prop_ro(
           "index_map", [](const Side& self) { return to_string(traits_of(self.mode).index_map); },
           "The plain mode that reads the same cells, or 'empty'.")
-      .def_prop_ro("reads_input",
-                   [](const Side& self) {
-                     return reads_input({1, self.mode});
-                   })
-      .def_prop_ro("selects_by_value",
-                   [](const Side& self) {
-                     return selects_by_value({1, self.mode});
-                   })
+      .def_prop_ro("reads_input", of_border<reads_input>)
+      .def_prop_ro("computes", of_border<computes_border>)
+      .def_prop_ro("selects_by_value", of_border<selects_by_value>)
+      .def_prop_ro("owns_corners", of_border<owns_corners>)
+      .def_prop_ro(
+          "comes_first", [](const Side& self) { return comes_before(self, 1, 0); },
+          "Whether the border is added even before those of earlier axes.")
       .def_prop_ro(
           "value", [](const Side& self) { return to_bytes(bytes_of(self.value)); },
           "Empty for 0. A ramp's end has the type that the ramp is computed in.")
@@ -286,7 +290,7 @@ void define_rules(nb::module_& module) {
             }
             return sides;
           },
-          "Before, then after, for each axis in turn.")
+          "Before, then after, axis by axis.")
       .def_prop_ro(
           "gaps",
           [](const Rules& self) {
@@ -313,11 +317,7 @@ void define_rules(nb::module_& module) {
           "The channels' axis, if there is one, with the values of them all.")
       .def_prop_ro(
           "is_linear",
-          [](const Rules& self) {
-            return !any_side(self.spec(), [](const Side& side) {
-              return selects_by_value({1, side.mode});
-            });
-          },
+          [](const Rules& self) { return !any_side(self.spec(), of_border<selects_by_value>); },
           "Whether the adjoint gives the gradient. Otherwise that needs the input too.")
       .def(
           "with_sides",
@@ -339,13 +339,7 @@ void define_rules(nb::module_& module) {
   module.def("check", check, "operation"_a, "dtype"_a, "shape"_a, "strides"_a.none(), "widths"_a,
              "rules"_a, "primal"_a.none());
   module.def(
-      "result_axes",
-      [](const Strided& input, std::int64_t element_size, nb::handle order) {
-        const Layout layout = to_layout({Kind::opaque, element_size}, input);
-        extent_of(layout);
-        return to_numbers(result_axes(layout, read_order(order, layout)));
-      },
-      "input"_a, "element_size"_a, "order"_a.none());
+      "check_order", [](nb::handle order) { read_order(order, {}); }, "order"_a.none());
 }
 
 }  // namespace ndpad::python

@@ -18,7 +18,7 @@ class Rules {
   // With every width 0.
   [[nodiscard]] const Spec& spec() const { return spec_; }
 
-  // `widths` has an integer for each side: before, then after, for each axis in turn.
+  // `widths` has an integer for each side: before, then after, axis by axis.
   [[nodiscard]] Spec with_widths(std::span<const std::int64_t> widths) const;
   [[nodiscard]] Spec with_widths(nb::handle widths) const;
 

@@ -1,6 +1,6 @@
 // A spec, less its widths, as text: the form that PyTorch's operators and XLA's calls can carry.
 //
-// It has a word for each side, before then after for each axis in turn: the mode's name, then
+// It has a word for each side, before then after, axis by axis: the mode's name, then
 // "_odd" for an odd reflection, "/" and a stat_length, or "=" and the bytes of a value in
 // hexadecimal. A ramp's end has the type that the ramp is computed in. No value means 0.
 //

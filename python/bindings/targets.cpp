@@ -1,10 +1,9 @@
 // The goals of ndpad.widths_for, ndpad.pad_to and ndpad.stack, and the slice of ndpad.unpad.
-#include "targets.hpp"
-
 #include <nanobind/stl/string_view.h>
 
 #include "arguments.hpp"
 #include "by_axis.hpp"
+#include "items.hpp"
 #include "module.hpp"
 #include "rules/body.hpp"
 #include "rules/goal.hpp"

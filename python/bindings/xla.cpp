@@ -32,7 +32,7 @@ Layout layout_of(const xla::Buffer& buffer) {
   return Layout::contiguous(dtype_for(buffer.type), Dims(std::span(buffer.sizes, buffer.rank)));
 }
 
-// The attributes are operation, rules and widths, as python/ndpad/jax/_primitive.py writes them.
+// The attributes are operation, rules and widths, as ndpad/_fronts/jax/primitive.py writes them.
 struct Call {
   explicit Call(const xla::CallFrame& frame)
       : input(*frame.arguments.items[0]),

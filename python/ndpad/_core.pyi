@@ -48,7 +48,17 @@ class Rule:
     def reads_input(self) -> bool: ...
 
     @property
+    def computes(self) -> bool: ...
+
+    @property
     def selects_by_value(self) -> bool: ...
+
+    @property
+    def owns_corners(self) -> bool: ...
+
+    @property
+    def comes_first(self) -> bool:
+        """Whether the border is added even before those of earlier axes."""
 
     @property
     def value(self) -> bytes:
@@ -77,7 +87,7 @@ class Rules:
 
     @property
     def sides(self) -> list[Rule]:
-        """Before, then after, for each axis in turn."""
+        """Before, then after, axis by axis."""
 
     @property
     def gaps(self) -> dict[int, int]:
@@ -113,17 +123,15 @@ def read_padding(operation: str, dtype: tuple[str, int], rank: int, pad_width: o
 
 def check(operation: str, dtype: tuple[str, int], shape: Sequence[int], strides: Sequence[int] | None, widths: object, rules: Rules, primal: Sequence[int] | None) -> None: ...
 
-def result_axes(input: tuple[Sequence[int], Sequence[int]], element_size: int, order: object | None) -> list[int]: ...
+def check_order(order: object | None) -> None: ...
 
 def pad(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool, /) -> Any: ...
 
-def parse(array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool, /) -> tuple[Any, ...]: ...
+def parse(operation: str, array: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, as_numpy: bool, /) -> tuple[Any, ...]: ...
 
 def gradient(primal: object, grad: object, pad_width: object, mode: object, options: dict[str, Any], out: object, order: object, /) -> Any: ...
 
 def fill_halo(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> bool: ...
-
-def halo_sides(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> list[tuple[int, str, bool]]: ...
 
 class Memory:
     """
@@ -205,14 +213,12 @@ def axis_terms(size: int, widths: Sequence[int], sides: Sequence[Rule]) -> list[
     Return the fields of each Term of src/plan/terms.hpp, and those of its Weight.
     """
 
-def chunk_reads(sizes: Sequence[int], begin: int, end: int) -> tuple[tuple[int, int, int], ...]: ...
-
-def cut_axis(sizes: Sequence[int], sides: object, interior: int, longest: int) -> list[tuple[Any, ...]]:
+def cut_axis(sizes: Sequence[int], sides: Sequence[tuple[int, Rule, object]], interior: int, longest: int) -> list[Any]:
     """
     Return, for each chunk, the fields of each ChunkPad of src/plan/chunked_axis.hpp.
     """
 
-def ramp_lines(shape: Sequence[int], sides: object, axis: int, is_after: bool, is_integer: bool) -> list[list[int]] | None:
+def ramp_lines(shape: Sequence[int], sides: Sequence[Sequence[tuple[int, Rule, object]]], axis: int, is_after: bool, is_integer: bool) -> list[list[int]] | None:
     """As in src/plan/ramp_lines.hpp."""
 
 def find_middle(read: object, found: object) -> int:

@@ -29,9 +29,9 @@ def pad_adjoint(
     order: Order = "K",
     **options: Any,
 ) -> Any:
-    """Turn the gradient of a padded array into that of the input.
+    """Convert the gradient of a padded array into that of the input.
 
-    This is the transpose of ``pad`` with its fills at zero, and takes ``pad``'s arguments. The
+    This is the adjoint of ``pad`` with its fills at zero, and takes ``pad``'s arguments. The
     modes ``maximum``, ``minimum`` and ``median`` need ``pad_vjp``.
 
     >>> import ndpad

@@ -13,24 +13,16 @@ from ndpad import _core
 from ndpad._calls.padding import Padding, describe, read_padding
 from ndpad._calls.request import Request
 from ndpad._calls.symbolic import is_zero, resized
-from ndpad._calls.types import STATISTICS
+from ndpad._calls.types import KEYWORD_OF_MODE, STATISTICS
 from ndpad._fronts.jax.front import read_symbol
-from ndpad._fronts.jax.host import JaxHost, keeping_sharding
 from ndpad._fronts.jax.internals import Tracer
+from ndpad._fronts.jax.ops import JaxOps, keeping_sharding
 from ndpad._fronts.jax.primitive import bind
 from ndpad._lowering.borders import pad_axis
 
 __all__ = ["pad"]
 
 Pairs: TypeAlias = tuple[tuple[Any, Any], ...]
-
-_KEYWORDS = {
-    **dict.fromkeys(("empty", "edge", "wrap"), frozenset[str]()),
-    "constant": {"constant_values"},
-    "linear_ramp": {"end_values"},
-    **{mode: {"stat_length"} for mode in STATISTICS},
-    **{mode: {"reflect_type"} for mode in ("reflect", "symmetric")},
-}
 
 
 def pad(
@@ -51,14 +43,14 @@ def pad(
         for axis, pair in enumerate(widths):
             array = jnp.apply_along_axis(mode, axis, array, pair, axis, kwargs)
         return array
-    if mode not in _KEYWORDS:
+    if mode not in KEYWORD_OF_MODE:
         raise NotImplementedError(f"Unimplemented padding mode '{mode}' for np.pad.")
     for width in chain(*widths):
         if type(width) is int and width < 0:
             raise ValueError("index can't contain negative values")
     if not kwargs:
         return _pad(array, widths, mode, None)
-    if unsupported := kwargs.keys() - _KEYWORDS[mode]:
+    if unsupported := kwargs.keys() - {KEYWORD_OF_MODE[mode]}:
         raise ValueError(f"unsupported keyword arguments for mode '{mode}': {unsupported}")
     [(name, value)] = kwargs.items()
     if mode == "constant":
@@ -142,14 +134,14 @@ def _pad(array: jax.Array, widths: Pairs, mode: str, option: tuple[str, Any] | N
     try:
         return bind("pad", array, read(array.dtype))
     except _core.FillError:
-        # The dtype need not hold the end of a ramp here, which is more than the kernels allow.
+        # JAX takes a ramp's end that the dtype cannot hold. The kernels do not, so JAX pads.
         padding = read(np.dtype(complex if array.dtype.kind == "c" else float))
         return keeping_sharding(partial(_pad_unchecked, padding=padding), array)
 
 
 def _pad_unchecked(array: jax.Array, padding: Padding) -> jax.Array:
     for axis in range(array.ndim):
-        array = pad_axis(JaxHost(), array, padding, axis)
+        array = pad_axis(JaxOps(), array, padding, axis)
     return array
 
 
@@ -189,7 +181,7 @@ def _fill(array: jax.Array, widths: Pairs, values: Any) -> jax.Array:
                     shape = resized(padded.shape, axis, width)
                     border = jax.lax.full_like(like, fills[axis, side], shape=shape)
                     start = resized((0,) * padded.ndim, axis, side * (padded.shape[axis] - width))
-                    # Weakly typed indices leave a weakly typed array so.
+                    # Only with weakly typed indices does a weakly typed array keep its type.
                     padded = jax.lax.dynamic_update_slice(
                         padded, border, list(map(jnp.asarray, start)), allow_negative_indices=False
                     )

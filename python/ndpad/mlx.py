@@ -9,15 +9,13 @@ import numpy as np
 
 from ndpad._calls.padding import read_padding, uniform
 from ndpad._calls.request import Request
-from ndpad._calls.types import STATISTICS
+from ndpad._calls.types import KEYWORD_OF_MODE
 from ndpad._core import Rule
 from ndpad._fronts.mlx.front import run
 from ndpad._fronts.mlx.memory import describe
 from ndpad._fronts.mlx.older import HAS_FAULTY_JVP, where
 
 __all__ = ["pad"]
-
-_MODES = ("constant", "edge", "reflect", "symmetric", "wrap", "empty", "linear_ramp", *STATISTICS)
 
 
 def pad(
@@ -46,7 +44,7 @@ def pad(
     if not isinstance(mode, str):
         raise TypeError(f"pad: mode {mode!r} is not a str")
     widths = _read_widths(pad_width, a.ndim)
-    if mode not in _MODES:
+    if mode not in KEYWORD_OF_MODE:
         raise ValueError(f"Invalid padding mode ({mode}) passed to pad")
     if mode in ("reflect", "symmetric") and a.size == 0:
         for axis, (size, pair) in enumerate(zip(a.shape, widths, strict=True)):

@@ -6,22 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ndpad import _core
-from ndpad._calls.types import Array, Call, PadFunction, PadWidth
+from ndpad._calls.padding import parse
+from ndpad._calls.request import Request
+from ndpad._calls.types import KEYWORD_OF_MODE, Array, PadFunction, PadWidth
 from ndpad._numpy.elementwise import pad_elementwise
 from ndpad._numpy.fills import numpy_items, ramp_dtype
-from ndpad._numpy.routes import overrides_numpy, pad_by_route, parse
+from ndpad._numpy.routes import overrides_numpy, pad_by_route
 
 __all__ = ["pad"]
 
 _ScalarT = TypeVar("_ScalarT", bound=np.generic)
-
-_KEYWORD_OF_MODE = {
-    "constant": "constant_values",
-    "linear_ramp": "end_values",
-    **dict.fromkeys(("maximum", "minimum", "mean", "median"), "stat_length"),
-    **dict.fromkeys(("reflect", "symmetric"), "reflect_type"),
-    **dict.fromkeys(("edge", "wrap", "empty"), None),
-}
 
 
 # fmt: off
@@ -46,8 +40,8 @@ def pad(
             return _pad_by_override(array, (array, pad_width, mode), kwargs)
         array = np.asarray(array)
     try:
-        is_plain = not kwargs and mode in _KEYWORD_OF_MODE
-        options = kwargs if is_plain else _convert_options(array, mode, kwargs)
+        needs_no_casts = not kwargs and mode in KEYWORD_OF_MODE
+        options = kwargs if needs_no_casts else _convert_options(array, mode, kwargs)
         result = _core.pad(array, pad_width, mode, options, None, "A", True)
     except (TypeError, ValueError):
         result = NotImplemented
@@ -55,18 +49,19 @@ def pad(
 
 
 def _pad_step_by_step(array: Array, pad_width: Any, mode: Any, kwargs: dict[str, Any]) -> Array:
-    """For what the core declined or refused: convert in NumPy's order, to raise what it raises."""
+    """The core declined or refused. Convert the arguments in NumPy's order, to raise its errors."""
     widths = _convert_widths(pad_width, array.ndim)
     if mode == "constant":
         kwargs = {"constant_values": 0} | kwargs
-    call = Call(widths, mode, _convert_options(array, mode, kwargs), None, "A", True)
+    options = _convert_options(array, mode, kwargs)
+    request = Request("pad", array, None, widths, mode, options, None, "A")
     try:
-        return pad_by_route(array, call)
+        return pad_by_route(request, as_numpy=True)
     except _core.FillError:
         if mode != "linear_ramp":
             raise
     # NumPy ramps from an end that the dtype cannot hold, and casts the values on the way.
-    return pad_elementwise(array, parse(array, call), call)
+    return pad_elementwise(array, parse(request, as_numpy=True))
 
 
 def _pad_by_override(array: Any, arguments: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -99,9 +94,9 @@ def _convert_options(array: Array, mode: Any, kwargs: dict[str, Any]) -> dict[st
     """Apply NumPy's casts, so that the core gets values which it takes as they are."""
     if callable(mode):
         return kwargs
-    if mode not in _KEYWORD_OF_MODE:
+    if mode not in KEYWORD_OF_MODE:
         raise ValueError(f"mode '{mode}' is not supported")
-    keyword = _KEYWORD_OF_MODE[mode]
+    keyword = KEYWORD_OF_MODE[mode]
     if unsupported := kwargs.keys() - {keyword}:
         raise ValueError(f"unsupported keyword arguments for mode '{mode}': {unsupported}")
     if keyword is None or not kwargs or (array.size == 0 and mode != "constant"):

@@ -8,8 +8,8 @@ from support import COPYING, MODES
 
 from ndpad._calls.padding import Padding, read_padding
 from ndpad._calls.request import Request
-from ndpad._lowering.host import NumpyStyleHost
 from ndpad._lowering.lower import lower
+from ndpad._lowering.ops import Ops
 
 
 class Symbol(int):
@@ -51,9 +51,7 @@ class SymbolicArray(np.ndarray):
         return np.asarray(getattr(ufunc, method)(*plain, **options)).view(SymbolicArray)
 
 
-class NumpyHost(NumpyStyleHost):
-    has_float64 = True
-
+class NumpyOps(Ops):
     def __init__(self):
         super().__init__(np)
 
@@ -65,12 +63,6 @@ class NumpyHost(NumpyStyleHost):
 
     def dtype(self, array):
         return array.dtype.name, array.itemsize
-
-    def constant(self, like, data):
-        return np.frombuffer(data, like.dtype).reshape(())
-
-    def constants(self, like, data):
-        return np.frombuffer(data, like.dtype)
 
     def arange(self, like, count):
         return np.arange(int(count)).view(type(like))
@@ -92,11 +84,11 @@ class NumpyHost(NumpyStyleHost):
         return np.argsort(array, axis, stable=True)
 
 
-class CountingHost(NumpyHost):
+class CountingOps(NumpyOps):
     calls = longest_index = 0
 
     def __getattribute__(self, name):
-        if name in vars(NumpyStyleHost):
+        if name in vars(Ops):
             self.calls += 1
         return super().__getattribute__(name)
 
@@ -122,16 +114,16 @@ def arguments_for(rules, widths, rng):
     return by_axis(widths), by_axis(names), options
 
 
-def lowered(operation, array, pad_width, mode, options, primal=None, host=None, symbolic=""):
-    host = host or NumpyHost()
+def lowered(operation, array, pad_width, mode, options, primal=None, ops=None, symbolic=""):
+    ops = ops or NumpyOps()
     request = Request(operation, array, primal, pad_width, mode, options, None, "K")
-    padding = read_padding(request, host.dtype(array))
+    padding = read_padding(request, ops.dtype(array))
     if "widths" in symbolic:
         padding = Padding(tuple(map(Symbol, padding.widths)), padding.rules)
     if "sizes" in symbolic:
         array = array.view(SymbolicArray)
     with np.errstate(all="ignore"):
-        return np.asarray(lower(host, operation, array, padding, primal))
+        return np.asarray(lower(ops, operation, array, padding, primal))
 
 
 SYMBOLIC = st.sampled_from(["", "", "sizes", "widths", "sizes and widths"])

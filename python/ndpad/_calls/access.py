@@ -1,8 +1,8 @@
-"""How the kernels reach the memory of a framework other than NumPy."""
+"""How the kernels reach the memory of a framework other than NumPy: see foreign_memory.hpp."""
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import TypeAlias
 
 from ndpad import _core
 from ndpad._calls.padding import DType
@@ -11,19 +11,6 @@ from ndpad._calls.padding import DType
 Description: TypeAlias = tuple[int, DType, tuple[Sequence[int], Sequence[int]], int | None]
 
 _told: set[str] = set()
-
-
-class Access(Protocol):
-    """What ``_core.Memory`` calls. The last two are needed only for a GPU and for small floats."""
-
-    def describe(self, array: Any) -> Description | None: ...
-
-    def allocate(self, like: Any, shape: Any, strides: Any, repeats: bool) -> tuple[Any, int]:
-        """Return a new array and its address."""
-
-    def stream(self, gpu: int) -> int: ...
-
-    def fill_bytes(self, like: Any, value: Any) -> bytes: ...
 
 
 def kernels_run_on(gpu: int) -> bool:

@@ -42,11 +42,12 @@ def _of_axis(sizes: symbolic.Sizes, goal: Goal, axis: int) -> tuple[Size, Size]:
 def to_target(
     sizes: symbolic.Sizes, axis: int, lengths: tuple[Size, Size], align: str, crop: bool
 ) -> tuple[Size, Size]:
-    """From the first length to the second. Without ``crop``, the program checks that it grows."""
+    """``lengths`` is (size, target). Without ``crop``, the program checks that the axis grows."""
     size, target = lengths
     if crop:
         return symbolic.aligned(sizes, target - size, align, True)
     if sizes.exceeds(size, target):
         rule = "set crop to cut the array"
         raise refusal(ValueError, f"the target is smaller than the shape on axis {axis}; {rule}")
-    return symbolic.grown(sizes, target - size, align)
+    before, after = symbolic.aligned(sizes, target - size, align, False)
+    return sizes.checked_width(before), sizes.checked_width(after)

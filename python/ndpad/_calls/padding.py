@@ -5,7 +5,9 @@ from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
+from ndpad._calls.errors import refusal
 from ndpad._calls.request import Operation, Request
+from ndpad._calls.types import Order
 from ndpad._core import Family, Rule, Rules
 
 # NumPy's name for the element type, and its size. The core only copies types that it doesn't know.
@@ -30,7 +32,7 @@ def uniform(widths: tuple[Any, ...], rule: Rule) -> "Padding":
 
 
 class Padding(NamedTuple):
-    widths: tuple[Any, ...]  # Before, then after, for each axis in turn.
+    widths: tuple[Any, ...]  # Before, then after, axis by axis.
     rules: Rules
 
     def of_axis(self, axis: int) -> tuple[tuple[Any, ...], list[Rule]]:
@@ -38,7 +40,7 @@ class Padding(NamedTuple):
         return self.widths[sides], self.rules.sides[sides]
 
     def shown_rules(self) -> list[Rule]:
-        """Those of the sides that may have a border."""
+        """Return the rules of the sides that may have a border."""
         sides = zip(self.widths, self.rules.sides, strict=True)
         return [rule for width, rule in sides if type(width) is not int or width > 0]
 
@@ -47,7 +49,7 @@ class Padding(NamedTuple):
         return any(rule.family is Family.ramp for rule in self.shown_rules())
 
     def only_axis(self, axis: int, widths: tuple[Any, ...], rules: Sequence[Rule]) -> "Padding":
-        """What pads this one axis so, with the same longitudes and channel fills."""
+        """Return a padding of this axis alone, with the same longitudes and channel fills."""
         earlier, later = 2 * axis, len(self.widths) - 2 * axis - 2
         sides = self.rules.with_sides([*[EMPTY] * earlier, *rules, *[EMPTY] * later])
         return Padding((0,) * earlier + widths + (0,) * later, sides)
@@ -78,3 +80,44 @@ def read_padding(
     operation, array, _, pad_width, mode, options, _, _ = request
     arguments = (operation, dtype, array.ndim, pad_width, mode, options, read_symbol, to_bytes)
     return Padding(*_core.read_padding(*arguments))
+
+
+class Side(NamedTuple):
+    width: int
+    rule: Rule
+    value: Any  # The constant or the ramp's end, as it was given.
+
+
+class Parsed(NamedTuple):
+    """A checked request for a NumPy array, whose fills may be objects that no Rule can hold."""
+
+    request: Request
+    as_numpy: bool  # Whether to cast and to refuse as numpy.pad does.
+    sides: list[tuple[Side, Side]]
+    shape: list[int]  # Of the result.
+    order: Order
+    interior: list[int]
+    fill: list[Any]
+    channel_axis: int | None
+    lon_axis: int | None
+    may_be_files: bool  # Whether there is an out, and it or the input may be a file.
+
+    def all_sides(self) -> list[Side]:
+        return [side for pair in self.sides for side in pair]
+
+    def by_axis(self, of_side: Callable[[Side], Any]) -> dict[int, Any]:
+        """Return an argument of ``ndpad.pad`` that has this value for each side."""
+        return {axis: tuple(map(of_side, pair)) for axis, pair in enumerate(self.sides)}
+
+
+def parse(request: Request, as_numpy: bool = False) -> Parsed:
+    """For a pad or a halo."""
+    operation, array, _, pad_width, mode, options, out, order = request
+    if callable(mode):
+        # A function gets all the keywords, as in NumPy. It may well have its own "fill".
+        for name in () if as_numpy else ("interior", "channel_axis", "lon_axis"):
+            if options.get(name) is not None:
+                raise refusal(ValueError, f"{name} does not apply to a function as the mode")
+        mode, options = "constant", {}
+    sides, *rest = _core.parse(operation, array, pad_width, mode, options, out, order, as_numpy)
+    return Parsed(request, as_numpy, in_pairs(list(map(Side._make, sides))), *rest)

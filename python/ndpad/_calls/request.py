@@ -2,8 +2,8 @@
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ndpad import _core
 from ndpad._calls.errors import refusal
+from ndpad._core import check_order as check_order
 
 Operation: TypeAlias = Literal["pad", "pad_adjoint", "pad_vjp", "fill_halo"]
 
@@ -23,10 +23,6 @@ class Request(NamedTuple):
     order: str
 
 
-def check_order(order: object) -> None:
-    _core.result_axes(((), ()), 1, order)
-
-
 def check_companions(request: Request, kind: type[Any], name: str) -> None:
     """Refuse an ``out`` or a padded array of another framework, dtype or device."""
     array = request.array
@@ -36,7 +32,7 @@ def check_companions(request: Request, kind: type[Any], name: str) -> None:
         _check_like(request, role, other, kind, name)
         if getattr(other, "device", None) != getattr(array, "device", None):
             message = f"{role} is on {other.device}, but it must be on {array.device}"
-            raise refusal(ValueError, f"{message}")
+            raise refusal(ValueError, message)
 
 
 def check_immutable(request: Request, kind: type[Any], name: str) -> None:

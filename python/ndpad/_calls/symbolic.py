@@ -4,7 +4,7 @@ Nothing here asks whether a comparison of symbols holds, so a compiler records n
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
 from ndpad._calls.padding import DType, Padding, in_pairs
@@ -13,20 +13,26 @@ from ndpad._calls.request import Operation
 Size: TypeAlias = Any  # An int, or a symbol with an int's arithmetic.
 
 
-class Sizes(Protocol):
-    def larger(self, first: Size, second: Size) -> Size:
-        """Called only if an argument is a symbol, as are the next two."""
+class Sizes:
+    """One compiler's arithmetic on symbols. The functions below leave plain ints to Python."""
 
-    def smaller(self, first: Size, second: Size) -> Size: ...
+    def larger(self, first: Size, second: Size) -> Size:
+        return max(first, second)
+
+    def smaller(self, first: Size, second: Size) -> Size:
+        return min(first, second)
 
     def quotient(self, size: Size, divisor: Size) -> Size:
         """Round down, which an exported division does only for what is not negative."""
+        return size // divisor
 
     def exceeds(self, size: Size, limit: Size) -> bool:
         """May be False where that is not yet known. ``checked_width`` must then follow."""
+        return not size <= limit
 
     def checked_width(self, width: Size) -> Size:
         """Return the width, such that a pad by it fails where it is below 0."""
+        return width
 
 
 class Span(NamedTuple):
@@ -69,7 +75,7 @@ def resized(shape: Sequence[Size], axis: int, *sizes: Size) -> tuple[Size, ...]:
 
 
 def spread_size(size: Size, gap: int) -> Size:
-    """With ``gap`` cells between neighbours. Compilers take a symbol to be at least 1."""
+    """The size with ``gap`` cells between neighbours. Compilers take a symbol to be at least 1."""
     return 0 if is_zero(size) else size + (size - 1) * gap
 
 
@@ -166,18 +172,12 @@ def change_for_same(sizes: Sizes, size: Size, kernel: Size, stride: Size, dilati
 
 
 def aligned(sizes: Sizes, change: Size, align: str, may_crop: bool) -> tuple[Size, Size]:
-    """Share a change in size between the two sides."""
+    """Split a change in size between the two sides."""
     if align != "center":
         return (0, change) if align == "start" else (change, 0)
     towards_zero = smaller(sizes, larger(sizes, -change, 0), 1) if may_crop else 0
     before = quotient(sizes, change + towards_zero, 2)
     return before, change - before
-
-
-def grown(sizes: Sizes, change: Size, align: str) -> tuple[Size, Size]:
-    """The same for a change that must not turn out to be a crop."""
-    before, after = aligned(sizes, change, align, may_crop=False)
-    return sizes.checked_width(before), sizes.checked_width(after)
 
 
 def body_length(size: Size, before: Size, after: Size) -> Size:
@@ -192,7 +192,7 @@ def body_slice(size: Size, before: Size, after: Size, gap: int = 0) -> slice:
 
 
 def lap_length(sizes: Sizes, mode: str, size: Size) -> Size:
-    """Return the length of one image of the input. Reflection shares a cell between images."""
+    """Return the length of one image of the input. In ``reflect``, images overlap by a cell."""
     return larger(sizes, size - 1, 1) if mode == "reflect" else larger(sizes, size, 1)
 
 

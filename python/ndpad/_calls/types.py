@@ -1,7 +1,7 @@
 """Types that the package's modules share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, SupportsIndex, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
@@ -13,6 +13,14 @@ Mode: TypeAlias = str | dict[int, Any] | PadFunction
 Order: TypeAlias = Literal["K", "C", "F", "A"]
 
 STATISTICS = ("maximum", "minimum", "mean", "median")
+# The modes of numpy.pad, which JAX and MLX follow, with the one option that each takes.
+KEYWORD_OF_MODE = {
+    "constant": "constant_values",
+    "linear_ramp": "end_values",
+    **dict.fromkeys(STATISTICS, "stat_length"),
+    **dict.fromkeys(("reflect", "symmetric"), "reflect_type"),
+    **dict.fromkeys(("edge", "wrap", "empty"), None),
+}
 
 
 class Tensor(Protocol):
@@ -22,38 +30,3 @@ class Tensor(Protocol):
 
 
 TensorT = TypeVar("TensorT", bound=Tensor)
-
-
-class Call(NamedTuple):
-    """The arguments of ``_core.pad`` after the array."""
-
-    pad_width: object
-    mode: object
-    options: dict[str, Any]
-    out: Array | None
-    order: Any
-    as_numpy: bool
-
-
-class Side(NamedTuple):
-    """One side of one axis, as ``_core.parse`` gives it."""
-
-    width: int
-    mode: str
-    odd: bool
-    value: Any
-    stat_length: int
-    computes: bool
-
-
-class Parsed(NamedTuple):
-    """A call whose sizes and axes have been checked. Its values are still as they were given."""
-
-    sides: list[tuple[Side, Side]]
-    shape: list[int]  # Of the result.
-    order: Order
-    interior: list[int]
-    fill: list[Any]
-    channel_axis: int | None
-    lon_axis: int | None
-    may_be_files: bool  # Whether there is an out, and it or the input may be a file.

@@ -1,6 +1,6 @@
 """A pad of an array that lies in blocks, as the steps that give each block of the result.
 
-The core cuts each axis into pieces, and axes apply first to last. Nothing here touches the data.
+The core cuts each axis into small pads, which apply axis by axis. Nothing here touches the data.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,16 +13,18 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.padding import Parsed, Side
 from ndpad._calls.symbolic import resized
-from ndpad._calls.types import STATISTICS, Array, Call, Parsed
+from ndpad._calls.types import Array
 from ndpad._chunks import steps
-from ndpad._chunks.steps import Piece, Reads, Shape, Value
-from ndpad._numpy.elementwise import constants, cut_axis, ramp_of
+from ndpad._chunks.steps import ChunkPad, Reads, Shape, Value
+from ndpad._core import Family, Rule
+from ndpad._numpy.elementwise import constants, ramp_of, window_length
 from ndpad._numpy.routes import is_masked, with_settings_of
 
 Index: TypeAlias = tuple[int, ...]
 _FAN_IN = 8
-_MOST_HIDDEN_CHUNKS = 256  # Along an axis, of the borders that only decide a ramp's rounding.
+_MOST_HIDDEN_CHUNKS = 256  # For a cropped border that is read only to round a ramp.
 
 
 @dataclass(eq=False, slots=True)
@@ -41,8 +43,8 @@ Node: TypeAlias = Step | Index
 class Blocks:
     """New chunks have at most ``longest`` cells along each axis.
 
-    With ``task_bytes``, steps suit separate machines: a median gathers about that much, and a
-    float's ramp reads only its own lines, though its last bit is defined by all of them.
+    ``task_bytes`` is for steps that run on separate machines. A median then gathers about that
+    much, and a ramp of floats reads only its own lines, so its last bit may differ from NumPy's.
     """
 
     def __init__(
@@ -50,43 +52,39 @@ class Blocks:
         like: Array,
         chunks: Sequence[Sequence[int]],
         parsed: Parsed,
-        call: Call,
         longest: Sequence[int],
         task_bytes: int | None = None,
     ) -> None:
-        self._like, self._sizes, self._parsed, self._call = Value(like), chunks, parsed, call
+        self._like, self._sizes, self._parsed = Value(like), chunks, parsed
         self._longest, self._task_bytes = longest, task_bytes
         self._known: dict[Any, Any] = {}
-        self.pieces = [
-            [tuple(map(Piece._make, chunk)) for chunk in cut_axis(*each)]
-            for each in zip(chunks, parsed.sides, parsed.interior, longest, strict=True)
-        ]
+        self.pads = list(map(_cut_axis, chunks, parsed.sides, parsed.interior, longest))
         self.chunks = tuple(
-            tuple(sum(piece.cells for piece in chunk) for chunk in axis) for axis in self.pieces
+            tuple(sum(pad.cells for pad in chunk) for chunk in axis) for axis in self.pads
         )
         # The input's chunk, where an output's chunk is all of it and nothing else.
         self._same = [
             [_whole_chunk(chunk, sizes) for chunk in axis]
-            for axis, sizes in zip(self.pieces, chunks, strict=True)
+            for axis, sizes in zip(self.pads, chunks, strict=True)
         ]
         self._ramp_lines = self._find_ramp_lines()
 
     def block(self, index: Index) -> Node:
         return self._padded(len(index), index, False)
 
-    def _padded(self, axes: int, index: Index, turned: bool) -> Node:
-        """A block of the input, perhaps turned half about the globe, padded on its first axes."""
+    def _padded(self, axes: int, index: Index, across: bool) -> Node:
+        """A block of the input, padded on its first axes. It may be read across the globe."""
         place = list(index)
         for axis in range(axes - 1, -1, -1):
             same = self._same[axis][place[axis]]
             if same is None:
-                block: Node = self._once(self._new_block, axis, tuple(place), turned)
+                block: Node = self._once(self._new_block, axis, tuple(place), across)
                 return block
             place[axis] = same
-        return self._input(tuple(place), turned)
+        return self._input(tuple(place), across)
 
-    def _input(self, index: Index, turned: bool) -> Node:
-        return self._turned(index) if turned else index
+    def _input(self, index: Index, across: bool) -> Node:
+        return self._across_the_globe(index) if across else index
 
     def _once(self, make: Callable[..., Any], *arguments: Any) -> Any:
         key = (make.__name__, arguments)
@@ -103,54 +101,52 @@ class Blocks:
         chunks = (*self.chunks[:axes], *self._sizes[axes:])
         return tuple(sizes[place] for sizes, place in zip(chunks, index, strict=True))
 
-    def _new_block(self, axis: int, index: Index, turned: bool) -> Node:
-        pieces = self.pieces[axis][index[axis]]
-        piece, count = pieces[0], self.chunks[axis][index[axis]]
-        is_after = piece.side > 0
+    def _new_block(self, axis: int, index: Index, across: bool) -> Node:
+        pads = self.pads[axis][index[axis]]
+        pad, count = pads[0], self.chunks[axis][index[axis]]
+        is_after = pad.side > 0
         side = self._parsed.sides[axis][is_after]
 
-        def source(chunk: int, turns: bool) -> Node:
-            return self._padded(axis, resized(index, axis, chunk), turned != turns)
+        def source(chunk: int, crosses: bool) -> Node:
+            return self._padded(axis, resized(index, axis, chunk), across != crosses)
 
-        if piece.mode in STATISTICS:
+        if pad.side and side.rule.family is Family.statistic:
             window = self._once(self._window, axis, is_after)
-            summary = self._once(self._statistic, axis, resized(index, axis, 0), turned, window)
+            summary = self._once(self._statistic, axis, resized(index, axis, 0), across, window)
             return self._step(steps.repeat, [summary], axis, 0, count)
         gap = self._parsed.interior[axis]
-        if not any(each.reads for each in pieces):
+        if not any(each.reads for each in pads):
             shape = self._shape(axis + 1, index)
             return self._step(steps.fill, [], self._constants(axis, is_after, index), shape)
-        if piece.mode in ("edge", "linear_ramp"):
-            ((chunk, cell, _),) = piece.reads
+        if pad.mode in ("edge", "linear_ramp"):
+            ((chunk, cell, _),) = pad.reads
             inputs = [source(chunk, False)]
-            if piece.mode == "edge":
+            if pad.mode == "edge":
                 return self._step(steps.repeat, inputs, axis, cell, count)
             ramp = self._once(self._ramp, axis, is_after)
             if self._ramp_lines.get((axis, is_after)):
                 inputs.append(self._flag(axis, is_after, chunk, cell))
-            first = side.width + (piece.widths[0] if is_after else -piece.widths[0])
+            first = side.width + (pad.widths[0] if is_after else -pad.widths[0])
             distances = range(first, first - count, -1) if is_after else range(first, first + count)
             return self._step(steps.slope, inputs, axis, cell, ramp, distances)
-        sources, pieces = self._once(_renumbered, pieces)
+        sources, pads = self._once(_renumbered, pads)
         inputs = [source(*each) for each in sources]
         if gap == 0:
-            return self._step(steps.extend, inputs, axis, pieces)
+            return self._step(steps.extend, inputs, axis, pads)
         cells, shape = self._constants(axis, is_after, index), self._shape(axis + 1, index)
-        return self._step(steps.spread, inputs, cells, shape, axis, pieces, gap)
+        return self._step(steps.spread, inputs, cells, shape, axis, pads, gap)
 
-    def _turned(self, index: Index) -> Node:
+    def _across_the_globe(self, index: Index) -> Node:
         lon = self._parsed.lon_axis or 0
-        sources, pieces = self._once(self._half_turn, lon, index[lon])
+        sources, pads = self._once(self._opposite_pads, lon, index[lon])
         return self._step(
-            steps.extend, [resized(index, lon, chunk) for chunk, _ in sources], lon, pieces
+            steps.extend, [resized(index, lon, chunk) for chunk, _ in sources], lon, pads
         )
 
-    def _half_turn(self, lon: int, chunk: int) -> Any:
+    def _opposite_pads(self, lon: int, chunk: int) -> Any:
         sizes = self._sizes[lon]
         start = sum(sizes[:chunk]) + sum(sizes) // 2
-        sides = [(-start, "wrap", False), (start + sizes[chunk] - sum(sizes), "wrap", False)]
-        found = _core.cut_axis(sizes, sides, 0, sizes[chunk])
-        return _renumbered([Piece._make(piece) for each in found for piece in each])
+        return _renumbered(_wrapped(sizes, start, sizes[chunk]))
 
     def _constants(self, axis: int, is_after: bool, index: Index) -> Value:
         channels = self._parsed.channel_axis
@@ -167,11 +163,17 @@ class Blocks:
         if chunk is not None and parsed.channel_axis is not None:
             sizes = self._sizes[parsed.channel_axis]
             parsed = parsed._replace(fill=parsed.fill[sum(sizes[:chunk]) :][: sizes[chunk]])
-        cells = np.zeros((), like.dtype) if side.mode == "empty" else constants(like, parsed, side)
+        cells = (
+            np.zeros((), like.dtype)
+            if side.rule.family is Family.empty
+            else constants(like, parsed, side)
+        )
         return Value(with_settings_of(like, np.ma.MaskedArray(cells)) if is_masked(like) else cells)
 
     def _ramp(self, axis: int, is_after: bool) -> Value:
-        return Value(ramp_of(self._like.held.dtype, self._parsed.sides[axis][is_after], self._call))
+        return Value(
+            ramp_of(self._like.held.dtype, self._parsed.sides[axis][is_after], self._parsed)
+        )
 
     def _find_ramp_lines(self) -> dict[tuple[int, bool], list[list[int]] | None]:
         """For each ramp, the widths whose lines decide its rounding. The core may refuse them."""
@@ -180,12 +182,12 @@ class Blocks:
             return {}
         is_integer = kind in "ium"
         shape = [sum(sizes) for sizes in self._sizes]
-        sides = [[side[:3] for side in pair] for pair in self._parsed.sides]
+        sides = self._parsed.sides
         return {
             (axis, is_after): _core.ramp_lines(shape, sides, axis, is_after, is_integer)
-            for axis, pair in enumerate(self._parsed.sides)
+            for axis, pair in enumerate(sides)
             for is_after, side in zip((False, True), pair, strict=True)
-            if side.mode == "linear_ramp" and side.width > 0
+            if side.rule.family is Family.ramp and side.width > 0
         }
 
     def _flag(self, axis: int, is_after: bool, chunk: int, cell: int) -> Step:
@@ -195,18 +197,18 @@ class Blocks:
     def _is_flat(self, axis: int, is_after: bool, chunk: int, cell: int) -> Step:
         edge = _Edge(self, axis, cell, self._ramp_lines[axis, is_after] or [])
         ramp = self._once(self._ramp, axis, is_after)
-        # On each axis: chunks, the range of each that counts, and whether it is turned.
+        # On each axis: chunks, the range of each that counts, and whether across the globe.
         choices = []
         for other, sizes in enumerate((*edge.chunks[:axis], *self._sizes[axis:])):
             found = [(i, (0, size), False) for i, size in enumerate(sizes) if size]
             if other > axis:
-                turned = (piece for each in edge.pieces[other] for piece in each if piece.turned)
-                found += sorted({(r[0], r[1:], True) for piece in turned for r in piece.reads})
+                across = (pad for each in edge.pads[other] for pad in each if pad.across_the_globe)
+                found += sorted({(r[0], r[1:], True) for pad in across for r in pad.reads})
             choices.append([(chunk, (0, 1), False)] if other == axis else found)
         flags = []
         for choice in product(*choices):
-            index, box, turns = zip(*choice, strict=True)
-            block = edge._padded(axis, index, any(turns))
+            index, box, crosses = zip(*choice, strict=True)
+            block = edge._padded(axis, index, any(crosses))
             flags.append(self._step(steps.is_flat, [block], box, ramp))
         flag = self._tree(flags, lambda group: self._step(steps.any_of, group))
         flag.is_summary = True
@@ -215,15 +217,16 @@ class Blocks:
     def _window(self, axis: int, is_after: bool) -> Value:
         """A statistic's mode, how many cells it takes, and where. Equal windows are one object."""
         side, size = self._parsed.sides[axis][is_after], sum(self._sizes[axis])
-        length = min(side.stat_length, size)
+        length = window_length(side, size)
         begin = size - max(length, 1) if is_after else 0
-        reads = _core.chunk_reads(self._sizes[axis], begin, begin + max(length, 1))
-        window: Value = self._once(Value, (side.mode, length, reads))
+        pads = _wrapped(self._sizes[axis], begin, max(length, 1))
+        reads = tuple(read for pad in pads for read in pad.reads)
+        window: Value = self._once(Value, (side.rule.mode, length, reads))
         return window
 
-    def _statistic(self, axis: int, index: Index, turned: bool, window: Value) -> Step:
+    def _statistic(self, axis: int, index: Index, across: bool, window: Value) -> Step:
         mode, length, reads = window.held
-        blocks = [self._padded(axis, resized(index, axis, chunk), turned) for chunk, _, _ in reads]
+        blocks = [self._padded(axis, resized(index, axis, chunk), across) for chunk, _, _ in reads]
         parts = [((0, begin, end),) for _, begin, end in reads]
         if mode == "median" and len(reads) > 1:
             summary = self._median(axis, self._shape(axis, index), blocks, reads)
@@ -284,13 +287,11 @@ class _Edge(Blocks):
             for usual, pair, shown in zip(whole._longest, widths, whole.chunks, strict=True)
         ]
         parsed = whole._parsed._replace(sides=sides)
-        super().__init__(
-            whole._like.held, whole._sizes, parsed, whole._call, longest, whole._task_bytes
-        )
+        super().__init__(whole._like.held, whole._sizes, parsed, longest, whole._task_bytes)
 
-    def _input(self, index: Index, turned: bool) -> Node:
+    def _input(self, index: Index, across: bool) -> Node:
         box = [(0, size) for size in self._shape(0, index)[: self._axis]]
-        block = self._whole._input(index, turned)
+        block = self._whole._input(index, across)
         return self._step(steps.cut, [block], (*box, (self._cell, self._cell + 1)))
 
     def _shape(self, axes: int, index: Index) -> Shape:
@@ -303,23 +304,35 @@ class _Edge(Blocks):
         return self._whole._flag(axis, is_after, chunk, cell)
 
 
-def _whole_chunk(pieces: Sequence[Piece], sizes: Sequence[int]) -> int | None:
-    if len(pieces) > 1 or pieces[0].side != 0 or not pieces[0].reads:
+def _cut_axis(
+    sizes: Sequence[int], pair: tuple[Side, Side], gap: int, longest: int
+) -> list[tuple[ChunkPad, ...]]:
+    return [tuple(map(ChunkPad._make, each)) for each in _core.cut_axis(sizes, pair, gap, longest)]
+
+
+def _wrapped(sizes: Sequence[int], start: int, count: int) -> list[ChunkPad]:
+    """Return the pads that copy ``count`` cells from ``start`` on, around the end if need be."""
+    pair = Side(-start, Rule("wrap"), 0), Side(start + count - sum(sizes), Rule("wrap"), 0)
+    return [pad for chunk in _cut_axis(sizes, pair, 0, count) for pad in chunk]
+
+
+def _whole_chunk(pads: Sequence[ChunkPad], sizes: Sequence[int]) -> int | None:
+    if len(pads) > 1 or pads[0].side != 0 or not pads[0].reads:
         return None
-    chunk, begin, end = pieces[0].reads[0]
-    return chunk if pieces[0].cells == end - begin == sizes[chunk] else None
+    chunk, begin, end = pads[0].reads[0]
+    return chunk if pads[0].cells == end - begin == sizes[chunk] else None
 
 
-def _renumbered(pieces: Sequence[Piece]) -> tuple[list[tuple[int, bool]], tuple[Piece, ...]]:
-    """Return each chunk that is read and whether turned, and pieces that count in that list."""
+def _renumbered(pads: Sequence[ChunkPad]) -> tuple[list[tuple[int, bool]], tuple[ChunkPad, ...]]:
+    """Return each (chunk, across the globe) that is read, and pads that number those instead."""
     places: dict[tuple[int, bool], int] = {}
 
-    def renumber(piece: Piece) -> Piece:
+    def renumber(pad: ChunkPad) -> ChunkPad:
         reads = [
-            (places.setdefault((chunk, piece.turned), len(places)), begin, end)
-            for chunk, begin, end in piece.reads
+            (places.setdefault((chunk, pad.across_the_globe), len(places)), begin, end)
+            for chunk, begin, end in pad.reads
         ]
-        return piece._replace(reads=tuple(reads))
+        return pad._replace(reads=tuple(reads))
 
-    renumbered = tuple(map(renumber, pieces))
+    renumbered = tuple(map(renumber, pads))
     return list(places), renumbered

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.request import Request
 from ndpad._calls.symbolic import resized
-from ndpad._calls.types import Array, Call
+from ndpad._calls.types import Array
 from ndpad._numpy import arithmetic
 from ndpad._numpy.arithmetic import Ramp
 from ndpad._numpy.elementwise import new_like
@@ -25,15 +26,15 @@ Shape: TypeAlias = tuple[int, ...]
 MEDIAN_BYTES = 4 << 20
 
 
-class Piece(NamedTuple):
-    """A ChunkPad of src/plan/chunked_axis.hpp."""
+class ChunkPad(NamedTuple):
+    """A small pad that gives some cells of a chunk, as in src/plan/chunked_axis.hpp."""
 
     side: int
     cells: int
     mode: str
     odd: bool
     widths: tuple[int, int]
-    turned: bool
+    across_the_globe: bool
     reads: Reads
 
 
@@ -89,19 +90,16 @@ def spread(
     cells: Value,
     shape: Shape,
     axis: int,
-    pieces: Sequence[Piece],
+    pads: Sequence[ChunkPad],
     gap: int,
 ) -> Array:
     """Put ``gap`` cells between neighbours."""
     result: Any = _broadcast(cells.held, shape).copy()
-    for start, piece in zip(
-        accumulate((0, *(each.cells for each in pieces))), pieces, strict=False
-    ):
-        for part in _parts(blocks, axis, piece.reads):
-            result = (
-                np.ma.MaskedArray(result, False, hard_mask=False) if is_masked(part) else result
-            )
-            lines = np.moveaxis(result, axis, 0)[start + piece.widths[0] : start + piece.cells]
+    for end, pad in zip(accumulate(each.cells for each in pads), pads, strict=True):
+        for part in _parts(blocks, axis, pad.reads):
+            if is_masked(part):
+                result = np.ma.MaskedArray(result, False, hard_mask=False)
+            lines = np.moveaxis(result, axis, 0)[end - pad.cells + pad.widths[0] : end]
             lines[:: gap + 1] = np.moveaxis(part, axis, 0)
     spread: Array = result
     return spread
@@ -112,16 +110,16 @@ def repeat(blocks: Sequence[Array], axis: int, cell: int, count: int) -> Array:
     return _broadcast(edge.copy(order="K"), resized(edge.shape, axis, count))
 
 
-def extend(blocks: Sequence[Array], axis: int, pieces: Sequence[Piece]) -> Array:
+def extend(blocks: Sequence[Array], axis: int, pads: Sequence[ChunkPad]) -> Array:
     blocks = list(blocks)
 
-    def padded(piece: Piece) -> Array:
-        sizes = [end - begin for _, begin, end in piece.reads]
-        source = _join(_parts(blocks, axis, piece.reads), axis, sizes)
-        options = {"reflect_type": "odd"} if piece.odd else {}
-        return _pad(source, axis, piece.widths, piece.mode, options)
+    def padded(pad: ChunkPad) -> Array:
+        sizes = [end - begin for _, begin, end in pad.reads]
+        source = _join(_parts(blocks, axis, pad.reads), axis, sizes)
+        options = {"reflect_type": "odd"} if pad.odd else {}
+        return _pad(source, axis, pad.widths, pad.mode, options)
 
-    return _join(map(padded, pieces), axis, [piece.cells for piece in pieces])
+    return _join(map(padded, pads), axis, [pad.cells for pad in pads])
 
 
 def is_flat(blocks: Sequence[Array], box: Box, ramp: Value) -> bool:
@@ -140,7 +138,7 @@ def slope(blocks: Sequence[Any], axis: int, cell: int, line: Value, distances: r
     with np.errstate(all="ignore"):
         cells = ramp.cells(edge, distances, blocks[1] if len(blocks) > 1 else ramp.is_flat(edge))
         cells = np.moveaxis(arithmetic.cast(cells, edge.dtype), 0, axis)
-    return with_settings_of(edge, cells) if is_masked(edge) else cells
+    return with_settings_of(edge, cells)
 
 
 def statistic(blocks: Sequence[Array], axis: int, reads: Reads, mode: str, length: int) -> Array:
@@ -168,7 +166,7 @@ def mean(blocks: Sequence[Any], like: Value) -> Array:
     sums, counts = blocks[0]
     with np.errstate(all="ignore"):
         means = arithmetic.mean_of(sums, counts, like.held.dtype)
-    return with_settings_of(like.held, means) if is_masked(like.held) else means
+    return with_settings_of(like.held, means)
 
 
 def median(blocks: Sequence[Array], axis: int, reads: Reads) -> Array:
@@ -221,11 +219,13 @@ def _join(parts: Iterator[Array], axis: int, sizes: list[int]) -> Array:
 
 
 def _pad(block: Array, axis: int, widths: Any, mode: str, options: dict[str, Any]) -> Array:
-    return pad_by_route(block, Call({axis: widths}, {axis: mode}, options, None, "K", False))
+    return pad_by_route(
+        Request("pad", block, None, {axis: widths}, {axis: mode}, options, None, "K")
+    )
 
 
 def _broadcast(cells: Any, shape: Shape) -> Array:
-    """A view, which takes no memory. A masked array cannot be one."""
+    """Return a view, which takes no memory. Masked cells are copied, since NumPy drops the mask."""
     if not is_masked(cells):
         return np.broadcast_to(cells, shape)
     result = new_like(cells, shape, "C")

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ndpad._calls.types import Array, Call, Parsed
+from ndpad._calls.padding import Parsed
+from ndpad._calls.types import Array
 from ndpad._chunks.blocks import Blocks, Index, Node, Step
 from ndpad._chunks.steps import tile_shape
 from ndpad._numpy.routes import check_elements, is_masked, replace_mask
@@ -16,8 +17,8 @@ TILE_CELLS = 1 << 18  # Fewer for elements of more than 8 bytes.
 _SUMMARY_BYTES = 16 << 20
 
 
-def pad_in_tiles(array: Array, parsed: Parsed, call: Call, out: Any) -> Array:
-    check_elements(array, array.shape, parsed, call)
+def pad_in_tiles(array: Array, parsed: Parsed, out: Any) -> Array:
+    check_elements(array, parsed)
     slowest_first = sorted(range(out.ndim), key=lambda axis: -abs(out.strides[axis]))
     cells = TILE_CELLS * 8 // max(array.itemsize, 8)
     tile = tile_shape(list(map(max, array.shape, out.shape)), cells, slowest_first)
@@ -25,12 +26,12 @@ def pad_in_tiles(array: Array, parsed: Parsed, call: Call, out: Any) -> Array:
         [min(step, size - start) for start in range(0, size, step)]
         for size, step in zip(array.shape, tile, strict=True)
     ]
-    blocks = Blocks(array, chunks, parsed, call, tile)
+    blocks = Blocks(array, chunks, parsed, tile)
     values, targets = _Values(array, chunks), _slices(blocks.chunks)
     if is_masked(out):
         replace_mask(out, False)
     data = np.asarray(out)
-    for index in _in_turn(blocks, slowest_first):
+    for index in _in_order(blocks, slowest_first):
         block = values.of(blocks.block(index))
         box = _box(targets, index)
         data[box] = np.asarray(block)
@@ -48,11 +49,11 @@ def _box(slices: list[list[slice]], index: Index) -> tuple[Any, ...]:
     return (*(each[place] for each, place in zip(slices, index, strict=True)), ...)
 
 
-def _in_turn(blocks: Blocks, slowest_first: list[int]) -> Iterator[Index]:
-    """In the order of memory, except that the blocks across a border share their statistics."""
+def _in_order(blocks: Blocks, slowest_first: list[int]) -> Iterator[Index]:
+    """Go in the order of memory, but keep a border's blocks together to reuse its statistic."""
     groups = []
     for axis in slowest_first:
-        chunks = enumerate(blocks.pieces[axis])
+        chunks = enumerate(blocks.pads[axis])
         runs = groupby(chunks, lambda each: each[1][0].side or (each[0],))
         groups.append([[place for place, _ in run] for _, run in runs])
     places = [slowest_first.index(axis) for axis in range(len(groups))]

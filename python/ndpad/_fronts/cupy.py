@@ -16,7 +16,6 @@ from ndpad._calls.symbolic import Size
 from ndpad._fronts.front import Front
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._joins.joiner import Arrays
-from ndpad._lowering.host import NumpyStyleHost
 from ndpad._numpy.fills import as_cell
 
 
@@ -73,4 +72,4 @@ class CupyFront(Front):
         return NUMPY.counts(values)
 
 
-FRONT = CupyFront(cupy, cupy.ndarray, NumpyStyleHost(cupy))
+FRONT = CupyFront(cupy, cupy.ndarray)

@@ -1,18 +1,17 @@
 """Stacks and concatenates the arrays of one framework.
 
-Plain memory goes to the core in one call. Anything else is put together from pads and the
-framework's own joining, and so takes whatever those take.
+Arrays that the kernels can read go to the core in one call. The others are padded one by one,
+and joined by the framework.
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
-from ndpad._calls import symbolic
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding
 from ndpad._calls.request import Request
-from ndpad._calls.symbolic import Size, are_known, smaller
+from ndpad._calls.symbolic import Size, Sizes, are_known, smaller
 from ndpad._joins.stacking import Stacking, read_axis, stacked_widths
 
 Arrays: TypeAlias = tuple[Any, ...]
@@ -30,8 +29,8 @@ class CoreCall(NamedTuple):
 class Joiner:
     """The defaults are for a framework whose memory is out of reach."""
 
-    def __init__(self, functions: Any, kind: type[Any], sizes: symbolic.Sizes) -> None:
-        self.functions, self.kind, self.sizes = functions, kind, sizes
+    def __init__(self, functions: Any, kind: type[Any], sizes: Sizes | None = None) -> None:
+        self.functions, self.kind, self.sizes = functions, kind, sizes or Sizes()
 
     def apply(self, request: Request) -> Any:
         """Carry out a call of ``pad``, ``pad_adjoint``, ``pad_vjp`` or ``fill_halo``."""
@@ -72,7 +71,8 @@ class Joiner:
         raise NotImplementedError
 
     def takes(self, join: _core.Join, items: _core.Items, like: Any, padding: Padding) -> bool:
-        """On a GPU, scratch memory should come from the framework, as ``ndpad.pad``'s does."""
+        """Whether the core may do this join. A second pass needs scratch memory, which on a GPU
+        must come from the framework."""
         return join.is_one_pass
 
     def can_write(self, out: Any, items: _core.Items, like: Any) -> bool:
@@ -147,7 +147,7 @@ class Joiner:
         return results[0] if len(results) == 1 else tuple(results)
 
     def concatenate(self, arrays: Arrays, axis: Any, request: Request) -> Any:
-        """``request`` pads the joined array, and has none yet."""
+        """``request`` is the pad of the joined array, with None in that array's place."""
         arrays, items = self._prepared(arrays, request.options, request.out)
         first = arrays[0]
         axis = read_axis("axis", axis, first.ndim)

@@ -19,7 +19,7 @@ Axes: TypeAlias = int | Sequence[int] | None
 
 
 class Stacking(NamedTuple):
-    """As the user wrote them."""
+    """The arguments of ``ndpad.stack``, as the user wrote them."""
 
     axis: Any
     shape: Any

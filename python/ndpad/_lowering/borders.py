@@ -9,7 +9,7 @@ from ndpad._calls.padding import Padding
 from ndpad._calls.symbolic import Size, Span, are_known, is_zero, resized, smaller
 from ndpad._core import Family, Rule
 from ndpad._lowering import numbers
-from ndpad._lowering.host import Host, counting, filled, spread
+from ndpad._lowering.ops import Ops, counting, filled, repeat_along
 from ndpad._lowering.ramps import Ramp
 from ndpad._lowering.statistics import statistic
 
@@ -26,20 +26,20 @@ class Border(NamedTuple):
     width: Size
     shown: Span
     rule: Rule
-    any_flat: Any = None  # For a ramp that has more lines than the array still holds.
+    any_flat: Any = None  # Whether a line of the ramp is flat, if a crop has removed some.
 
-    def window(self, host: Host, size: Size) -> Span:
+    def window(self, ops: Ops, size: Size) -> Span:
         """The input cells that a statistic reads."""
         if self.rule.stat_length is None:
             return Span(0, size)
-        cells = smaller(host, self.rule.stat_length, size)
+        cells = smaller(ops, self.rule.stat_length, size)
         return Span(size - cells if self.is_after else 0, cells)
 
 
-def read_axis(host: Host, size: Size, padding: Padding, axis: int) -> tuple[Span, list[Border]]:
+def read_axis(ops: Ops, size: Size, padding: Padding, axis: int) -> tuple[Span, list[Border]]:
     """Return what the result shows of the input, and the borders of which it may show a cell."""
     widths, rules = padding.of_axis(axis)
-    before, body, after = symbolic.split_axis(host, size, *widths)
+    before, body, after = symbolic.split_axis(ops, size, *widths)
     borders = []
     for side, shown in enumerate((before, after)):
         if not is_zero(shown.length):
@@ -47,183 +47,174 @@ def read_axis(host: Host, size: Size, padding: Padding, axis: int) -> tuple[Span
     return body, borders
 
 
-def pad_axis(
-    host: Host, array: Any, padding: Padding, axis: int, flats: Flats | None = None
-) -> Any:
-    body, borders = read_axis(host, array.shape[axis], padding, axis)
+def pad_axis(ops: Ops, array: Any, padding: Padding, axis: int, flats: Flats | None = None) -> Any:
+    body, borders = read_axis(ops, array.shape[axis], padding, axis)
     is_whole = all(are_known(width) and width >= 0 for width in padding.of_axis(axis)[0])
-    pieces = [array if is_whole else host.slice(array, axis, *body)]
+    parts = [array if is_whole else ops.slice(array, axis, *body)]
     spare = [0, 0]
     for border in borders:
         position, length = border.shown
         extra = spare[border.is_after] = 0 if are_known(length) else SPARE_CELLS
         longer = Span(position if border.is_after else position - extra, length + extra)
         any_flat = flats.get((axis, border.is_after)) if flats else None
-        cells = _border(host, array, padding, border._replace(shown=longer, any_flat=any_flat))
-        pieces = pieces + cells if border.is_after else cells + pieces
-    result = host.concatenate(pieces, axis)
+        cells = _border(ops, array, padding, border._replace(shown=longer, any_flat=any_flat))
+        parts = parts + cells if border.is_after else cells + parts
+    result = ops.concatenate(parts, axis)
     if not any(spare):
         return result
-    return host.slice(result, axis, spare[0], result.shape[axis] - sum(spare))
+    return ops.slice(result, axis, spare[0], result.shape[axis] - sum(spare))
 
 
-def spread_axis(host: Host, array: Any, padding: Padding, axis: int, gap: int) -> Any:
+def spread_axis(ops: Ops, array: Any, padding: Padding, axis: int, gap: int) -> Any:
     """Put ``gap`` cells between neighbours."""
     shape, size = array.shape, array.shape[axis]
     if are_known(size) and size < 2:
         return array
     value = padding.of_axis(axis)[1][0].value
-    fill = _constant(host, array, padding, axis, size, value).reshape(resized(shape, axis, size, 1))
-    cells = [array.reshape(fill.shape), spread(host, fill, fill, axis + 1, gap)]
-    joined = host.concatenate(cells, axis + 1).reshape(resized(shape, axis, size * (gap + 1)))
-    return host.slice(joined, axis, 0, symbolic.spread_size(size, gap))
+    fill = _constant(ops, array, padding, axis, size, value).reshape(resized(shape, axis, size, 1))
+    cells = [array.reshape(fill.shape), repeat_along(ops, fill, fill, axis + 1, gap)]
+    joined = ops.concatenate(cells, axis + 1).reshape(resized(shape, axis, size * (gap + 1)))
+    return ops.slice(joined, axis, 0, symbolic.spread_size(size, gap))
 
 
-def across_the_globe(host: Host, array: Any, padding: Padding) -> Any:
-    """Along the longitudes."""
+def across_the_globe(ops: Ops, array: Any, padding: Padding) -> Any:
+    """Give each longitude the cells of the opposite one."""
     axis = padding.rules.lon_axis
     assert axis is not None
-    half = symbolic.quotient(host, array.shape[axis], 2)
-    return host.concatenate([host.slice(array, axis, at, half) for at in (half, 0)], axis)
+    half = symbolic.quotient(ops, array.shape[axis], 2)
+    return ops.concatenate([ops.slice(array, axis, at, half) for at in (half, 0)], axis)
 
 
-def _constant(host: Host, like: Any, padding: Padding, axis: int, count: Size, value: bytes) -> Any:
+def _constant(ops: Ops, like: Any, padding: Padding, axis: int, count: Size, value: bytes) -> Any:
     for channels, values in padding.rules.channel_fills.items():
-        table = host.constants(like, values)
+        table = ops.constants(like, values)
         shape = resized((1,) * like.ndim, channels, table.shape[0])
-        return spread(host, table.reshape(shape), like, axis, count)
-    return filled(host, like, axis, count, value)
+        return repeat_along(ops, table.reshape(shape), like, axis, count)
+    return filled(ops, like, axis, count, value)
 
 
-def _border(host: Host, array: Any, padding: Padding, border: Border) -> list[Any]:
+def _border(ops: Ops, array: Any, padding: Padding, border: Border) -> list[Any]:
     axis, count = border.axis, border.shown.length
     rule = border.rule
     match rule.family:
         case Family.constant | Family.empty:
-            return [_constant(host, array, padding, axis, count, rule.value)]
+            return [_constant(ops, array, padding, axis, count, rule.value)]
         case Family.statistic:
-            values = host.slice(array, axis, *border.window(host, array.shape[axis]))
-            return [spread(host, statistic(host, rule.mode, values, axis), array, axis, count)]
+            values = ops.slice(array, axis, *border.window(ops, array.shape[axis]))
+            return [repeat_along(ops, statistic(ops, rule.mode, values, axis), array, axis, count)]
         case Family.ramp:
-            return [_ramp(host, array, border)]
+            return [_ramp(ops, array, border)]
         case Family.index_map:
-            return _images(host, array, border)
+            return _images(ops, array, border)
         case Family.signed_mirror | Family.pole:
-            images = host.concatenate(_images(host, array, border), axis)
+            images = ops.concatenate(_images(ops, array, border), axis)
             if is_zero(array.shape[axis] - 1) and (rule.is_odd or rule.index_map == "reflect"):
                 return [images]
             alter = _odd_images if rule.is_odd else partial(_altered, padding=padding)
-            return [alter(host, array, images, border)]
+            return [alter(ops, array, images, border)]
         case _:
             assert_never(rule.family)
 
 
-def _altered(host: Host, array: Any, images: Any, border: Border, padding: Padding) -> Any:
+def _altered(ops: Ops, array: Any, images: Any, border: Border, padding: Padding) -> Any:
     """Each image that is mirrored is negated, or comes from the other side of the globe."""
     if border.rule.family is Family.signed_mirror:
-        name = host.dtype(array)[0]
-        altered = host.cast(host.negative(host.cast(images, numbers.carrier(name))), name)
+        name = ops.dtype(array)[0]
+        altered = ops.cast(ops.negative(ops.cast(images, numbers.carrier(name))), name)
     else:
-        altered = across_the_globe(host, images, padding)
-    if _is_one_lap(host, border, array.shape[border.axis]):
+        altered = across_the_globe(ops, images, padding)
+    if _is_one_lap(ops, border, array.shape[border.axis]):
         return altered
-    laps = _laps(host, array, border, is_still=border.rule.index_map == "reflect")
-    return host.pick([images, altered], abs(laps) % 2, border.axis)
+    laps = _laps(ops, array, border, repeats_one=border.rule.index_map == "reflect")
+    return ops.pick([images, altered], abs(laps) % 2, border.axis)
 
 
-def _is_one_lap(host: Host, border: Border, size: Size) -> bool:
-    return are_known(size, border.width) and border.width <= symbolic.lap_length(
-        host, border.rule.index_map, size
-    )
+def _is_one_lap(ops: Ops, border: Border, size: Size) -> bool:
+    mode, width = border.rule.index_map, border.width
+    return are_known(size, width) and width <= symbolic.lap_length(ops, mode, size)
 
 
-def _laps(host: Host, array: Any, border: Border, is_still: bool) -> Any:
-    """For each cell of a border. If ``is_still``, a single cell has no laps and only repeats."""
+def _laps(ops: Ops, array: Any, border: Border, repeats_one: bool) -> Any:
+    """Return each border cell's lap. With ``repeats_one``, an axis of one cell has only lap 0."""
     size = array.shape[border.axis]
-    positions = host.arange(array, border.shown.length) + border.shown.position
-    laps = symbolic.lap_numbers(host, border.rule.index_map, size, positions, border.is_after)
-    return laps * smaller(host, size - 1, 1) if is_still and not are_known(size) else laps
+    positions = ops.arange(array, border.shown.length) + border.shown.position
+    laps = symbolic.lap_numbers(ops, border.rule.index_map, size, positions, border.is_after)
+    return laps * smaller(ops, size - 1, 1) if repeats_one and not are_known(size) else laps
 
 
-def edge_of(host: Host, array: Any, axis: int, is_last: bool) -> Any:
-    return host.slice(array, axis, array.shape[axis] - 1 if is_last else 0, 1)
+def edge_of(ops: Ops, array: Any, axis: int, is_last: bool) -> Any:
+    return ops.slice(array, axis, array.shape[axis] - 1 if is_last else 0, 1)
 
 
-def _images(host: Host, array: Any, border: Border) -> list[Any]:
-    axis, size = border.axis, array.shape[border.axis]
-    if border.rule.index_map == "edge" or is_zero(size - 1):
-        edge = edge_of(host, array, axis, border.is_after)
-        return [spread(host, edge, array, axis, border.shown.length)]
+def _images(ops: Ops, array: Any, border: Border) -> list[Any]:
+    axis, size, mode = border.axis, array.shape[border.axis], border.rule.index_map
+    if mode == "edge" or is_zero(size - 1):
+        edge = edge_of(ops, array, axis, border.is_after)
+        return [repeat_along(ops, edge, array, axis, border.shown.length)]
     if not are_known(size, *border.shown):
-        positions = host.arange(array, border.shown.length) + border.shown.position
-        return [
-            host.take(
-                array, axis, symbolic.source_indices(host, border.rule.index_map, size, positions)
-            )
-        ]
-    pieces: list[Any] = []
-    for is_repeat, source, step, count in _core.border_runs(
-        border.rule.index_map, size, *border.shown
-    ):
+        positions = ops.arange(array, border.shown.length) + border.shown.position
+        return [ops.take(array, axis, symbolic.source_indices(ops, mode, size, positions))]
+    parts: list[Any] = []
+    for is_repeat, source, step, count in _core.border_runs(mode, size, *border.shown):
         if is_repeat:
-            pieces.append(_repeated(host, host.concatenate(pieces, axis), axis, source, count))
+            parts.append(_repeated(ops, ops.concatenate(parts, axis), axis, source, count))
         elif step > 0 or count == 1:
-            pieces.append(host.slice(array, axis, source, count))
+            parts.append(ops.slice(array, axis, source, count))
         else:
-            pieces.append(host.flip(host.slice(array, axis, source - count + 1, count), axis))
-    return pieces
+            parts.append(ops.flip(ops.slice(array, axis, source - count + 1, count), axis))
+    return parts
 
 
-def _repeated(host: Host, cells: Any, axis: int, period: int, count: int) -> Any:
+def _repeated(ops: Ops, cells: Any, axis: int, period: int, count: int) -> Any:
     shape, times = cells.shape, -(-count // period)
     one = cells.reshape(resized(shape, axis, 1, period))
-    many = host.broadcast(one, resized(shape, axis, times, period))
-    return host.slice(many.reshape(resized(shape, axis, times * period)), axis, 0, count)
+    many = ops.broadcast(one, resized(shape, axis, times, period))
+    return ops.slice(many.reshape(resized(shape, axis, times * period)), axis, 0, count)
 
 
-def _odd_images(host: Host, array: Any, images: Any, border: Border) -> Any:
+def _odd_images(ops: Ops, array: Any, images: Any, border: Border) -> Any:
     """An odd reflection from the even one, by the formulas of src/rules/formulas.hpp."""
-    axis, size, name = border.axis, array.shape[border.axis], host.dtype(array)[0]
-    ends = [edge_of(host, array, axis, is_last) for is_last in (False, True)]
-    near = _near_images(host, ends[border.is_after], images)
-    if _is_one_lap(host, border, size):
+    axis, size, name = border.axis, array.shape[border.axis], ops.dtype(array)[0]
+    ends = [edge_of(ops, array, axis, is_last) for is_last in (False, True)]
+    near = _near_images(ops, ends[border.is_after], images)
+    if _is_one_lap(ops, border, size):
         return near
-    laps = _laps(host, array, border, is_still=True)
+    laps = _laps(ops, array, border, repeats_one=True)
     mirrored = abs(laps) % 2
     if name == "bool":
         far = ends[0] | ends[1] | images
     else:
         is_whole = numbers.is_whole(name)
-        work = numbers.carrier(name) if is_whole else numbers.wide_float(host, name)
-        firsts, lasts, values = (numbers.to_parts(host, each, work) for each in (*ends, images))
+        work = numbers.carrier(name) if is_whole else numbers.wide_float(ops, name)
+        firsts, lasts, values = (numbers.to_parts(ops, each, work) for each in (*ends, images))
         shape = resized((1,) * array.ndim, axis, border.shown.length)
-        times = host.cast(laps + mirrored, work).reshape(shape)
+        times = ops.cast(laps + mirrored, work).reshape(shape)
         rises = numbers.crossed([last - first for first, last in zip(firsts, lasts, strict=True)])
-        zeros = 0 if is_whole else numbers.hidden_zeros(host, firsts[0])
+        zeros = 0 if is_whole else numbers.hidden_zeros(ops, firsts[0])
         parts = [
-            host.pick([value, first + first - value], mirrored, axis) + (times * rise - zeros)
+            ops.pick([value, first + first - value], mirrored, axis) + (times * rise - zeros)
             for first, value, rise in zip(numbers.crossed(firsts), values, rises, strict=True)
         ]
-        far = host.cast(parts[0], name) if is_whole else numbers.from_parts(host, parts, name)
-    return host.pick([images, near, far], host.where(abs(laps) > 1, 2, abs(laps)), axis)
+        far = ops.cast(parts[0], name) if is_whole else numbers.from_parts(ops, parts, name)
+    return ops.pick([images, near, far], ops.where(abs(laps) > 1, 2, abs(laps)), axis)
 
 
-def _near_images(host: Host, pivot: Any, images: Any) -> Any:
-    name = host.dtype(images)[0]
+def _near_images(ops: Ops, pivot: Any, images: Any) -> Any:
+    name = ops.dtype(images)[0]
     if name == "bool":
         return pivot | images
     work = numbers.carrier(numbers.part_type(name))
-    doubled = [each + each for each in numbers.crossed(numbers.to_parts(host, pivot, work))]
+    doubled = [each + each for each in numbers.crossed(numbers.to_parts(ops, pivot, work))]
     if name == "float16":  # It can overflow.
-        doubled = [host.cast(host.cast(doubled[0], name), work)]
-    values = numbers.to_parts(host, images, work)
+        doubled = [ops.cast(ops.cast(doubled[0], name), work)]
+    values = numbers.to_parts(ops, images, work)
     parts = [twice - value for twice, value in zip(doubled, values, strict=True)]
-    return host.cast(parts[0], name) if len(parts) == 1 else host.complex(*parts)
+    return ops.cast(parts[0], name) if len(parts) == 1 else ops.complex(*parts)
 
 
-def _ramp(host: Host, array: Any, border: Border) -> Any:
+def _ramp(ops: Ops, array: Any, border: Border) -> Any:
     axis, (position, count) = border.axis, border.shown
-    ramp = Ramp(host, edge_of(host, array, axis, border.is_after), border.rule.value, border.width)
+    ramp = Ramp(ops, edge_of(ops, array, axis, border.is_after), border.rule.value, border.width)
     rim = array.shape[axis] + border.width - 1 if border.is_after else -border.width
-    distances = abs(counting(host, array, axis, count) + (position - rim))
+    distances = abs(counting(ops, array, axis, count) + (position - rim))
     return ramp.values(distances, ramp.any_flat() if border.any_flat is None else border.any_flat)

@@ -13,7 +13,7 @@ def write_borders(
     pad: Callable[[Any, tuple[Size, ...]], Any],
     assign: Callable[[Any, Any, Any], None],
 ) -> None:
-    """``widths`` and ``modes`` run over the sides. ``pad`` pads a part by other such widths."""
+    """``widths`` and ``modes`` have a value for each side. ``pad`` takes a part and such widths."""
     shape = array.shape
     body = [body_slice(size, *widths[2 * axis : 2 * axis + 2]) for axis, size in enumerate(shape)]
     sides = [side for side, width in enumerate(widths) if may_be_positive(width)]
@@ -22,10 +22,11 @@ def write_borders(
     for side in sides:
         axis, width = side // 2, widths[side]
         border = slice(shape[axis] - width, None) if side % 2 else slice(width)
-        slab = (*[slice(None)] * axis, border)
-        cells = (*slab, *body[axis + 1 :])
+        with_corners = (*[slice(None)] * axis, border)
+        cells = (*with_corners, *body[axis + 1 :])
         if side in written:
             assign(array, cells, padded[cells])
         elif written and written[-1] // 2 > axis:
+            # A border in mode `empty` stays as it is, and later axes extend it into its corners.
             later = (0, 0) * (axis + 1) + tuple(widths[2 * axis + 2 :])
-            assign(padded, slab, pad(array[cells], later))
+            assign(padded, with_corners, pad(array[cells], later))

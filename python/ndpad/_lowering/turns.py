@@ -1,8 +1,7 @@
-"""A pad as a pad of one axis after another."""
+"""A pad as a pad of one axis after another, in the order of src/rules/corners.hpp."""
 
 from ndpad._calls.padding import Padding
 from ndpad._calls.symbolic import is_zero, may_be_positive
-from ndpad._core import Family
 
 
 def axis_turns(padding: Padding) -> list[tuple[int, Padding]]:
@@ -10,20 +9,17 @@ def axis_turns(padding: Padding) -> list[tuple[int, Padding]]:
 
     Interior cells are left out. A ramp's last bit needs ``crops.find_flats`` too.
     """
-    poles: list[tuple[int, Padding]] = []
-    crops, grows = poles.copy(), poles.copy()
+    first: list[tuple[int, Padding]] = []
+    crops, grows = first.copy(), first.copy()
     for axis in range(len(padding.widths) // 2):
         widths, rules = padding.of_axis(axis)
-        sides = zip(widths, rules, strict=True)
-        shown = [rule.family if may_be_positive(each) else None for each, rule in sides]
-        if Family.pole in shown:
-            # A pole comes before the longitudes, but a constant opposite keeps its corners.
-            waits = [family is Family.constant for family in shown]
+        shown = [rule for each, rule in zip(widths, rules, strict=True) if may_be_positive(each)]
+        if any(rule.comes_first for rule in shown):
+            # The opposite side goes with it, unless earlier axes would then overwrite its corners.
+            waits = [rule.owns_corners and rule in shown for rule in rules]
             early = tuple(0 if wait else each for wait, each in zip(waits, widths, strict=True))
             widths = tuple(each if wait else 0 for wait, each in zip(waits, widths, strict=True))
-            poles.append((axis, padding.only_axis(axis, early, rules)))
+            first.append((axis, padding.only_axis(axis, early, rules)))
         if not all(map(is_zero, widths)):
-            (crops if shown == [None, None] else grows).append(
-                (axis, padding.only_axis(axis, widths, rules))
-            )
-    return poles + crops + grows  # Axes that only crop go early, to save work.
+            (grows if shown else crops).append((axis, padding.only_axis(axis, widths, rules)))
+    return first + crops + grows  # Axes that only crop go early, to save work.

@@ -7,6 +7,7 @@ import numpy as np
 from ndpad import _core
 from ndpad._calls.errors import refusal
 from ndpad._calls.types import Array
+from ndpad._numpy.fills import is_numpy_number
 
 
 class Ramp(NamedTuple):
@@ -16,7 +17,7 @@ class Ramp(NamedTuple):
     width: int
 
     def is_flat(self, edge: Array) -> bool:
-        """Whether any line is. If so, NumPy rounds all the lines of a border another way."""
+        """Whether any line is flat. If so, NumPy rounds all the border's lines another way."""
         return bool(np.any(self._rise(edge) / self.width == 0))
 
     def cells(self, edge: Array, distances: range, is_flat: bool) -> Array:
@@ -68,12 +69,11 @@ def statistic(window: Any, mode: str) -> Any:
 
 def has_kernels(dtype: np.dtype[Any]) -> bool:
     """Whether the kernels compute with it, in the machine's byte order."""
-    is_numpys = dtype.kind in "biufc" and dtype.type.__module__ == "numpy"
-    return is_numpys or dtype.name == "bfloat16"
+    return is_numpy_number(dtype) or dtype.name == "bfloat16"
 
 
 def _of_unmasked_cells(window: Any, mode: str) -> Array:
-    """The kernels take together all lines that have as many. numpy.ma's median would overflow."""
+    """Lines with equally many unmasked cells go to the kernels together. numpy.ma can overflow."""
     lines, shown = (
         each.reshape(len(window), -1).T for each in (window.data, ~np.ma.getmaskarray(window))
     )
@@ -102,8 +102,8 @@ def mean_of(sums: Array, counts: Array | int, dtype: np.dtype[Any]) -> Array:
     return means if isinstance(counts, int) else np.ma.MaskedArray(means, counts == 0)
 
 
-def turn_over(image: Array, border: Array, hidden: int, shared: int) -> None:
-    """Odd reflection: all that has been written, turned about its last cell, again and again."""
+def write_odd_images(image: Array, border: Array, hidden: int, shared: int) -> None:
+    """As NumPy does, reflect all that has been written about its last cell, again and again."""
     lap = len(image) - shared
     # Far out, whole pairs of laps are leapt over. Each adds twice the rise of the input.
     if (laps := hidden // lap // 2 * 2 - 2) > 0:

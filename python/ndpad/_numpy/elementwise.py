@@ -11,8 +11,10 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls.errors import refusal
-from ndpad._calls.types import STATISTICS, Array, Call, Order, PadFunction, Parsed, Side
-from ndpad._numpy.arithmetic import Ramp, cast, has_kernels, negate, statistic, turn_over
+from ndpad._calls.padding import Parsed, Side
+from ndpad._calls.types import Array, Order
+from ndpad._core import Family
+from ndpad._numpy.arithmetic import Ramp, cast, has_kernels, negate, statistic, write_odd_images
 from ndpad._numpy.fills import as_cell, ramp_dtype
 
 
@@ -25,14 +27,8 @@ class _Axis(NamedTuple):
     hidden: tuple[int, int]  # The cells that a crop takes from each border, next to the input.
 
 
-def pad_with_function(
-    array: Array,
-    parsed: Parsed,
-    function: PadFunction,
-    options: dict[str, Any],
-    out: Array | None = None,
-) -> Array:
-    """``out`` is for a pad without a crop."""
+def pad_with_function(array: Array, parsed: Parsed, out: Array | None = None) -> Array:
+    """``out`` may be given only for a pad without a crop."""
     axes = _lay_out(array, parsed, whole_borders=True)
     padded = new_like(array, [axis.size for axis in axes], parsed.order) if out is None else out
     padded[...] = as_cell(0, array.dtype)
@@ -41,37 +37,38 @@ def pad_with_function(
         widths = (np.intp(max(before.width, 0)), np.intp(max(after.width, 0)))
         lines = np.moveaxis(padded, axis, -1)
         for index in np.ndindex(lines.shape[:-1]):
-            function(lines[index], widths, axis, options)
+            parsed.request.mode(lines[index], widths, axis, parsed.request.options)
     return _crop(padded, axes)
 
 
-def pad_elementwise(array: Array, parsed: Parsed, call: Call) -> Array:
+def pad_elementwise(array: Array, parsed: Parsed) -> Array:
     if any(parsed.interior):
         return _spread(array, parsed)
     axes = _lay_out(array, parsed, whole_borders=False)
     padded = new_like(array, [axis.size for axis in axes], parsed.order)
     _part(padded, [axis.body for axis in axes])[...] = array
     written = _cross_poles(padded, axes, parsed)
-    computes = any(side.computes for pair in parsed.sides for side in pair)
+    computes = any(side.rule.computes for side in parsed.all_sides())
     for axis, (before, after) in enumerate(parsed.sides):
         # Later axes own the corners, so their borders are left out for now.
         lines = np.moveaxis(_part(padded, written[axis + 1 :]), axis, 0)
         inner = lines[axes[axis].body]
         for side, source, border, hidden in _sides(lines, axes[axis], parsed.sides[axis]):
+            rule = side.rule
             try:
-                if side.mode == "constant" and border.size > 0:
+                if rule.family is Family.constant and border.size > 0:
                     cells = constants(array, parsed, side)
                     border[...] = np.moveaxis(cells, axis, 0) if cells.ndim else cells
-                elif side.mode == "empty" and computes:  # A later axis may read it.
+                elif rule.family is Family.empty and computes:  # A later axis may read it.
                     border[...] = np.zeros((), array.dtype)
                 elif side is after and _repeats(before, after, len(inner)):
                     border[...] = lines[:1]
-                elif side.mode not in ("constant", "empty", "pole", "pole_reflect") and inner.size:
-                    _extend(source, border, hidden, side, side is before, call)
+                elif rule.reads_input and not rule.comes_first and inner.size:
+                    _extend(source, border, hidden, side, side is before, parsed)
             except TypeError as error:
-                if call.as_numpy or hasattr(error, "problem"):
+                if parsed.as_numpy or hasattr(error, "problem"):
                     raise
-                message = f"mode '{side.mode}' cannot compute with {array.dtype} elements"
+                message = f"mode '{rule.mode}' cannot compute with {array.dtype} elements"
                 raise refusal(TypeError, message) from error
     return _crop(padded, axes)
 
@@ -96,15 +93,16 @@ def constants(like: Array, parsed: Parsed, side: Side) -> Array:
     return cells.reshape([len(values) if axis == parsed.channel_axis else 1 for axis in axes])
 
 
-def ramp_of(dtype: np.dtype[Any], side: Side, call: Call) -> Ramp:
-    if not call.as_numpy:
+def ramp_of(dtype: np.dtype[Any], side: Side, parsed: Parsed) -> Ramp:
+    if not parsed.as_numpy:
         as_cell(side.value, dtype)
-    work = ramp_dtype(dtype, call.options.get("end_values", 0))
+    work = ramp_dtype(dtype, parsed.request.options.get("end_values", 0))
     return Ramp(np.array(side.value, work), side.width)
 
 
-def cut_axis(sizes: Sequence[int], pair: tuple[Side, Side], gap: int, longest: int) -> list[Any]:
-    return _core.cut_axis(sizes, [side[:3] for side in pair], gap, longest)
+def window_length(side: Side, size: int) -> int:
+    """Return how many cells the side's statistic reads."""
+    return size if side.rule.stat_length is None else min(side.rule.stat_length, size)
 
 
 def _part(array: Any, last_axes: list[slice]) -> Any:
@@ -126,7 +124,7 @@ def _lay_out(array: Array, parsed: Parsed, whole_borders: bool) -> list[_Axis]:
 
 
 def _sides(lines: Array, axis: _Axis, pair: tuple[Side, Side]) -> list[Any]:
-    """Return each side with the input and the border, turned so that the border follows."""
+    """Return each side with the input and its border. The side before has both reversed."""
     inner = lines[axis.body]
     return [
         (pair[0], inner[::-1], lines[: axis.body.start][::-1], axis.hidden[0]),
@@ -152,24 +150,23 @@ def _spread(array: Array, parsed: Parsed) -> Array:
     result = new_like(array, parsed.shape, parsed.order)
     result[...] = fills[0]
     sources, targets = [], []
-    for size, pair, gap in zip(array.shape, parsed.sides, parsed.interior, strict=True):
-        pieces = [piece for chunk in cut_axis([size], pair, gap, 2**63 - 1) for piece in chunk]
-        body = [(widths[0], reads[0]) for _, _, _, _, widths, _, reads in pieces if reads]
-        lead, (_, begin, end) = body[0] if body else (0, (0, 0, 0))
-        start = max(pair[0].width, 0) + lead
-        sources.append(slice(begin, end))
-        targets.append(slice(start, start + (end - begin) * (gap + 1), gap + 1))
+    for axis, (before, _) in enumerate(parsed.sides):
+        step = parsed.interior[axis] + 1
+        first = max(-(before.width // step), 0)  # The first cell that a crop leaves.
+        places = range(before.width, parsed.shape[axis], step)[first : array.shape[axis]]
+        sources.append(slice(first, first + len(places)))
+        targets.append(slice(places.start, places.start + len(places) * step, step))
     _part(result, targets)[...] = _part(array, sources)
     return result
 
 
 def _cross_poles(padded: Array, axes: list[_Axis], parsed: Parsed) -> list[slice]:
-    """Write the borders beyond a pole, which precede all others. Return what is written now."""
+    """Write the borders that come before all others. Return the cells that are written now."""
     written = [axis.body for axis in axes]
     if parsed.lon_axis is None:
         return written
     for lat, (axis, pair) in enumerate(zip(axes, parsed.sides, strict=True)):
-        is_pole = [side.width > 0 and side.mode in ("pole", "pole_reflect") for side in pair]
+        is_pole = [side.width > 0 and side.rule.comes_first for side in pair]
         if not any(is_pole):
             continue
         lines = _part(padded, [*written[:lat], slice(None), *written[lat + 1 :]])
@@ -179,10 +176,10 @@ def _cross_poles(padded: Array, axes: list[_Axis], parsed: Parsed) -> list[slice
         ):
             if crosses:
                 grid = np.arange(2 * len(inner)).reshape(-1, 2)
-                found = _trace(grid, len(border), hidden, side.mode, lon_axis=1)[:, 0]
+                found = _trace(grid, len(border), hidden, side.rule.mode, lon_axis=1)[:, 0]
                 border[...] = inner[found // 2]
-                turned = found % 2 == 1
-                border[turned] = np.roll(border[turned], lines.shape[1] // 2, 1)
+                across = found % 2 == 1
+                border[across] = np.roll(border[across], lines.shape[1] // 2, 1)
         start, stop = axis.body.start, axis.body.stop
         written[lat] = slice(0 if is_pole[0] else start, None if is_pole[1] else stop)
     return written
@@ -190,31 +187,35 @@ def _cross_poles(padded: Array, axes: list[_Axis], parsed: Parsed) -> list[slice
 
 def _repeats(before: Side, after: Side, size: int) -> bool:
     """Whether both sides are the same statistic of the whole axis."""
-    is_whole = min(before.stat_length, after.stat_length) >= size
-    return before.width > 0 and before.mode == after.mode and after.mode in STATISTICS and is_whole
+    is_whole = window_length(before, size) == window_length(after, size) == size
+    is_same = before.rule.mode == after.rule.mode and after.rule.family is Family.statistic
+    return before.width > 0 and is_same and is_whole
 
 
 def _extend(
-    inner: Array, border: Array, hidden: int, side: Side, is_before: bool, call: Call
+    inner: Array, border: Array, hidden: int, side: Side, is_before: bool, parsed: Parsed
 ) -> None:
     """Write the border that follows ``inner`` on the first axis, less its ``hidden`` first cells.
 
     A border of no width is computed too, so that a dtype which the mode cannot take is refused.
     """
     size = len(inner)
-    if side.mode == "linear_ramp":
-        ramp, edge = ramp_of(inner.dtype, side, call)._replace(width=max(side.width, 1)), inner[-1:]
+    if side.rule.family is Family.ramp:
+        ramp, edge = (
+            ramp_of(inner.dtype, side, parsed)._replace(width=max(side.width, 1)),
+            inner[-1:],
+        )
         cells = ramp.cells(edge, range(len(border)), ramp.is_flat(edge))
-        border[::-1] = cells if call.as_numpy else cast(cells, inner.dtype)
-    elif side.mode in STATISTICS:
-        window = inner[size - min(side.stat_length, size) :]
-        border[...] = statistic(window if window.strides[0] > 0 else window[::-1], side.mode)
-    elif side.odd and size > 1:
-        _reflect_oddly(inner, border, hidden, side.mode, is_before)
-    elif side.mode == "edge":
+        border[::-1] = cells if parsed.as_numpy else cast(cells, inner.dtype)
+    elif side.rule.family is Family.statistic:
+        window = inner[size - window_length(side, size) :]
+        border[...] = statistic(window if window.strides[0] > 0 else window[::-1], side.rule.mode)
+    elif side.rule.is_odd and size > 1:
+        _reflect_oddly(inner, border, hidden, side.rule.mode, is_before)
+    elif side.rule.mode == "edge":
         border[...] = inner[-1:]
     else:
-        _copy_periods(inner, border, hidden, side.mode)
+        _copy_periods(inner, border, hidden, side.rule.mode)
 
 
 def _copy_periods(inner: Array, border: Array, hidden: int, mode: str) -> None:
@@ -235,7 +236,7 @@ def _copy_periods(inner: Array, border: Array, hidden: int, mode: str) -> None:
 
 
 def _reflect_oddly(inner: Array, border: Array, hidden: int, mode: str, is_before: bool) -> None:
-    """A cell is masked or NaT if its source is, or an end of the input that it is turned about."""
+    """A cell is masked or NaT if its source is, or an edge that it is reflected about."""
     is_duration, is_masked = inner.dtype.kind == "m", isinstance(inner, np.ma.MaskedArray)
     cells = np.ma.filled(inner, 0) if is_masked else inner
     target, shared = np.asarray(border), int(mode == "reflect")
@@ -250,12 +251,14 @@ def _reflect_oddly(inner: Array, border: Array, hidden: int, mode: str, is_befor
         native = cells.dtype.newbyteorder("=")
         numbers = cells.astype(native, copy=False).view(np.int64 if is_duration else native)
         # The kernels get the array the right way round, since their rounding follows that.
-        turn = slice(None, None, -1 if is_before else 1)
-        widths = {0: (-len(inner) - hidden, hidden + len(border))[turn]}
-        found = _core.pad(numbers[turn], widths, mode, {"reflect_type": "odd"}, None, "K", False)
-        target[turn] = found.view(native)
+        direction = slice(None, None, -1 if is_before else 1)
+        widths = {0: (-len(inner) - hidden, hidden + len(border))[direction]}
+        found = _core.pad(
+            numbers[direction], widths, mode, {"reflect_type": "odd"}, None, "K", False
+        )
+        target[direction] = found.view(native)
     else:
-        turn_over(cells, target, hidden, shared)
+        write_odd_images(cells, target, hidden, shared)
     if is_duration and (missing := np.isnat(cells)).any():
         target[reach(missing)] = "NaT"
     if is_masked:

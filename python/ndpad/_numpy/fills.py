@@ -19,7 +19,7 @@ from ndpad._numpy.times import as_time
 def as_number(value: Any, dtype: np.dtype[Any]) -> Any:
     """Unwrap a 0-d array or tensor, or convert a fraction, a decimal or a huge integer."""
     value = _unwrapped(value)
-    if isinstance(value, np.generic) and _is_numpy_number(value.dtype):
+    if isinstance(value, np.generic) and is_numpy_number(value.dtype):
         return value
     if hasattr(value, "item") and not isinstance(value, np.datetime64 | np.timedelta64):
         value = value.item()
@@ -48,7 +48,7 @@ def as_cell(value: Any, dtype: np.dtype[Any]) -> Array:
     cell = np.zeros((), dtype)
     if dtype.kind == "O":
         cell[()] = value
-    elif _is_numpy_number(dtype):
+    elif is_numpy_number(dtype):
         nothing = np.empty(0, dtype.newbyteorder("="))
         options = {"constant_values": value}
         cell[...] = _core.pad(nothing, (1, 0), "constant", options, None, "C", False)[0]
@@ -130,7 +130,7 @@ def _as_long_double(exact: Fraction, dtype: np.dtype[Any]) -> np.longdouble:
     return result
 
 
-def _is_numpy_number(dtype: np.dtype[Any]) -> bool:
+def is_numpy_number(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biufc" and dtype.type.__module__ == "numpy"
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ndpad import _core
-from ndpad._calls.padding import in_pairs
-from ndpad._calls.types import Call
+from ndpad._calls.padding import in_pairs, parse
+from ndpad._calls.request import Request
 from ndpad._lowering.halo import write_borders
-from ndpad._numpy.routes import as_array, is_masked, pad_by_route
+from ndpad._numpy.routes import as_array, is_masked, needs_both_at_once, pad_by_route, written_modes
 
 
 def fill_by_route(array: Any, pad_width: Any, mode: Any, options: dict[str, Any]) -> None:
@@ -16,40 +16,29 @@ def fill_by_route(array: Any, pad_width: Any, mode: Any, options: dict[str, Any]
         array = np.asarray(array)
         if _core.fill_halo(array, pad_width, mode, options):
             return
-    checked = ("constant", {}) if callable(mode) else (mode, options)
-    sides = _core.halo_sides(array, pad_width, *checked)
-    widths, modes = [side[0] for side in sides], [side[1] for side in sides]
+    parsed = parse(Request("fill_halo", array, None, pad_width, mode, options, None, "K"))
     if is_masked(array):
         mask = np.ma.getmask(array)
         if mask is not np.ma.nomask and not mask.flags.writeable:
             raise ValueError("fill_halo: the array's mask is read-only; it must be writeable")
-        # Otherwise the mask and the data decide each other.
-        if not (callable(mode) or _holds_masked(options)) and (
-            mask is np.ma.nomask or not any(computes for _, _, computes in sides)
-        ):
+        if not (callable(mode) or needs_both_at_once(parsed, mask is not np.ma.nomask)):
             fill_by_route(array.data, pad_width, mode, options)
             if mask is not np.ma.nomask:
-                lon = {"lon_axis": options.get("lon_axis")}
-                fill_by_route(mask, _by_axis(widths), _by_axis(modes), lon)
+                widths = parsed.by_axis(lambda side: side.width)
+                modes = parsed.by_axis(lambda side: side.rule.mode)
+                fill_by_route(mask, widths, modes, {"lon_axis": parsed.lon_axis})
             return
 
-    if "empty" in modes and isinstance(mode, dict):  # Later axes cannot compute with no values.
-        mode = _by_axis(["constant" if name == "empty" else name for name in modes])
+    sides = parsed.all_sides()
+    names = [side.rule.mode for side in sides]
+    if "empty" in names and isinstance(mode, dict):  # Later axes cannot compute with no values.
+        mode = written_modes(parsed)
 
     def pad_part(part: Any, widths: Any) -> Any:
-        return pad_by_route(as_array(part), Call(_by_axis(widths), mode, options, None, "K", False))
+        by_axis = dict(enumerate(in_pairs(widths)))
+        return pad_by_route(Request("pad", as_array(part), None, by_axis, mode, options, None, "K"))
 
-    write_borders(array, widths, modes, pad_part, _assign)
-
-
-def _by_axis(sides: Any) -> dict[int, Any]:
-    return dict(enumerate(in_pairs(sides)))
-
-
-def _holds_masked(value: Any) -> bool:
-    if isinstance(value, dict | tuple | list):
-        return any(map(_holds_masked, value.values() if isinstance(value, dict) else value))
-    return is_masked(value)
+    write_borders(array, [side.width for side in sides], names, pad_part, _assign)
 
 
 def _assign(array: Any, index: Any, values: Any) -> None:

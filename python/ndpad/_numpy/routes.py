@@ -8,7 +8,9 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls.errors import refusal
-from ndpad._calls.types import Array, Call, Parsed, Side
+from ndpad._calls.padding import Parsed, parse
+from ndpad._calls.request import Request
+from ndpad._calls.types import Array
 from ndpad._numpy.elementwise import pad_elementwise, pad_with_function
 
 
@@ -19,7 +21,7 @@ def overrides_numpy(array: object) -> bool:
 
 
 def data_of(array: Any) -> Any:
-    """What is under a mask keeps its own type."""
+    """Return the array under a mask, which may be of a subclass such as one with units."""
     return array.data if is_masked(array) else array
 
 
@@ -54,7 +56,7 @@ def as_array(array: Any) -> Array:
 
 
 def _check_rows(nested: Any, rank: int) -> None:
-    """Of arrays in a list, NumPy keeps only the numbers."""
+    """Refuse rows with a mask or units, since NumPy would keep only their numbers."""
     rows = [nested]
     for _ in range(rank - 1):
         rows = [row for each in rows if isinstance(each, list | tuple) for row in each]
@@ -84,45 +86,36 @@ def is_masked(array: object) -> bool:
     )
 
 
-def pad_by_route(array: Array, call: Call) -> Array:
-    """Into new memory."""
-    result: Array = NotImplemented if is_masked(array) else _core.pad(array, *call)
-    if result is not NotImplemented:
-        return result
-    parsed = parse(array, call)
-    return pad_declined(array, parsed, call._replace(order=parsed.order))
+def pad_by_kernels(request: Request, as_numpy: bool = False) -> Array:
+    """Return NotImplemented if they decline, as they do for a masked array."""
+    result: Array = _core.pad(request.array, *request[3:], as_numpy)
+    return result
 
 
-def parse(array: Array, call: Call) -> Parsed:
-    if callable(call.mode):
-        # A function gets all the keywords, as in NumPy. Of ours, only "fill" is a likely one.
-        for name in () if call.as_numpy else ("interior", "channel_axis", "lon_axis"):
-            if call.options.get(name) is not None:
-                raise refusal(ValueError, f"{name} does not apply to a function as the mode")
-        call = call._replace(mode="constant", options={})
-    sides, *rest = _core.parse(array, *call)
-    return Parsed([(Side(*before), Side(*after)) for before, after in sides], *rest)
+def pad_by_route(request: Request, as_numpy: bool = False) -> Array:
+    """The request has no ``out``."""
+    result = pad_by_kernels(request, as_numpy)
+    return pad_declined(parse(request, as_numpy)) if result is NotImplemented else result
 
 
-def check_elements(like: Array, shape: tuple[int, ...], parsed: Parsed, call: Call) -> None:
+def _pad_another(array: Array, parsed: Parsed, **changes: Any) -> Array:
+    request = parsed.request._replace(array=array, out=None, order=parsed.order, **changes)
+    return pad_by_route(request, parsed.as_numpy)
+
+
+def check_elements(like: Array, parsed: Parsed) -> None:
     """Raise what a pad would about the dtype and the values, by padding a few cells."""
+    is_odd = parsed.by_axis(lambda side: side.rule.is_odd and side.width > 0)
     sizes = [
-        min(size, 2 if axis == parsed.lon_axis or _turns_over(pair) else 1)
-        for axis, (size, pair) in enumerate(zip(shape, parsed.sides, strict=True))
+        min(size, 2 if axis == parsed.lon_axis or any(is_odd[axis]) else 1)
+        for axis, size in enumerate(parsed.request.array.shape)
     ]
     if parsed.channel_axis is not None:
         sizes[parsed.channel_axis] = len(parsed.fill)
-    widths = {
-        axis: [int(side.width > 0) for side in pair] for axis, pair in enumerate(parsed.sides)
-    }
     few = np.zeros(sizes, like.dtype)
     if is_masked(like):
         few = np.ma.MaskedArray(few, np.count_nonzero(np.ma.getmask(like)) > 0)
-    pad_by_route(few, call._replace(pad_width=widths))
-
-
-def _turns_over(pair: tuple[Side, Side]) -> bool:
-    return any(side.odd and side.width > 0 for side in pair)
+    _pad_another(few, parsed, pad_width=parsed.by_axis(lambda side: int(side.width > 0)))
 
 
 def replace_mask(array: Any, mask: Array | bool) -> None:
@@ -132,23 +125,24 @@ def replace_mask(array: Any, mask: Array | bool) -> None:
         array.harden_mask()
 
 
-def pad_declined(array: Array, parsed: Parsed, call: Call) -> Array:
-    """Pad what the kernels have declined, or cannot be asked because it has a mask."""
-    if callable(call.mode):
-        result = pad_with_function(array, parsed, call.mode, call.options)
+def pad_declined(parsed: Parsed) -> Array:
+    """Pad what the kernels have declined, into new memory."""
+    array = parsed.request.array
+    if callable(parsed.request.mode):
+        result = pad_with_function(array, parsed)
     elif is_masked(array):
-        result = _pad_masked(array, parsed, call)
+        result = _pad_masked(array, parsed)
     elif not array.dtype.isnative and array.dtype.kind in "iufc":
-        result = _pad_byte_swapped(array, call)
+        result = _pad_byte_swapped(array, parsed)
     else:
-        result = pad_elementwise(array, parsed, call)
-    return with_settings_of(array, result) if is_masked(array) else result
+        result = pad_elementwise(array, parsed)
+    return with_settings_of(array, result)
 
 
-def _pad_byte_swapped(array: Array, call: Call) -> Array:
+def _pad_byte_swapped(array: Array, parsed: Parsed) -> Array:
     native = np.empty_like(array, array.dtype.newbyteorder("="))
     _copy_swapped(array, native)
-    padded = pad_by_route(native, call)
+    padded = _pad_another(native, parsed)
     del native
     result = np.empty_like(padded, array.dtype)
     _copy_swapped(padded, result)
@@ -164,32 +158,41 @@ def _copy_swapped(source: Array, target: Array) -> None:
         _core.pad(backward[..., ::-1], 0, "edge", {}, forward, "K", False)
 
 
-def _pad_masked(array: Any, parsed: Parsed, call: Call) -> Array:
-    sides = [side for pair in parsed.sides for side in pair]
-    has_masked_cells = np.count_nonzero(array.mask) > 0
-    if any(value is np.ma.masked for value in [*parsed.fill, *(side.value for side in sides)]) or (
-        has_masked_cells and any(side.computes for side in sides)
-    ):
-        return pad_elementwise(array, parsed, call)
-    data = pad_by_route(np.asarray(array), call)
+def needs_both_at_once(parsed: Parsed, has_mask: bool) -> bool:
+    """Whether the data and the mask cannot be padded one after the other.
+
+    That is so if a fill is masked, or if a mode computes, since it must leave out masked cells.
+    """
+    sides = parsed.all_sides()
+    is_filled = any(each is np.ma.masked for each in [*parsed.fill, *(x.value for x in sides)])
+    return is_filled or (has_mask and any(side.rule.computes for side in sides))
+
+
+def _pad_masked(array: Any, parsed: Parsed) -> Array:
+    has_masked_cells = bool(np.count_nonzero(array.mask))
+    if needs_both_at_once(parsed, has_masked_cells):
+        return pad_elementwise(array, parsed)
+    data = _pad_another(np.asarray(array), parsed)
     if not has_masked_cells:
         return np.ma.MaskedArray(data)
-    widths = {axis: [side.width for side in pair] for axis, pair in enumerate(parsed.sides)}
-    modes = {
-        axis: ["constant" if side.mode == "empty" else side.mode for side in pair]
-        for axis, pair in enumerate(parsed.sides)
-    }
+    widths, modes = parsed.by_axis(lambda side: side.width), written_modes(parsed)
     options = {"interior": parsed.interior, "lon_axis": parsed.lon_axis}
-    options = {name: value for name, value in options.items() if name in call.options}
-    mask = pad_by_route(array.mask, call._replace(pad_width=widths, mode=modes, options=options))
+    options = {name: value for name, value in options.items() if name in parsed.request.options}
+    mask = _pad_another(array.mask, parsed, pad_width=widths, mode=modes, options=options)
     return np.ma.MaskedArray(data, mask)
 
 
-def with_settings_of(array: Any, result: Any) -> Array:
-    # A default fill value need not fit its own dtype, so only another one is passed on.
+def written_modes(parsed: Parsed) -> dict[int, Any]:
+    """The modes, with zeros in place of the undefined values of ``empty``."""
+    return parsed.by_axis(lambda side: side.rule.mode if side.rule.mode != "empty" else "constant")
+
+
+def with_settings_of(array: Any, result: Array) -> Array:
+    """If the array is masked, give the result its fill value and its hard or soft mask."""
+    if not (is_masked(array) and isinstance(result, np.ma.MaskedArray)):
+        return result
+    # A default fill value need not fit its own dtype, so only one that was set is passed on.
     # Reading fill_value would store that default in the array.
-    given = array._fill_value
-    if given is not None and repr(array.fill_value) != repr(result.view().fill_value):
+    if array._fill_value is not None and repr(array.fill_value) != repr(result.view().fill_value):
         result.fill_value = array.fill_value
-    settled: Array = result.harden_mask() if array.hardmask else result
-    return settled
+    return result.harden_mask() if array.hardmask else result

@@ -23,8 +23,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 import ndpad
 import ndpad.torch
+from ndpad._calls.symbolic import Sizes
 from ndpad._joins.stacking import Stacking, stacked_widths
-from ndpad._lowering.host import NumpyStyleHost
 
 ALIGNS = ["start", "center", "end"]
 FEWER = settings(max_examples=settings().max_examples // 2)
@@ -90,7 +90,7 @@ def test_widths_for_symbols_equal_the_cores(case):
     sizes = [list(map(np.int64, shape)) for shape in shapes]
     parts = {"mode": None, "options": {}, "return_lengths": 0, "return_mask": 0, "along": None}
     stacking = Stacking(**how, **parts)
-    _, found = stacked_widths(NumpyStyleHost(np), sizes, stacking, None)
+    _, found = stacked_widths(Sizes(), sizes, stacking, None)
     assert np.array_equal(found, widths)
 
 

@@ -12,7 +12,7 @@ from numpy_lowering import SYMBOLIC, lowered
 from support import COPYING, assert_same, scattered
 
 import ndpad
-from ndpad._fronts.torch.lowered import TorchHost
+from ndpad._fronts.torch.lowered import TorchOps
 
 GRID = np.arange(8).reshape(2, 4)
 
@@ -203,7 +203,7 @@ def test_frameworks_and_their_transforms(widths, mode, options):
     torch.compiler.reset()
     compiled = torch.compile(pad, fullgraph=True, dynamic=True, backend="aot_eager")
     assert_same(compiled(torch.tensor(batch[0])).numpy(), expected[0])
-    in_torch = lowered("pad", torch.tensor(batch[0]), widths, mode, options, host=TorchHost())
+    in_torch = lowered("pad", torch.tensor(batch[0]), widths, mode, options, ops=TorchOps())
     assert_same(in_torch, expected[0])
     for convert, vmap, grad in [
         (torch.tensor, torch.func.vmap, torch.func.grad),

@@ -14,7 +14,7 @@ from torch.export import Dim
 
 import ndpad
 from ndpad._calls.goals import Goal, solve_symbols
-from ndpad._lowering.host import NumpyStyleHost
+from ndpad._calls.symbolic import Sizes
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 
@@ -129,11 +129,11 @@ def test_arithmetic_on_symbols_is_the_cores(size, kind, numbers, align, crop):
     goal = Goal([size], kind, [value], [stride], [dilation], [align], crop)
     if kind == "target" and size > value and not crop:
         with pytest.raises(ValueError, match="smaller"):
-            solve_symbols(NumpyStyleHost(np), goal)
+            solve_symbols(Sizes(), goal)
     else:
         options = {kind: value, "stride": stride, "dilation": dilation, "crop": crop}
         expected = ndpad.widths_for([size], align=align, **options)
-        assert solve_symbols(NumpyStyleHost(np), goal) == expected
+        assert solve_symbols(Sizes(), goal) == expected
 
 
 @given(arrays(sizes=(1, 2, 5)), st.data())

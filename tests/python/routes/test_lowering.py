@@ -1,4 +1,4 @@
-"""The lowering and the arithmetic on symbols, against the core. NumPy stands in as the host."""
+"""The lowering and the arithmetic on symbols, against the core. NumPy is the framework."""
 
 import tracemalloc
 
@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy_lowering import (
     SYMBOLIC,
-    CountingHost,
-    NumpyHost,
+    CountingOps,
+    NumpyOps,
     Symbol,
     arguments_for,
     lowered,
@@ -101,10 +101,10 @@ def test_a_corner_of_a_huge_array(other, far_cell, expected):
 
 @given(requests(["mean", "median"], [np.dtype(code) for code in "?bBhHiI"]))
 def test_integers_are_exact_without_float64(request):
-    host = NumpyHost()
-    host.has_float64 = False
+    ops = NumpyOps()
+    ops.has_float64 = False
     array, pad_width, mode, options = request
-    assert_same(lowered("pad", *request, host=host), ndpad.pad(array, pad_width, mode, **options))
+    assert_same(lowered("pad", *request, ops=ops), ndpad.pad(array, pad_width, mode, **options))
 
 
 @given(requests(dtypes=[np.float32, np.float64, np.float16, ml_dtypes.bfloat16]))
@@ -141,11 +141,11 @@ def test_nan_and_infinity(mode):
 def test_operations_and_indices_do_not_grow(rule):
     calls = []
     for width in (421, 42001):  # The same phase of each period, with 7 cells.
-        array, host = np.arange(7.0), CountingHost()
+        array, ops = np.arange(7.0), CountingOps()
         arguments = arguments_for([rule, rule], [width, width], np.random.default_rng(0))
-        lowered("pad_vjp", lowered("pad", array, *arguments, host=host), *arguments, array, host)
-        calls.append(host.calls)
-        assert host.longest_index <= (0 if rule in COPYING else width)
+        lowered("pad_vjp", lowered("pad", array, *arguments, ops=ops), *arguments, array, ops)
+        calls.append(ops.calls)
+        assert ops.longest_index <= (0 if rule in COPYING else width)
     assert calls[0] == calls[1]
 
 

@@ -19,7 +19,6 @@ from ndpad._fronts.front import Front
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._joins.joiner import Arrays
 from ndpad._joins.text import with_room_for_text
-from ndpad._lowering.host import NumpyStyleHost
 
 
 class DaskFront(Front):
@@ -79,4 +78,4 @@ def _rechunked(array: Any, chunk: Sequence[int]) -> Any:
     return array.rechunk(tuple(chunk)) if array.size else array
 
 
-FRONT = DaskFront(da, da.Array, NumpyStyleHost(da))
+FRONT = DaskFront(da, da.Array)

@@ -14,11 +14,12 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.utils import parse_bytes
 
 from ndpad._calls.errors import refusal
+from ndpad._calls.padding import Parsed, Side, parse
 from ndpad._calls.request import INSTEAD_OF_HALO, Request
-from ndpad._calls.types import Array, Call, Parsed, Side
+from ndpad._calls.types import Array
 from ndpad._chunks.blocks import Blocks, Index, Node, Step
 from ndpad._numpy.elementwise import constants, new_like, ramp_of
-from ndpad._numpy.routes import check_elements, is_masked, parse
+from ndpad._numpy.routes import check_elements, is_masked, kind_of
 
 try:
     from dask.task_spec import Alias, Task, TaskRef
@@ -33,27 +34,23 @@ def lazy_pad(request: Request, longest: Sequence[int] = ()) -> Any:
     _check(request)
     array = _joinable(request.array)
     like = array._meta
-    call = Call(request.pad_width, request.mode, request.options, None, request.order, False)
-    parsed = parse(np.broadcast_to(np.zeros((), array.dtype), array.shape), call)
-    check_elements(like, array.shape, parsed, call)
+    parsed = parse(request._replace(array=np.broadcast_to(np.zeros((), array.dtype), array.shape)))
+    check_elements(like, parsed)
 
     task_bytes = parse_bytes(dask.config.get("array.chunk-size"))
-    sides = [_meaning(like, parsed, side, call) for pair in parsed.sides for side in pair]
+    sides = [_meaning(like, parsed, side) for side in parsed.all_sides()]
     axes = (parsed.interior, parsed.channel_axis, parsed.lon_axis)
     name = "pad-" + tokenize(array.name, sides, axes, task_bytes, longest)
     chunks: Any
     if 0 in parsed.shape:
-        tasks = {
-            (key := (name, *[0] * array.ndim)): _task(
-                key, partial(new_like, like, parsed.shape), []
-            )
-        }
+        key = (name, *[0] * array.ndim)
+        tasks = {key: _task(key, partial(new_like, like, parsed.shape), [])}
         chunks = [(size,) for size in parsed.shape]
     else:
         longest = longest or _longest(array, parsed, task_bytes)
         _check_count(array, parsed, longest)
         task_bytes = max(task_bytes, prod(longest) * array.itemsize)
-        blocks = Blocks(like, array.chunks, parsed, call, longest, task_bytes)
+        blocks = Blocks(like, array.chunks, parsed, longest, task_bytes)
         tasks, chunks = _tasks(blocks, array.name, name), blocks.chunks
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[array])
     return da.Array(graph, name, tuple(chunks), meta=like)
@@ -78,7 +75,7 @@ def _check(request: Request) -> None:
     if not isinstance(array, da.core.Array):
         raise refusal(TypeError, "cannot extend Dask's expressions; turn array.query-planning off")
     if not isinstance(array._meta, np.ndarray):
-        kind = f"{type(array._meta).__module__}.{type(array._meta).__qualname__}"
+        kind = kind_of(array._meta)
         raise refusal(TypeError, f"the chunks are of type {kind}, but they must be NumPy arrays")
     if any(map(isnan, array.shape)):
         raise refusal(
@@ -101,19 +98,27 @@ def _with_usable_fill(block: Any) -> Any:
     return np.ma.MaskedArray(block, fill_value=block.dtype.type(0))
 
 
-def _meaning(like: Array, parsed: Parsed, side: Side, call: Call) -> Any:
-    """The side with its value converted, so that the name does not follow how that was written."""
-    if side.mode == "constant" and (side.width > 0 or any(parsed.interior)):
+def _meaning(like: Array, parsed: Parsed, side: Side) -> Any:
+    """What the graph's name depends on. The value is converted, so that 1 and 1.0 agree."""
+    mode = side.rule.mode
+    if mode == "constant" and (side.width > 0 or any(parsed.interior)):
         cells = constants(like, parsed, side)
     else:
-        cells = ramp_of(like.dtype, side, call).end if side.mode == "linear_ramp" else np.empty(0)
+        cells = ramp_of(like.dtype, side, parsed).end if mode == "linear_ramp" else np.empty(0)
     # Dask joins an array's strings with hyphens, which would give two fills one name.
     data = np.asarray(cells).tolist() if cells.dtype.hasobject else np.asarray(cells)
-    return tuple(side._replace(value=(data, np.ma.getmask(cells).tolist())))
+    return (
+        side.width,
+        mode,
+        side.rule.is_odd,
+        side.rule.stat_length,
+        data,
+        np.ma.getmask(cells).tolist(),
+    )
 
 
 def _longest(array: Any, parsed: Parsed, task_bytes: int) -> list[int]:
-    """The input's largest chunk. Axes that are empty share what Dask's usual size leaves."""
+    """The input's largest chunk. Empty axes get the room that is left in ``task_bytes``."""
     given = [max(sizes) for sizes in array.chunks]
     room = task_bytes / max(array.itemsize, 1) / prod(filter(None, given))
     return [size or max(1, int(room ** (1 / given.count(0)))) for size in given]

@@ -10,9 +10,9 @@ from ndpad._calls.padding import describe, read_padding
 from ndpad._calls.request import Request, check_immutable
 from ndpad._calls.symbolic import Size
 from ndpad._fronts.front import Front
-from ndpad._fronts.jax.host import JaxHost
 from ndpad._fronts.jax.internals import Tracer
 from ndpad._fronts.jax.keys import holds_keys, pad_keys
+from ndpad._fronts.jax.ops import JaxOps
 from ndpad._fronts.jax.primitive import run
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._joins.joiner import Arrays
@@ -60,4 +60,4 @@ def _to_bytes(array: Any, value: Any) -> bytes:
     return as_cell(value, dtype).tobytes()
 
 
-FRONT = JaxFront(jax.numpy, jax.Array, JaxHost())
+FRONT = JaxFront(jax.numpy, jax.Array, JaxOps())

@@ -16,7 +16,7 @@ batching = find("jax.interpreters.batching", "bdim_at_front", "fancy_primitive_b
 mlir = find("jax.interpreters.mlir", "lower_fun", "register_lowering")
 HAS_PRIMITIVES = None not in (Primitive, ad, batching, mlir)
 
-# What is right for a tracer is right for any array, and only slower.
+# Without this name, every array is treated as a tracer, which is right but slower.
 Tracer = find("jax.core.Tracer") or jax.Array
 
 

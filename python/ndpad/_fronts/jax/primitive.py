@@ -1,4 +1,4 @@
-"""One JAX primitive for a pad, its tangent and their transposes.
+"""One JAX primitive for a pad, its tangent and their adjoints.
 
 Its operands are an array in which it is linear (but for the fills), and for the modes that select
 by value, the array that was padded.
@@ -18,8 +18,8 @@ from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding, describe
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import are_known, result_shape
-from ndpad._fronts.jax.host import JaxHost, keeping_sharding
 from ndpad._fronts.jax.internals import HAS_PRIMITIVES, Primitive, ad, batching, mlir
+from ndpad._fronts.jax.ops import JaxOps, keeping_sharding
 from ndpad._lowering.lower import lower
 from ndpad._lowering.numbers import carrier
 from ndpad._lowering.tangent import pad_tangent
@@ -27,7 +27,7 @@ from ndpad._versions import warn_slower
 
 Step: TypeAlias = Operation | Literal["pad_tangent"]
 
-_TRANSPOSES: dict[Step, Step] = {
+_ADJOINTS: dict[Step, Step] = {
     "pad": "pad_adjoint",
     "pad_adjoint": "pad",
     "pad_tangent": "pad_vjp",
@@ -88,13 +88,13 @@ def _jvp(operands: Any, tangents: Any, *, operation: Step, padding: Padding) -> 
     return result, bind(operation, tangents[0], padding, *operands[1:])
 
 
-def _transpose(grad: Any, _: Any, *primal: Any, operation: Step, padding: Padding) -> Any:
+def _adjoint(grad: Any, _: Any, *primal: Any, operation: Step, padding: Padding) -> Any:
     if any(map(ad.is_undefined_primal, primal)):
         raise refusal(ValueError, "it is not linear in the array that was padded")
     if type(grad) is ad.Zero:
         return [None] * (1 + len(primal))
     padding = padding if primal else padding.without_fills()
-    return [bind(_TRANSPOSES[operation], grad, padding, *primal)] + [None] * len(primal)
+    return [bind(_ADJOINTS[operation], grad, padding, *primal)] + [None] * len(primal)
 
 
 def _batch(batch: Any, operands: Any, axes: Any, *, operation: Step, padding: Padding) -> Any:
@@ -122,22 +122,21 @@ def _in_jax(
     def compute(array: Any, primal: Any) -> Any:
         if operation == "pad_tangent":
             return pad_tangent(bind, jnp, primal, array, padding)
-        host = JaxHost(has_float64)
+        ops = JaxOps(has_float64)
         if operation == "pad" or are_known(*array.shape, *padding.widths):
-            return lower(host, operation, array, padding, primal)
+            return lower(ops, operation, array, padding, primal)
         if primal is None:
             shape = result_shape(operation, describe(array.dtype), array.shape, padding)
             primal = jnp.zeros(shape, array.dtype)
         if jnp.issubdtype(array.dtype, jnp.inexact):
-            return jax.vjp(lambda each: lower(host, "pad", each, padding, None), primal)[1](array)[
-                0
-            ]
-        # Integers have no derivative, but all their modes have a transpose.
+            _, vjp = jax.vjp(lambda each: lower(ops, "pad", each, padding, None), primal)
+            return vjp(array)[0]
+        # Integers have no derivative, but all their modes have an adjoint.
         name, linear = carrier(array.dtype.name), padding.without_fills()
-        transpose = jax.linear_transpose(
-            lambda each: lower(host, "pad", each, linear, None), primal.astype(name)
+        adjoint = jax.linear_transpose(
+            lambda each: lower(ops, "pad", each, linear, None), primal.astype(name)
         )
-        return transpose(array.astype(name))[0].astype(array.dtype)
+        return adjoint(array.astype(name))[0].astype(array.dtype)
 
     return keeping_sharding(compute, array, primal)
 
@@ -220,7 +219,7 @@ def _lower_on(platform: str | None, context: Any, *operands: Any, **parameters: 
 def _batch_if_able(batch: Any, operands: Any, axes: Any, **parameters: Any) -> Any:
     try:
         return _batch(batch, operands, axes, **parameters)
-    except AttributeError as error:  # So is the batch.
+    except AttributeError as error:  # The batch is one of JAX's internal types too.
         warn_slower("jax", error)
     return jax.vmap(partial(_without_primitive, **parameters), tuple(axes))(*operands), 0
 
@@ -229,7 +228,7 @@ if HAS_PRIMITIVES:
     _primitive.def_impl(_evaluate)
     _primitive.def_abstract_eval(_result_type)
     ad.primitive_jvps[_primitive] = _jvp
-    ad.primitive_transposes[_primitive] = _transpose
+    ad.primitive_transposes[_primitive] = _adjoint
     batching.fancy_primitive_batchers[_primitive] = _batch_if_able
     mlir.register_lowering(_primitive, partial(_lower_on, None))
     mlir.register_lowering(_primitive, partial(_lower_on, "cpu"), "cpu")

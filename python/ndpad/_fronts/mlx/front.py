@@ -9,10 +9,9 @@ from ndpad._calls.padding import Padding, read_padding
 from ndpad._calls.request import Operation, Request, check_immutable
 from ndpad._calls.symbolic import padded_shape, result_shape
 from ndpad._fronts.front import Front
-from ndpad._fronts.mlx.host import MlxHost
 from ndpad._fronts.mlx.memory import check_size, describe, have_values, is_traced, run_kernels
 from ndpad._fronts.mlx.older import HAS_FAULTY_JVP, readable, where
-from ndpad._lowering.host import NumpyStyleHost
+from ndpad._fronts.mlx.ops import MlxOps
 from ndpad._lowering.lower import lower, rounds_to_integers
 from ndpad._lowering.tangent import pad_tangent
 
@@ -39,8 +38,8 @@ def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) 
 
 
 def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
-    host = MlxHost()
-    if not host.has_float64 and rounds_to_integers(host.dtype(array)[0], padding):
+    ops = MlxOps()
+    if not ops.has_float64 and rounds_to_integers(ops.dtype(array)[0], padding):
         with mx.stream(mx.cpu):
             return _in_mlx(operation, array, padding, primal)
     dtype, rules = describe(array.dtype), padding.rules
@@ -49,9 +48,9 @@ def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> 
     only_grows = operation == "pad" and not HAS_FAULTY_JVP and min(padding.widths, default=0) >= 0
     if not only_grows or len(values) != 1 or None in values or rules.gaps or rules.channel_fills:
         # A new handle, because indexing assigns to the handle.
-        return mx.array(lower(host, operation, array, padding, primal))
+        return mx.array(lower(ops, operation, array, padding, primal))
     # MLX fuses no concatenations, so the lowering would copy the input once for each axis.
-    fill = host.constant(array, values.pop() or bytes(array.itemsize))
+    fill = ops.constant(array, values.pop() or bytes(array.itemsize))
     result = mx.broadcast_to(fill, padded_shape(array.shape, padding))
     starts = padding.widths[::2]
     result[tuple(slice(at, at + size) for at, size in zip(starts, array.shape, strict=True))] = (
@@ -90,4 +89,4 @@ def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
     return function
 
 
-FRONT = MlxFront(mx, mx.array, NumpyStyleHost(mx))
+FRONT = MlxFront(mx, mx.array)

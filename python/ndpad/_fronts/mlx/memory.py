@@ -25,7 +25,7 @@ def describe(dtype: Any) -> DType:
 
 
 def is_traced(array: Any) -> bool:
-    """Knowing that it is not saves a round trip to the stream's thread, most of a small pad."""
+    """An untraced array needs no custom function, whose overhead is most of a small pad's time."""
     return not _refusal_shows_tracing() or _refuses_async_eval(array)
 
 
@@ -70,7 +70,7 @@ def check_size(shape: tuple[int, ...]) -> None:
 
 
 class _MlxAccess:
-    """An Access, for arrays that have their values."""
+    """What ``_core.Memory`` calls, for arrays that have been evaluated."""
 
     def describe(self, array: Any) -> Description:
         view = _memory_of(array)

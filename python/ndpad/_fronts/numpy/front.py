@@ -9,12 +9,11 @@ from ndpad import _core
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding, describe, read_padding
 from ndpad._calls.request import Request
-from ndpad._calls.types import Array, Call
+from ndpad._calls.types import Array
 from ndpad._fronts.front import Front
-from ndpad._fronts.numpy.pads import pad_into, pad_into_new
+from ndpad._fronts.numpy.pads import pad_array
 from ndpad._joins.joiner import Arrays, mixed_kinds
 from ndpad._joins.text import with_room_for_text
-from ndpad._lowering.host import NumpyStyleHost
 from ndpad._numpy.halo import fill_by_route
 from ndpad._numpy.routes import (
     as_array,
@@ -32,13 +31,12 @@ class NumpyFront(Front):
     _true = np.ones(1, bool)
 
     def apply(self, request: Request) -> Any:
-        operation, array, _, pad_width, mode, options, out, order = request
+        operation, array, _, pad_width, mode, options, _, _ = request
         if operation == "fill_halo":
             return _fill_halo(array, pad_width, mode, options)
         if operation != "pad":
             return _gradient(request)
-        call = Call(pad_width, mode, options, out, order, False)
-        return (pad_into_new if out is None else pad_into)(as_array(array), call)
+        return pad_array(request._replace(array=as_array(array)))
 
     def items(self, arrays: Arrays) -> _core.Items | None:
         return _core.numpy_items(arrays)
@@ -67,8 +65,8 @@ class NumpyFront(Front):
         return True
 
     def can_write(self, out: Any, items: _core.Items, like: Any) -> bool:
-        is_plain = type(out) in (np.ndarray, np.memmap)
-        return is_plain and out.dtype == like.dtype and bool(out.flags.writeable)
+        is_only_memory = type(out) in (np.ndarray, np.memmap)
+        return is_only_memory and out.dtype == like.dtype and bool(out.flags.writeable)
 
     def trues(self, like: Any, shape: Sequence[int]) -> Any:
         return self._true if shape == (1,) else super().trues(like, shape)
@@ -103,13 +101,14 @@ def _gradient(request: Request) -> Any:
         return _core.gradient(primal, grad, pad_width, mode, options, out, order)
     native = None if primal is None else _native(primal)
     result = _core.gradient(native, _native(grad), pad_width, mode, options, None, order)
-    if out is None:
-        return result.astype(grad.dtype)
-    return pad_into(result.astype(grad.dtype), Call(0, "edge", {}, out, "K", False))
+    result = result.astype(grad.dtype)
+    return (
+        result if out is None else pad_array(Request("pad", result, None, 0, "edge", {}, out, "K"))
+    )
 
 
 def _native(array: Array) -> Array:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
-FRONT = NumpyFront(np, np.ndarray, NumpyStyleHost(np))
+FRONT = NumpyFront(np, np.ndarray)

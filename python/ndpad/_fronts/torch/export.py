@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from ndpad._calls.symbolic import Size, are_known, body_length, body_slice, larger
-from ndpad._fronts.torch.lowered import TorchHost, loses_checks
+from ndpad._fronts.torch.lowered import TorchOps, loses_checks
 
 
 def body_view(tensor: Tensor, cuts: Any) -> Tensor:
@@ -17,7 +17,7 @@ def body_view(tensor: Tensor, cuts: Any) -> Tensor:
     if isinstance(cuts, tuple):  # An index, since no width is a symbol.
         cuts = [(x.start or 0, -(x.stop or 0), (x.step or 1) - 1) for x in cuts[: tensor.ndim]]
     if loses_checks():
-        tensor = TorchHost().checked(tensor, list(_margins(tensor.shape, cuts)))
+        tensor = TorchOps().checked(tensor, list(_margins(tensor.shape, cuts)))
     for axis, (before, after, gap) in enumerate(cuts):
         if not are_known(before, after):
             length = body_length(tensor.shape[axis], before, after)
@@ -31,7 +31,7 @@ def body_view(tensor: Tensor, cuts: Any) -> Tensor:
 def _margins(shape: Sequence[Size], cuts: Sequence[tuple[Size, Size, int]]) -> Iterator[Size]:
     for size, (before, after, gap) in zip(shape, cuts, strict=True):
         length = body_length(size, before, after)
-        extra = larger(TorchHost(), length - 1, 0) % (gap + 1) if gap else 0
+        extra = larger(TorchOps(), length - 1, 0) % (gap + 1) if gap else 0
         yield from (each for each in (before, after, length, -extra) if not are_known(each))
 
 

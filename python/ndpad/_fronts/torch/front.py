@@ -18,7 +18,7 @@ from ndpad._fronts.torch import halo
 from ndpad._fronts.torch.dispatch import MEMORY, dispatch, read_symbol
 from ndpad._fronts.torch.elements import DTYPES, fill_bytes
 from ndpad._fronts.torch.joins import TorchJoins
-from ndpad._fronts.torch.lowered import TorchHost, is_exporting
+from ndpad._fronts.torch.lowered import TorchOps, is_exporting
 
 
 class TorchFront(TorchJoins):
@@ -81,4 +81,4 @@ class TorchFront(TorchJoins):
         return body_view(array, cuts)
 
 
-FRONT = TorchFront(torch, Tensor, TorchHost())
+FRONT = TorchFront(torch, Tensor, TorchOps())

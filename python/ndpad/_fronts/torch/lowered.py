@@ -17,14 +17,14 @@ from ndpad._calls.symbolic import Size, result_shape
 from ndpad._fronts.torch.elements import DTYPES, cell_value, untraced
 from ndpad._fronts.torch.fake import empty_result
 from ndpad._fronts.torch.private import are_transforms_active
-from ndpad._lowering.host import NumpyStyleHost, Reduction
 from ndpad._lowering.lower import lower, rounds_to_integers
+from ndpad._lowering.ops import Ops, Reduction
 
 # Before PyTorch 2.7, only the older of the two exporters says that it is running.
 _ONNX_TELLS = not torch.__version__.startswith("2.6.")
 
 
-class TorchHost(NumpyStyleHost):
+class TorchOps(Ops):
     """Under ``torch.jit.trace``, sizes are tensors."""
 
     def __init__(self, has_float64: bool = True, is_batch: bool = False) -> None:
@@ -214,11 +214,11 @@ def run_lowered(
     if torch.jit.is_tracing():  # Its sizes are tensors, but the core can check the example's.
         untraced(partial(_check_example, operation, tensor, padding, primal))
     if marked := [width for width in padding.widths if hasattr(width, "is_never_a_crop")]:
-        tensor = TorchHost().checked(tensor, marked)
+        tensor = TorchOps().checked(tensor, marked)
     is_moved = tensor.is_mps and operation == "pad" and rounds_to_integers(name, padding)
     source = tensor.cpu() if is_moved else tensor  # MPS has no float64.
     result: Tensor = lower(
-        TorchHost(not source.is_mps, is_batch), operation, source, padding, primal
+        TorchOps(not source.is_mps, is_batch), operation, source, padding, primal
     )
     result = result.to(tensor.device) if is_moved else result
     # Traces have no strides, and subclasses and vmap lay out their own parts.

@@ -5,16 +5,14 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from ndpad._calls.errors import refusal
-from ndpad._calls.padding import DType, describe
 from ndpad._calls.symbolic import Size
 from ndpad._fronts.jax.internals import max_dim, min_dim
-from ndpad._lowering.host import NumpyStyleHost
+from ndpad._lowering.ops import Ops
 
 
-class JaxHost(NumpyStyleHost):
+class JaxOps(Ops):
     def __init__(self, has_float64: bool = True) -> None:
         super().__init__(jnp)
         self.has_float64 = has_float64 and bool(jax.config.jax_enable_x64)
@@ -34,20 +32,8 @@ class JaxHost(NumpyStyleHost):
                 )
         return array
 
-    def dtype(self, array: Any) -> DType:
-        return describe(array.dtype)
-
-    def constant(self, like: Any, data: bytes) -> Any:
-        return jnp.asarray(np.frombuffer(data, like.dtype).reshape(()))
-
-    def constants(self, like: Any, data: bytes) -> Any:
-        return jnp.asarray(np.frombuffer(data, like.dtype))
-
     def slice(self, array: Any, axis: int, start: Size, count: Size) -> Any:
         return jax.lax.slice_in_dim(array, start, start + count, axis=axis)
-
-    def flip(self, array: Any, axis: int) -> Any:
-        return jnp.flip(array, axis)
 
     def complex(self, real: Any, imaginary: Any) -> Any:
         return jax.lax.complex(real, imaginary)
@@ -57,12 +43,10 @@ class JaxHost(NumpyStyleHost):
 
 
 def keeping_sharding(function: Callable[..., Any], array: Any, *others: Any) -> Any:
-    """Give the result the sharding in the type of ``array``, and leave the steps' to XLA."""
+    """Give the result the sharding in the type of ``array``, and let XLA shard the rest."""
     sharding = jax.typeof(array).sharding
-    if sharding.mesh.explicit_axes:
-        axes = sharding.mesh.explicit_axes
+    if axes := sharding.mesh.explicit_axes:
         with jax.sharding.use_abstract_mesh(sharding.mesh):
-            return jax.sharding.auto_axes(function, axes=axes, out_sharding=sharding.spec)(
-                array, *others
-            )
+            sharded = jax.sharding.auto_axes(function, axes=axes, out_sharding=sharding.spec)
+            return sharded(array, *others)
     return function(array, *others)

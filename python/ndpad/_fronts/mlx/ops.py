@@ -8,10 +8,10 @@ import numpy as np
 from ndpad._calls.padding import DType
 from ndpad._fronts.mlx.memory import describe
 from ndpad._fronts.mlx.older import readable, where
-from ndpad._lowering.host import NumpyStyleHost, Reduction
+from ndpad._lowering.ops import Ops, Reduction
 
 
-class MlxHost(NumpyStyleHost):
+class MlxOps(Ops):
     """Each border has a slice in its graph, which makes a shapeless compile refuse it.
 
     Without one, MLX would replay the sizes of the first call on other shapes.
@@ -48,7 +48,7 @@ class MlxHost(NumpyStyleHost):
         return super().cast(mx.stop_gradient(array) if array.dtype == mx.bool_ else array, name)
 
     def complex(self, real: Any, imaginary: Any) -> Any:
-        """A sum has the derivative, and only a view keeps infinities and the signs of zeros."""
+        """Only a view keeps infinities and signed zeros, and only a sum has a derivative."""
         pairs = mx.stop_gradient(mx.stack([real, imaginary], -1))
         total = real + imaginary * 1j
         zeros = mx.where(mx.isfinite(real + imaginary * 0), mx.stop_gradient(total) - total, 0)
