@@ -16,12 +16,12 @@ namespace {
 
 // Returns whether they are given by axis.
 bool read_widths(nb::handle pad_width, Spec& spec, Symbols* symbols) {
-  const bool by_axis =
-      for_each_side("pad_width", pad_width, spec, [&](auto /*axis*/, Side& side, nb::handle value) {
-        nb::object width = nb::borrow(value);
-        side.width =
-            symbols != nullptr && symbols->keep(side, width) ? 1 : read_integer(width, "pad_width");
-      });
+  const auto read_width = [&](auto /*axis*/, Side& side, nb::handle value) {
+    nb::object width = nb::borrow(value);
+    side.width =
+        symbols != nullptr && symbols->keep(side, width) ? 1 : read_integer(width, "pad_width");
+  };
+  const bool by_axis = PerSide("pad_width", pad_width, spec, read_width).read();
   // Widths for every axis reach no side of a 0-d array, but must still be integers.
   if (spec.axes.empty() && PyObject_Length(pad_width.ptr()) != 0) {
     PyErr_Clear();
@@ -54,10 +54,10 @@ void read_modes(nb::handle mode, Spec& spec) {
   }
   std::bitset<max_rank> named;
   for (AxisSpec& axis : spec.axes) axis.before.mode = axis.after.mode = Mode::empty;
-  for_each_side("mode", mode, spec, [&](std::size_t axis, Side& side, nb::handle value) {
+  PerSide("mode", mode, spec, [&](std::size_t axis, Side& side, nb::handle value) {
     side.mode = parse_mode(read_name(value, "mode"), widths_of(spec.axes[axis]));
     named[axis] = true;
-  });
+  }).read();
   for (std::size_t axis = 0; axis < spec.axes.size(); ++axis) {
     if (!named[axis] &&
         any_side(spec.axes[axis], [](const Side& side) { return side.width > 0; })) {
@@ -211,12 +211,11 @@ Spec read_spec(std::size_t rank, const Arguments& given, const ValueReader& read
       fail(Fault::value, option.name, " does not apply to mode ", shown(mode));
     }
     if (option.read == read_reflect_type) check_name_or_dict(argument, "reflect_type");
-    for_each_side(option.name.data(), argument, spec,
-                  [&](auto /*axis*/, Side& side, nb::handle value) {
-                    if (!option.applies_to(side.mode)) return;
-                    if (option.read != nullptr) return option.read(side, value);
-                    read_value(side, value);
-                  });
+    PerSide(option.name.data(), argument, spec, [&](auto /*axis*/, Side& side, nb::handle value) {
+      if (!option.applies_to(side.mode)) return;
+      if (option.read != nullptr) return option.read(side, value);
+      read_value(side, value);
+    }).read();
   }
   return spec;
 }

@@ -12,7 +12,7 @@
 
 namespace ndpad::python {
 
-// Those of pad that are not arrays, as they were written.
+// The arguments of pad that are not arrays, as they were written.
 struct Arguments {
   nb::handle pad_width;
   nb::handle mode;
@@ -54,7 +54,7 @@ class Symbols {
     return true;
   }
 
-  // The channels' axis loses the widths that were given for all axes.
+  // False too for a width that was given for all axes and then dropped from the channels.
   [[nodiscard]] bool has(const Side& side) const {
     return side.width != 0 && kept_.contains(&side);
   }

@@ -77,7 +77,8 @@ inline void read_lon_axis(nb::handle lon_axis, nb::handle pad_width, nb::handle 
   AxisSpec& lon = spec.axes[*spec.lon_axis];
   const AxisSpec given = lon;
   lon.before.mode = lon.after.mode = Mode::wrap;
-  // Unless only they have widths, which is a mix-up of the axes. Latitudes may need a width of 0.
+  // If only the longitudes were given widths, the caller has mixed up the axes. They then keep the
+  // pole mode, so that the core refuses the call.
   const bool names_one = PyDict_Check(pad_width.ptr()) && PyDict_Size(pad_width.ptr()) == 1;
   if ((names_one || spec.axes.size() == 1) && !any_side(spec, crosses_pole)) lon = given;
 }

@@ -1,7 +1,6 @@
 // The parts of ndpad.stack and ndpad.concatenate that take time for each item.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
-#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"

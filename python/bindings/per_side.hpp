@@ -59,12 +59,12 @@ inline bool is_sequence(PyObject* object) {
 }
 
 // Takes a value, a (before, after) pair, a row of one or two values for each axis, or a dict from
-// axes to rows, with NumPy's broadcasting. Calls visit(axis, is_after, value).
+// axes to rows, with NumPy's broadcasting. Calls visit(axis, side, value).
 template <class Visitor>
 class PerSide {
  public:
-  PerSide(const char* name, nb::handle argument, std::size_t rank, Visitor visit)
-      : name_(name), argument_(argument), rank_(rank), visit_(visit) {}
+  PerSide(const char* name, nb::handle argument, Spec& spec, Visitor visit)
+      : name_(name), argument_(argument), spec_(spec), rank_(spec.axes.size()), visit_(visit) {}
 
   // Returns whether the axes were told apart, and not all given one row.
   bool read() const {  // NOLINT(modernize-use-nodiscard): few callers care.
@@ -127,7 +127,9 @@ class PerSide {
       const nb::object value =
           count == not_a_sequence ? nb::borrow(row) : item(row, is_after ? count - 1 : 0);
       if (length(value, depth + 1) != not_a_sequence) refuse();
-      for (std::size_t axis = first; axis < last; ++axis) visit_(axis, is_after, value);
+      for (std::size_t axis = first; axis < last; ++axis) {
+        visit_(axis, is_after ? spec_.axes[axis].after : spec_.axes[axis].before, value);
+      }
     }
   }
 
@@ -138,18 +140,9 @@ class PerSide {
 
   const char* name_;
   nb::handle argument_;
+  Spec& spec_;
   std::size_t rank_;
   Visitor visit_;
 };
-
-// Calls visit(axis, side, value). Returns as PerSide::read() does.
-template <class Visitor>
-bool for_each_side(const char* name, nb::handle argument, Spec& spec, Visitor visit) {
-  return PerSide(name, argument, spec.axes.size(),
-                 [&](std::size_t axis, bool is_after, nb::handle value) {
-                   visit(axis, is_after ? spec.axes[axis].after : spec.axes[axis].before, value);
-                 })
-      .read();
-}
 
 }  // namespace ndpad::python

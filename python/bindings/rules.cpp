@@ -7,6 +7,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "arrays.hpp"
 #include "fills.hpp"
 #include "module.hpp"
 #include "per_side.hpp"
@@ -26,25 +27,14 @@ nb::bytes to_bytes(std::span<const std::byte> bytes) {
   return nb::bytes(bytes.data(), bytes.size());
 }
 
-// Ramps promote as NumPy's do, and bfloat16 as float16 does.
+// The NumPy dtype by whose rules fills are read and ramps are promoted. bfloat16 follows float16.
 nb::object numpy_twin(DType dtype) {
-  const auto by_size = [&](std::array<int, 5> types) {
-    return owned(PyArray_DescrFromType(types.at(std::countr_zero<std::uint64_t>(dtype.size))));
-  };
-  switch (dtype.kind) {
-    case Kind::boolean:
-      return owned(PyArray_DescrFromType(NPY_BOOL));
-    case Kind::signed_integer:
-      return by_size({NPY_INT8, NPY_INT16, NPY_INT32, NPY_INT64});
-    case Kind::unsigned_integer:
-      return by_size({NPY_UINT8, NPY_UINT16, NPY_UINT32, NPY_UINT64});
-    case Kind::floating:
-    case Kind::bfloat:
-      return by_size({0, NPY_HALF, NPY_FLOAT, NPY_DOUBLE, NPY_LONGDOUBLE});
-    case Kind::complex:
-      return owned(PyArray_DescrFromType(dtype.size == 8 ? NPY_CFLOAT : NPY_CDOUBLE));
-    case Kind::opaque:
-      break;
+  if (dtype.kind == Kind::bfloat) dtype.kind = Kind::floating;
+  for (const int type :
+       {NPY_FLOAT, NPY_DOUBLE, NPY_HALF, NPY_INT64, NPY_UINT8, NPY_INT32, NPY_BOOL, NPY_INT8,
+        NPY_INT16, NPY_UINT16, NPY_UINT32, NPY_UINT64, NPY_CFLOAT, NPY_CDOUBLE, NPY_LONGDOUBLE}) {
+    nb::object twin = owned(PyArray_DescrFromType(type));
+    if (read_dtype(reinterpret_cast<PyArray_Descr*>(twin.ptr())) == dtype) return twin;
   }
   return owned(PyArray_DescrFromType(NPY_DOUBLE));
 }

@@ -258,7 +258,7 @@ nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle in
     const nb::dict options;
     if (!interior.is_none()) options["interior"] = interior;
     if (!channel_axis.is_none()) {
-      // A fill with no values keeps widths for all axes off the channels.
+      // With a fill, even an empty one, widths that are for all axes leave out the channels.
       options["channel_axis"] = channel_axis;
       options["fill"] = nb::tuple();
     }
@@ -282,7 +282,7 @@ nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle in
         cuts.append(nb::make_tuple(symbols.width(before), symbols.width(after), gap));
       }
       if (shape[axis] >= 0 && !symbols.has(before) && !symbols.has(after)) continue;
-      // An axis stands in that is valid unless a width is negative.
+      // The size or a width is unknown, so check an axis that fails only for a negative width.
       shape[axis] = 1;
       for (Side* side : {&before, &after}) side->width = std::min<std::int64_t>(side->width, 0);
     }

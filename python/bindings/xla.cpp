@@ -74,8 +74,7 @@ struct Call {
   std::span<const std::int64_t> widths;
 };
 
-// XLA flushes subnormal numbers to zero, and threads that the pool starts would inherit that for
-// good.
+// XLA flushes subnormal numbers to zero, and the pool's new threads would keep that setting.
 class DefaultArithmetic {
  public:
   DefaultArithmetic() {

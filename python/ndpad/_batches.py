@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from ndpad._calls.errors import REFUSALS, refusal, rename
+from ndpad._calls.errors import in_name_of, refusal
 from ndpad._calls.request import Request
 from ndpad._calls.types import Mode, Order, PadWidth
 from ndpad._fronts.lookup import front_for
@@ -70,11 +70,7 @@ def stack(
     if front.is_recording(arrays):
         keywords = {name: how[i] for i, name in enumerate(Stacking._fields) if name != "options"}
         return front.record(stack, arrays, out=out, **keywords, **options)
-    try:
-        return front.stack(arrays, out, how)
-    except REFUSALS as error:
-        rename(error, "stack")
-        raise
+    return in_name_of("stack", front.stack, arrays, out, how)
 
 
 def concatenate(
@@ -103,18 +99,14 @@ def concatenate(
     if front.is_recording(arrays):
         keywords = {"axis": axis, "pad_width": pad_width, "mode": mode, "out": out, "order": order}
         return front.record(concatenate, arrays, **keywords, **options)
-    try:
-        request = Request("pad", None, None, pad_width, mode, options, out, order)
-        return front.concatenate(arrays, axis, request)
-    except REFUSALS as error:
-        rename(error, "concatenate")
-        raise
+    request = Request("pad", None, None, pad_width, mode, options, out, order)
+    return in_name_of("concatenate", front.concatenate, arrays, axis, request)
 
 
 def _as_tuple(operation: str, arrays: Any) -> tuple[Any, ...]:
     if not isinstance(arrays, (list, tuple)) and (
         isinstance(arrays, (str, bytes, Mapping, Set))
-        or hasattr(arrays, "columns")  # A table would give their names.
+        or hasattr(arrays, "columns")  # Iterating over a table would give the columns' names.
         or getattr(arrays, "ndim", 1) == 0
         or not (hasattr(arrays, "__iter__") or hasattr(arrays, "__len__"))
     ):

@@ -15,7 +15,7 @@ def cached_bytes() -> int:
 
 def trim() -> None:
     if storages and cached_bytes() > _core.cache_limit():
-        _core.empty_cache()  # Or NumPy's results of long ago would keep PyTorch's out.
+        _core.empty_cache()  # Otherwise old NumPy results would leave no room for storages.
     while storages and cached_bytes() > _core.cache_limit():
         try:
             storages.popleft()

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ndpad import _core
-from ndpad._calls.errors import REFUSALS, rename
+from ndpad._calls.errors import in_name_of
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
 from ndpad._fronts.lookup import front_for
@@ -85,8 +85,4 @@ def _route(public: Any, request: Request) -> Any:
         return front.record(
             public, *arrays, pad_width=pad_width, mode=mode, out=out, order=order, **options
         )
-    try:
-        return front.apply(request)
-    except REFUSALS as error:
-        rename(error, operation)
-        raise
+    return in_name_of(operation, front.apply, request)

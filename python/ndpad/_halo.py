@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ndpad import _core
-from ndpad._calls.errors import REFUSALS, rename
+from ndpad._calls.errors import in_name_of
 from ndpad._calls.request import Request
 from ndpad._calls.types import Mode, PadWidth
 from ndpad._fronts.lookup import front_for
@@ -50,10 +50,7 @@ def fill_halo(
     front = front_for(array)
     if front.is_recording((array,)):
         front.record(fill_halo, array, pad_width=pad_width, mode=mode, **options)
-        return array
-    try:
-        front.apply(Request("fill_halo", array, None, pad_width, mode, options, array, "K"))
-    except REFUSALS as error:
-        rename(error, "fill_halo")
-        raise
+    else:
+        request = Request("fill_halo", array, None, pad_width, mode, options, array, "K")
+        in_name_of("fill_halo", front.apply, request)
     return array

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ndpad import _core
-from ndpad._calls.errors import REFUSALS, rename
+from ndpad._calls.errors import REFUSALS, in_name_of, rename
 from ndpad._calls.goals import Goal, Widths, solve_symbols
 from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
 from ndpad._fronts.lookup import compiling_front, front_for, front_for_size, read_symbol
@@ -62,16 +62,12 @@ def widths_for(
     ((0, 0), (0, 2), (0, 19))
     """
     goal = (target, multiple, same, stride, dilation, axis, align, crop)
-    if front := compiling_front():
-        return solve_symbols(front.sizes, front.trace_goal(shape, goal))
+    if compiler := compiling_front():
+        return solve_symbols(compiler.sizes, compiler.trace_goal(shape, goal))
     if type(shape) is not tuple and (front := front_for(shape)).is_recording((shape,)):
         keywords = dict(zip(("target", *_GOAL[1:]), goal, strict=True))
         return front.record(widths_for, shape, **keywords)  # type: ignore[no-any-return]
-    try:
-        return _solve(shape, goal)
-    except REFUSALS as error:
-        rename(error, "widths_for")
-        raise
+    return in_name_of("widths_for", _solve, shape, goal)
 
 
 def _solve(shape: Any, arguments: tuple[Any, ...]) -> Widths:
@@ -167,16 +163,12 @@ def unpad(
     array([1, 2, 3])
     """
     if type(array) is np.ndarray:
-        return array[_core.read_cuts(array.shape, pad_width, interior, channel_axis, None)]  # type: ignore[index]
+        return array[_core.read_cuts(array.shape, pad_width, interior, channel_axis, None)]
     front = front_for(array)
     if front.is_recording((array,)):
         return front.record(
             unpad, array, pad_width=pad_width, interior=interior, channel_axis=channel_axis
         )
-    try:
-        array = array if hasattr(array, "shape") else as_array(array)
-    except REFUSALS as error:
-        rename(error, "unpad")
-        raise
+    array = array if hasattr(array, "shape") else in_name_of("unpad", as_array, array)
     cuts = _core.read_cuts(array.shape, pad_width, interior, channel_axis, front.read_symbol)
     return front.body(array, cuts)

@@ -5,7 +5,7 @@ import re
 import warnings
 from typing import Any
 
-# By the name of the extra in pyproject.toml that asks for the same release.
+# The oldest supported releases. The extras of these names in pyproject.toml ask for the same.
 _FLOORS = {"dask": (2025, 1), "jax": (0, 8), "mlx": (0, 29), "torch": (2, 6)}
 
 _warned: set[str] = set()

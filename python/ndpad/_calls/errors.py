@@ -1,13 +1,15 @@
 """Errors whose message reads "operation: problem", and that keep both parts, as the core's do."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-# The rules that all functions share speak in the name of this one.
+# The checks that all functions share name this one, and the others then put in their own name.
 SHARED = "pad"
 
 REFUSALS = (TypeError, ValueError, MemoryError, RuntimeError)
 
 _Error = TypeVar("_Error", bound=Exception)
+_Result = TypeVar("_Result")
 
 
 def refusal(kind: type[_Error], problem: str, operation: str = SHARED) -> _Error:
@@ -22,3 +24,12 @@ def rename(error: Exception, operation: str, where: str = "") -> None:
     if parts.get("operation") == SHARED:
         parts.update(operation=operation, problem=where + parts["problem"])
         error.args = (f"{operation}: {parts['problem']}",)
+
+
+def in_name_of(operation: str, function: Callable[..., _Result], *arguments: Any) -> _Result:
+    """Call the function, and ``rename`` its errors."""
+    try:
+        return function(*arguments)
+    except REFUSALS as error:
+        rename(error, operation)
+        raise

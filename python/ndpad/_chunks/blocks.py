@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from ndpad._numpy.elementwise import constants, ramp_of, window_length
 from ndpad._numpy.routes import is_masked, with_settings_of
 
 Index: TypeAlias = tuple[int, ...]
-_FAN_IN = 8
+_Made = TypeVar("_Made")
+_FAN_IN = 8  # The most inputs of a step that adds up or combines others.
 _MOST_HIDDEN_CHUNKS = 256  # For a cropped border that is read only to round a ramp.
 
 
@@ -78,24 +79,22 @@ class Blocks:
         for axis in range(axes - 1, -1, -1):
             same = self._same[axis][place[axis]]
             if same is None:
-                block: Node = self._once(self._new_block, axis, tuple(place), across)
-                return block
+                return self._once(self._new_block, axis, tuple(place), across)
             place[axis] = same
         return self._input(tuple(place), across)
 
     def _input(self, index: Index, across: bool) -> Node:
         return self._across_the_globe(index) if across else index
 
-    def _once(self, make: Callable[..., Any], *arguments: Any) -> Any:
+    def _once(self, make: Callable[..., _Made], *arguments: Any) -> _Made:
         key = (make.__name__, arguments)
         if key not in self._known:
             self._known[key] = make(*arguments)
-        return self._known[key]
+        return cast(_Made, self._known[key])
 
     def _step(self, function: Callable[..., Any], inputs: Sequence[Node], *arguments: Any) -> Step:
         """Equal steps are one object, so that work on equal blocks is shared."""
-        step: Step = self._once(Step, function, tuple(inputs), arguments)
-        return step
+        return self._once(Step, function, tuple(inputs), arguments)
 
     def _shape(self, axes: int, index: Index) -> Shape:
         chunks = (*self.chunks[:axes], *self._sizes[axes:])
@@ -154,8 +153,7 @@ class Blocks:
         chunk = None if channels is None else index[channels]
         if channels is not None and channels < axis:
             chunk = self._same[channels][index[channels]]
-        cells: Value = self._once(self._convert_constants, axis, is_after, chunk)
-        return cells
+        return self._once(self._convert_constants, axis, is_after, chunk)
 
     def _convert_constants(self, axis: int, is_after: bool, chunk: int | None) -> Value:
         like, parsed = self._like.held, self._parsed
@@ -191,8 +189,8 @@ class Blocks:
         }
 
     def _flag(self, axis: int, is_after: bool, chunk: int, cell: int) -> Step:
-        flag: Step = self._once(self._is_flat, axis, is_after, chunk, cell)
-        return flag
+        """The step that says whether any line of this ramp is flat."""
+        return self._once(self._is_flat, axis, is_after, chunk, cell)
 
     def _is_flat(self, axis: int, is_after: bool, chunk: int, cell: int) -> Step:
         edge = _Edge(self, axis, cell, self._ramp_lines[axis, is_after] or [])
@@ -221,8 +219,7 @@ class Blocks:
         begin = size - max(length, 1) if is_after else 0
         pads = _wrapped(self._sizes[axis], begin, max(length, 1))
         reads = tuple(read for pad in pads for read in pad.reads)
-        window: Value = self._once(Value, (side.rule.mode, length, reads))
-        return window
+        return self._once(Value, (side.rule.mode, length, reads))
 
     def _statistic(self, axis: int, index: Index, across: bool, window: Value) -> Step:
         mode, length, reads = window.held
@@ -274,7 +271,7 @@ class Blocks:
 
 
 class _Edge(Blocks):
-    """The blocks of another pad at one cell of an axis, with these widths in place of its own."""
+    """The edge cells from which a ramp of ``whole`` starts, padded by ``widths`` on other axes."""
 
     def __init__(self, whole: Blocks, axis: int, cell: int, widths: list[list[int]]) -> None:
         self._whole, self._axis, self._cell = whole, axis, cell

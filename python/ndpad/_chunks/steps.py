@@ -1,4 +1,4 @@
-"""The steps of a pad by blocks. Each takes its blocks as a sequence, which may be lazy."""
+"""The steps of a pad by blocks. Each gets a sequence of blocks, which may compute on demand."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ Reads: TypeAlias = tuple[Read, ...]
 Box: TypeAlias = tuple[tuple[int, int], ...]
 Shape: TypeAlias = tuple[int, ...]
 
-# The lines that a median copies at a time. Longer ones are read twice instead.
+# A median copies this much at a time. A longer line is not copied, but read twice.
 MEDIAN_BYTES = 4 << 20
 
 
@@ -94,15 +94,14 @@ def spread(
     gap: int,
 ) -> Array:
     """Put ``gap`` cells between neighbours."""
-    result: Any = _broadcast(cells.held, shape).copy()
+    result = _broadcast(cells.held, shape).copy()
     for end, pad in zip(accumulate(each.cells for each in pads), pads, strict=True):
         for part in _parts(blocks, axis, pad.reads):
             if is_masked(part):
                 result = np.ma.MaskedArray(result, False, hard_mask=False)
             lines = np.moveaxis(result, axis, 0)[end - pad.cells + pad.widths[0] : end]
             lines[:: gap + 1] = np.moveaxis(part, axis, 0)
-    spread: Array = result
-    return spread
+    return result
 
 
 def repeat(blocks: Sequence[Array], axis: int, cell: int, count: int) -> Array:
@@ -200,7 +199,7 @@ def _middle_cells(read: Any, dtype: np.dtype[Any]) -> Array:
     if count == 0:
         return np.ma.masked_all(1, dtype)
     cells: Array = found.astype(dtype)
-    return cells[:1] if np.isnan(cells[0]) else cells[1 + count % 2 :]  # NaT is the smallest.
+    return cells[:1] if np.isnan(cells[0]) else cells[1 + count % 2 :]  # NaT sorts first.
 
 
 def _parts(blocks: Sequence[Array], axis: int, reads: Reads) -> Iterator[Array]:

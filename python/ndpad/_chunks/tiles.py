@@ -17,7 +17,7 @@ TILE_CELLS = 1 << 18  # Fewer for elements of more than 8 bytes.
 _SUMMARY_BYTES = 16 << 20
 
 
-def pad_in_tiles(array: Array, parsed: Parsed, out: Any) -> Array:
+def pad_in_tiles(array: Array, parsed: Parsed, out: Array) -> Array:
     check_elements(array, parsed)
     slowest_first = sorted(range(out.ndim), key=lambda axis: -abs(out.strides[axis]))
     cells = TILE_CELLS * 8 // max(array.itemsize, 8)
@@ -36,9 +36,8 @@ def pad_in_tiles(array: Array, parsed: Parsed, out: Any) -> Array:
         box = _box(targets, index)
         data[box] = np.asarray(block)
         if is_masked(block):
-            out.mask[box] = np.ma.getmask(block)
-    result: Array = out
-    return result
+            np.ma.getmaskarray(out)[box] = np.ma.getmask(block)
+    return out
 
 
 def _slices(chunks: Sequence[Sequence[int]]) -> list[list[slice]]:

@@ -23,7 +23,7 @@ class Front(Joiner):
         raise NotImplementedError
 
     def body(self, array: Any, cuts: Any) -> Any:
-        """``cuts`` is an index, or with symbols a list of each axis's widths and interior cells."""
+        """``cuts`` is an index. If a width is a symbol, it lists (before, after, gap) by axis."""
         if isinstance(cuts, list):
             cuts = tuple(
                 body_slice(size, *cut) for size, cut in zip(array.shape, cuts, strict=True)

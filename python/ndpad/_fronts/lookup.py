@@ -28,7 +28,7 @@ def front_for(array: object) -> Front:
     elif _is_a(array, "dask.array", "Array"):
         import ndpad._fronts.dask.front as front  # type: ignore[no-redef]
     elif hasattr(array, "__torch_function__") and sys.modules.get("torch"):
-        import ndpad._fronts.torch.front as front  # type: ignore[no-redef]
+        import ndpad._fronts.torch.front as front
     else:
         return NUMPY
     return front.FRONT

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
 from ndpad._calls.errors import refusal
-from ndpad._calls.padding import Padding
+from ndpad._calls.padding import Padding, describe, read_padding
 from ndpad._calls.request import Request
 from ndpad._calls.symbolic import Size, Sizes, are_known, smaller
 from ndpad._joins.stacking import Stacking, read_axis, stacked_widths
@@ -68,7 +68,7 @@ class Joiner:
         return None
 
     def padding(self, request: Request) -> Padding:
-        raise NotImplementedError
+        return read_padding(request, describe(request.array.dtype))
 
     def takes(self, join: _core.Join, items: _core.Items, like: Any, padding: Padding) -> bool:
         """Whether the core may do this join. A second pass needs scratch memory, which on a GPU

@@ -27,9 +27,8 @@ def pad_tangent(run: Run, functions: Any, primal: Any, tangent: Any, padding: Pa
             if rules[side].selects_by_value and widths[side] > 0:
                 shares = _shares(run, functions, primal, axis, side, rules[side])
                 # An infinite tangent of a cell that was not selected must not become NaN.
-                value = functions.where(shares != 0, shares * tangent, 0).sum(
-                    axis=axis, keepdims=True
-                )
+                selected = functions.where(shares != 0, shares * tangent, 0)
+                value = selected.sum(axis=axis, keepdims=True)
                 beyond = tangent.shape[axis] + widths[1 - side]
                 border = _pad_side(run, value, axis, side, widths[side] - 1, EDGE)
                 result = result + _pad_side(run, border, axis, 1 - side, beyond, ZEROS)

@@ -47,15 +47,13 @@ def _in_mlx(operation: Operation, array: Any, padding: Padding, primal: Any) -> 
     values = {None if rule.reads_input else rule.value for rule in padding.shown_rules()}
     only_grows = operation == "pad" and not HAS_FAULTY_JVP and min(padding.widths, default=0) >= 0
     if not only_grows or len(values) != 1 or None in values or rules.gaps or rules.channel_fills:
-        # A new handle, because indexing assigns to the handle.
+        # The lowering may return its input, which an assignment to the result would change.
         return mx.array(lower(ops, operation, array, padding, primal))
     # MLX fuses no concatenations, so the lowering would copy the input once for each axis.
     fill = ops.constant(array, values.pop() or bytes(array.itemsize))
     result = mx.broadcast_to(fill, padded_shape(array.shape, padding))
-    starts = padding.widths[::2]
-    result[tuple(slice(at, at + size) for at, size in zip(starts, array.shape, strict=True))] = (
-        array
-    )
+    body = (slice(at, at + size) for at, size in zip(padding.widths[::2], array.shape, strict=True))
+    result[tuple(body)] = array
     return result
 
 
@@ -73,7 +71,7 @@ def _differentiable(operation: Operation, padding: Padding, primal: Any) -> Any:
 
     def vjp(array: Any, grad: Any, _: Any) -> Any:
         with mx.stream(stream):
-            # MLX asks also for a mask or a count that was derived from what it differentiates.
+            # MLX also asks for the gradient of a mask or a count that depends on its input.
             if not mx.issubdtype(array.dtype, mx.inexact):
                 return mx.zeros_like(array)
             if operation == "pad_vjp":

@@ -13,7 +13,7 @@ _MISREADS_VIEWS = is_older(mx.__version__, 0, 31, 1)
 
 
 def readable(array: Any) -> Any:
-    """A concatenation copies it rightly. ``mx.contiguous`` would too, but could not be exported."""
+    """Copy a view that may be misread. ``mx.contiguous`` would do, but cannot be exported."""
     if not _MISREADS_VIEWS or array is None or array.ndim == 0:
         return array
     return mx.concatenate([array, mx.zeros((0, *array.shape[1:]), array.dtype)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls.errors import refusal
-from ndpad._calls.padding import Padding, describe, read_padding
+from ndpad._calls.padding import Padding
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array
 from ndpad._fronts.front import Front
@@ -36,7 +36,7 @@ class NumpyFront(Front):
             return _fill_halo(array, pad_width, mode, options)
         if operation != "pad":
             return _gradient(request)
-        return pad_array(request._replace(array=as_array(array)))
+        return pad_array(Request(operation, as_array(array), *request[2:]))
 
     def items(self, arrays: Arrays) -> _core.Items | None:
         return _core.numpy_items(arrays)
@@ -46,7 +46,7 @@ class NumpyFront(Front):
             if type(each) is not list and is_foreign(each) and not is_foreign(arrays[0]):
                 raise mixed_kinds(index, each, arrays[0])
         converted = [as_array(each) for each in arrays]
-        # Lists get the dtype that holds them all, and an empty one has no say in that or the rank.
+        # Lists get a dtype that holds them all. An empty list takes the others' dtype and rank.
         are_lists = [not hasattr(each, "dtype") for each in arrays]
         are_blank = [x and each.shape == (0,) for x, each in zip(are_lists, converted, strict=True)]
         telling = [each for x, each in zip(are_blank, converted, strict=True) if not x] or converted
@@ -57,9 +57,6 @@ class NumpyFront(Front):
             if dtype is not None:
                 converted[index] = converted[index].astype(dtype, copy=False)
         return with_room_for_text(tuple(converted), options, out)
-
-    def padding(self, request: Request) -> Padding:
-        return read_padding(request, describe(request.array.dtype))
 
     def takes(self, join: _core.Join, items: _core.Items, like: Any, padding: Padding) -> bool:
         return True
