@@ -13,6 +13,7 @@ from ndpad._calls.access import Description
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
+from ndpad._calls.symbolic import padded_shape
 from ndpad._calls.types import Array
 from ndpad._versions import find
 
@@ -89,7 +90,11 @@ _MEMORY = _core.Memory(_MlxAccess())
 
 def run_kernels(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
     widths, rules = padding
-    return _MEMORY.run(operation, array, widths, rules.initialized(), "C", primal, None)
+    try:
+        return _MEMORY.run(operation, array, widths, rules.initialized(), "C", primal, None)
+    except MemoryError:  # If MLX could not hold the result on any machine, say that instead.
+        check_size(padded_shape(array.shape, padding) if operation == "pad" else ())
+        raise
 
 
 def _memory_of(array: Any) -> Array:
