@@ -12,7 +12,7 @@
 
 namespace ndpad::python {
 
-// Those of pad that are not arrays, as they were written.
+// The arguments of pad that are not arrays, as they were written.
 struct Arguments {
   nb::handle pad_width;
   nb::handle mode;
@@ -33,7 +33,7 @@ nb::handle keep_order();
 using ValueReader = std::function<void(Side& side, nb::handle value)>;
 
 // Whether a size is one that a compiler is tracing. `read_symbol` is None, or the function of that
-// name in ndpad/_calls/front.py, whose answer replaces the size.
+// name in ndpad/_fronts/lookup.py, whose answer replaces the size.
 inline bool becomes_symbol(nb::object& size, nb::handle read_symbol) {
   if (read_symbol.is_none() || PyLong_CheckExact(size.ptr())) return false;
   nb::object answer = read_symbol(size);
@@ -54,7 +54,7 @@ class Symbols {
     return true;
   }
 
-  // The channels' axis loses the widths that were given for all axes.
+  // False too for a width that was given for all axes and then dropped from the channels.
   [[nodiscard]] bool has(const Side& side) const {
     return side.width != 0 && kept_.contains(&side);
   }

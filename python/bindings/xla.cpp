@@ -32,7 +32,7 @@ Layout layout_of(const xla::Buffer& buffer) {
   return Layout::contiguous(dtype_for(buffer.type), Dims(std::span(buffer.sizes, buffer.rank)));
 }
 
-// The attributes are operation, rules and widths, as python/ndpad/jax/_primitive.py writes them.
+// The attributes are operation, rules and widths, as ndpad/_fronts/jax/primitive.py writes them.
 struct Call {
   explicit Call(const xla::CallFrame& frame)
       : input(*frame.arguments.items[0]),
@@ -74,8 +74,7 @@ struct Call {
   std::span<const std::int64_t> widths;
 };
 
-// XLA flushes subnormal numbers to zero, and threads that the pool starts would inherit that for
-// good.
+// XLA flushes subnormal numbers to zero, and the pool's new threads would keep that setting.
 class DefaultArithmetic {
  public:
   DefaultArithmetic() {

@@ -13,6 +13,7 @@ from ndpad._calls.access import Description
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
+from ndpad._calls.symbolic import padded_shape
 from ndpad._calls.types import Array
 from ndpad._versions import find
 
@@ -25,7 +26,7 @@ def describe(dtype: Any) -> DType:
 
 
 def is_traced(array: Any) -> bool:
-    """Knowing that it is not saves a round trip to the stream's thread, most of a small pad."""
+    """An untraced array needs no custom function, whose overhead is most of a small pad's time."""
     return not _refusal_shows_tracing() or _refuses_async_eval(array)
 
 
@@ -70,7 +71,7 @@ def check_size(shape: tuple[int, ...]) -> None:
 
 
 class _MlxAccess:
-    """An Access, for arrays that have their values."""
+    """What ``_core.Memory`` calls, for arrays that have been evaluated."""
 
     def describe(self, array: Any) -> Description:
         view = _memory_of(array)
@@ -89,7 +90,11 @@ _MEMORY = _core.Memory(_MlxAccess())
 
 def run_kernels(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
     widths, rules = padding
-    return _MEMORY.run(operation, array, widths, rules.initialized(), "C", primal, None)
+    try:
+        return _MEMORY.run(operation, array, widths, rules.initialized(), "C", primal, None)
+    except MemoryError:  # If MLX could not hold the result on any machine, say that instead.
+        check_size(padded_shape(array.shape, padding) if operation == "pad" else ())
+        raise
 
 
 def _memory_of(array: Any) -> Array:
