@@ -196,11 +196,20 @@ def lap_length(sizes: Sizes, mode: str, size: Size) -> Size:
     return larger(sizes, size - 1, 1) if mode == "reflect" else larger(sizes, size, 1)
 
 
+def _as_divisor(length: Size, positions: Any) -> Any:
+    """An exporter assumes that a size is not 0, and older ONNX runtimes crash dividing by it."""
+    if are_known(length):
+        return length
+    lengths = positions * 0 + length
+    return lengths + (lengths == 0)
+
+
 def source_indices(sizes: Sizes, mode: str, size: Size, positions: Any) -> Any:
     """Return the input cell for each of an array of positions, in a mirror or in ``wrap``."""
 
     # One ONNX exporter has no remainder by a symbol, and the other divides towards zero.
     def within(period: Size) -> Any:
+        period = _as_divisor(period, positions)
         rest = positions - positions // period * period + period
         return rest - rest // period * period
 
@@ -213,5 +222,5 @@ def source_indices(sizes: Sizes, mode: str, size: Size, positions: Any) -> Any:
 
 def lap_numbers(sizes: Sizes, mode: str, size: Size, positions: Any, is_after: bool) -> Any:
     """Return -1 for the mirror image before the input, 1 for the one after it, and so on."""
-    length = lap_length(sizes, mode, size)
+    length = _as_divisor(lap_length(sizes, mode, size), positions)
     return (positions - size) // length + 1 if is_after else -((-1 - positions) // length) - 1

@@ -145,6 +145,13 @@ class Module(torch.nn.Module):
         return self.function(*arrays)
 
 
+class TakesList(Module):
+    """PyTorch 2.9 cannot write the guards of a forward that takes *arrays."""
+
+    def forward(self, arrays):
+        return self.function(*arrays)
+
+
 def with_neighbours(array):
     """Beside lines that are flat, and lines that are not."""
     return np.stack([np.zeros_like(array), array, np.ones_like(array)])
@@ -232,8 +239,8 @@ def onnx(cases, examples, dynamo):
     )
     if dynamo:
         exported = torch.onnx.export(
-            module,
-            tensors,
+            TakesList(function).eval(),
+            (tensors,),
             input_names=names,
             dynamic_shapes=dynamic(tensors),
             dynamo=True,

@@ -276,8 +276,12 @@ def test_ties_share_a_tangent_in_the_lowering(mode):
     tangent = np.arange(12, dtype=np.float32).reshape(3, 4) ** 2
     pad = partial(ndpad.pad, pad_width={-1: (1, 0)}, mode=mode)
     expected = torch.func.jvp(pad, (torch.tensor(array),), (torch.tensor(tangent),))[1]
-    (actual,) = mx.jvp(mx.vmap(pad), [mx.array(array)], [mx.array(tangent)])[1]
-    np.testing.assert_array_equal(actual, expected)
+    in_mlx = partial(mx.jvp, mx.vmap(pad), [mx.array(array)], [mx.array(tangent)])
+    if mx.__version__ == "0.29.0" and mode != "median":
+        with pytest.raises(ValueError, match="Not implemented for Sum"):
+            in_mlx()
+    else:
+        np.testing.assert_array_equal(in_mlx()[1][0], expected)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "complex64"])

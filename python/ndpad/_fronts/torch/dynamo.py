@@ -4,14 +4,15 @@ It cannot follow the parsing, which is C++, so it records each call whole. The s
 that on fake tensors, and finds the operators. Only a trace imports this module, as that takes long.
 """
 
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from torch import Tensor
+from torch import SymFloat, Tensor, as_tensor
 from torch.compiler import allow_in_graph, assume_constant_result, disable
-from torch.fx.experimental.symbolic_shapes import guard_scalar, has_static_value
+from torch.fx.experimental import symbolic_shapes
 from torch.fx.node import has_side_effect
 
 from ndpad import _core
@@ -20,6 +21,9 @@ from ndpad._fronts.torch.private import mark_cacheable
 
 # The arguments that may stay symbols. Fills and axes are constants of the graph.
 _SIZES = ("pad_width", "pad", "shape", "multiple", "same", "stride", "dilation")
+
+# Without this, any number passes for a symbol, and a float is fixed only in _recorded.
+_SEES_SYMBOLS = hasattr(symbolic_shapes, "has_static_value")
 
 
 @disable
@@ -30,7 +34,8 @@ def _eager(module: str, name: str, arrays: Any, keywords: dict[str, Any]) -> Any
 @has_side_effect  # It may write to out, or to a halo.
 @allow_in_graph
 def _recorded(module: str, name: str, arrays: Any, keywords: dict[str, Any]) -> Any:
-    return _eager(module, name, arrays, keywords)
+    fixed = _mapped(lambda each: float(each) if isinstance(each, SymFloat) else each, keywords)
+    return _eager(module, name, arrays, fixed)
 
 
 mark_cacheable(_recorded, _core.version())
@@ -49,29 +54,34 @@ def record(public: Any, arrays: Any, keywords: dict[str, Any]) -> Any:
 
 
 def read_goal(shape: Any, arguments: tuple[Any, ...]) -> Goal:
-    """The core reads the goal once, with an imaginary number in the place of each symbol."""
+    """The core reads the goal once, with a name such as "#0" in the place of each symbol."""
     symbols: list[Any] = []
 
     def hide(size: Any) -> Any:
-        if not isinstance(size, int) or isinstance(size, bool) or has_static_value(size):
+        if type(size) is not int or (_SEES_SYMBOLS and symbolic_shapes.has_static_value(size)):
             return _as_constant(size)
         symbols.append(size)
-        return complex(0, len(symbols))
+        return f"#{len(symbols) - 1}"
 
     def restore(size: Any) -> Any:
-        if isinstance(size, complex):
-            return symbols[int(size.imag) - 1]
+        if _is_name(size):
+            return symbols[int(size[1:])]
         # A new number, since Dynamo cannot guard the type of one from a constant result.
         return size + 0 if isinstance(size, int) else size
 
-    sizes = _mapped(hide, _mapped(_as_numbers, (shape, *arguments[:5])))
-    goal = _read_constant_goal(sizes[0], (*sizes[1:], *_mapped(_as_constant, arguments[5:])))
+    shape, target, *others = _mapped(_as_numbers, (shape, *arguments))
+    shape, target = _mapped(hide, (shape, target))
+    goal = _read_constant_goal(shape, (target, *_mapped(_as_constant, others)))
     return Goal(*_mapped(restore, goal))
 
 
 @assume_constant_result
 def _read_constant_goal(shape: Any, arguments: Any) -> Any:
-    return _core.read_goal(shape, arguments, lambda size: size if type(size) is complex else None)
+    return _core.read_goal(shape, arguments, lambda size: size if _is_name(size) else None)
+
+
+def _is_name(size: Any) -> bool:
+    return isinstance(size, str) and size.startswith("#")
 
 
 def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
@@ -91,9 +101,15 @@ def _holds_array(value: Any) -> bool:
 
 
 def _as_numbers(value: Any) -> Any:
-    return value.tolist() if isinstance(value, (Tensor, np.ndarray)) else value
+    if not isinstance(value, (Tensor, np.ndarray)):
+        return value
+    # In place of tolist, which older releases trace into a graph that they cannot compile.
+    tensor = as_tensor(value)
+    return tensor.item() if tensor.ndim == 0 else [_as_numbers(each) for each in tensor]
 
 
 def _as_constant(value: Any) -> Any:
     """Another value compiles the graph again."""
-    return guard_scalar(value) if isinstance(value, (int, float)) else value
+    if isinstance(value, float) and _SEES_SYMBOLS:
+        return symbolic_shapes.guard_scalar(value)
+    return operator.index(value) if type(value) is int else value

@@ -6,10 +6,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.fx.experimental import symbolic_shapes
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from ndpad._calls.symbolic import Size, are_known, body_length, body_slice, larger
-from ndpad._fronts.torch.lowered import TorchOps, loses_checks
+from ndpad._fronts.torch.lowered import TorchOps, check_exporter, loses_checks
 
 
 def body_view(tensor: Tensor, cuts: Any) -> Tensor:
@@ -17,12 +18,16 @@ def body_view(tensor: Tensor, cuts: Any) -> Tensor:
     if isinstance(cuts, tuple):  # An index, since no width is a symbol.
         cuts = [(x.start or 0, -(x.stop or 0), (x.step or 1) - 1) for x in cuts[: tensor.ndim]]
     if loses_checks():
+        check_exporter("unpad", tensor.shape)
         tensor = TorchOps().checked(tensor, list(_margins(tensor.shape, cuts)))
     for axis, (before, after, gap) in enumerate(cuts):
         if not are_known(before, after):
-            length = body_length(tensor.shape[axis], before, after)
+            size = tensor.shape[axis]
             _hidden(after)
-            tensor = tensor.narrow(axis, _hidden(before), _hidden(length))
+            start, length = _hidden(before), _hidden(body_length(size, before, after))
+            for end in () if torch.jit.is_tracing() else (start, start + length):
+                torch._check(end <= size)  # Older releases slice only what they know to fit.
+            tensor = tensor.narrow(axis, start, length)
             before = after = 0
         tensor = tensor[(*[slice(None)] * axis, body_slice(tensor.shape[axis], before, after, gap))]
     return tensor
@@ -37,7 +42,8 @@ def _margins(shape: Sequence[Size], cuts: Sequence[tuple[Size, Size, int]]) -> I
 
 def _hidden(size: Size) -> Any:
     """The same number, of which the compiler knows only what it checks: that it is at least 0."""
-    if not isinstance(size, torch.SymInt):
+    # Before PyTorch 2.8, a view cannot have such a size.
+    if not isinstance(size, torch.SymInt) or not hasattr(symbolic_shapes, "guard_or_false"):
         return size
     # A strict export first runs all of unpad as one step, only to learn its result.
     is_recorded = get_proxy_mode() is not None

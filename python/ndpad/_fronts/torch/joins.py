@@ -28,27 +28,30 @@ class Joined(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, run: Callable[[], Tensor], split: Any, *_items: Tensor) -> Tensor:
-        ctx.split = split
+        ctx.split = partial(split, ctx.needs_input_grad[2:])
         return run()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, *ctx.split(grad, ctx.needs_input_grad[2:])
+        return None, None, *ctx.split(grad)
 
 
 def _unstack(
-    all_widths: Any, rules: _core.Rules, only_fills: bool, axis: int, grad: Tensor, needs: Any
+    all_widths: Any, rules: _core.Rules, only_fills: bool, axis: int, needs: Any, grad: Tensor
 ) -> list[Tensor | None]:
-    def of_item(slot: Tensor, widths: list[int]) -> Tensor:
-        if not only_fills or min(widths, default=0) < 0:
-            return dispatch("pad_adjoint", slot, Padding(tuple(widths), rules), "K")
-        return slot[tuple(slice(before, -after or None) for before, after in in_pairs(widths))]
+    results: list[Tensor | None] = []
+    for slot, widths, is_needed in zip(grad.unbind(axis), all_widths, needs, strict=True):
+        if not is_needed:
+            results.append(None)
+        elif only_fills and min(widths, default=0) >= 0:
+            body = tuple(slice(before, -after or None) for before, after in in_pairs(widths))
+            results.append(slot[body])
+        else:
+            results.append(dispatch("pad_adjoint", slot, Padding(tuple(widths), rules), "K"))
+    return results
 
-    each = zip(grad.unbind(axis), all_widths, needs, strict=True)
-    return [of_item(slot, widths) if is_needed else None for slot, widths, is_needed in each]
 
-
-def _split(padding: Padding, sizes: list[int], axis: int, grad: Tensor, _needs: object) -> Any:
+def _split(padding: Padding, sizes: list[int], axis: int, _needs: object, grad: Tensor) -> Any:
     return dispatch("pad_adjoint", grad, padding, "K").split_with_sizes(sizes, axis)
 
 

@@ -1,7 +1,6 @@
 """PyTorch's own operations, as the lowering takes them."""
 
 import sys
-import traceback
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -13,15 +12,17 @@ from torch.compiler import is_dynamo_compiling
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import DType, Padding
 from ndpad._calls.request import Operation
-from ndpad._calls.symbolic import Size, result_shape
+from ndpad._calls.symbolic import Size, are_known, result_shape
 from ndpad._fronts.torch.elements import DTYPES, cell_value, untraced
 from ndpad._fronts.torch.fake import empty_result
-from ndpad._fronts.torch.private import are_transforms_active
+from ndpad._fronts.torch.private import are_transforms_active, is_in_dynamo_onnx_export
 from ndpad._lowering.lower import lower, rounds_to_integers
+from ndpad._versions import is_older
 from ndpad._lowering.ops import Ops, Reduction
 
-# Before PyTorch 2.7, only the older of the two exporters says that it is running.
-_ONNX_TELLS = not torch.__version__.startswith("2.6.")
+# In these, the ONNX exporter of dynamo=True mistranslates arithmetic on sizes, and may not say that
+# it is running.
+_HAS_EARLY_ONNX = is_older(torch.__version__, 2, 9)
 
 
 class TorchOps(Ops):
@@ -79,6 +80,8 @@ class TorchOps(Ops):
         if _is_for_onnx() and not torch.jit.is_tracing():
             return self.constants(like, data).reshape(())  # A number would pass through float32.
         value = cell_value(data, like.dtype)
+        if value == 0 and any(data) and like.is_floating_point() and torch.jit.is_tracing():
+            return -like.new_zeros(())  # Older exporters take -0.0 and 0.0 for one constant.
         return like.new_full((), int(value) if like.dtype == torch.bool else value)
 
     def constants(self, like: Any, data: bytes) -> Any:
@@ -148,12 +151,17 @@ class TorchOps(Ops):
 
 
 def _is_for_onnx() -> bool:
-    if "torch.onnx" not in sys.modules:
-        return False
-    if torch.onnx.is_in_onnx_export() or _ONNX_TELLS or is_dynamo_compiling():
-        return bool(torch.onnx.is_in_onnx_export())
-    callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    return any(name.startswith("torch.onnx.") for name in callers)
+    return "torch.onnx" in sys.modules and (torch.onnx.is_in_onnx_export() or _is_for_early_onnx())
+
+
+def _is_for_early_onnx() -> bool:
+    return _HAS_EARLY_ONNX and not is_dynamo_compiling() and is_in_dynamo_onnx_export()
+
+
+def check_exporter(operation: str, sizes: Sequence[Size]) -> None:
+    if not are_known(*sizes) and _is_for_early_onnx():
+        problem = f"PyTorch {torch.__version__} exports dynamic sizes to ONNX wrongly"
+        raise refusal(ValueError, f"{problem}; pass dynamo=False, or use 2.9 or later", operation)
 
 
 def is_exporting() -> bool:
@@ -209,6 +217,7 @@ def run_lowered(
 ) -> Tensor:
     """If ``is_batch``, each index of the first axis gets what it would alone, as vmap needs."""
     name = DTYPES[tensor.dtype][0]
+    check_exporter(operation, (*tensor.shape, *padding.widths))
     if name.startswith(("float8", "float4")) and _is_for_onnx():
         raise refusal(TypeError, f"ONNX cannot join arrays of {name}; pad before converting")
     if torch.jit.is_tracing():  # Its sizes are tensors, but the core can check the example's.

@@ -1,5 +1,6 @@
 """The private names of PyTorch that ndpad uses. Without one, it loses speed and nothing else."""
 
+import traceback
 from importlib import import_module
 from typing import Any
 
@@ -75,6 +76,11 @@ def base_of(tensor: Tensor) -> Tensor:
 def is_compilers_tensor(tensor: Tensor) -> bool:
     """A fake or a functional tensor, which unlike other subclasses takes any operator."""
     return type(tensor).__module__.startswith("torch._subclasses.")
+
+
+def is_in_dynamo_onnx_export() -> bool:
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(name.startswith("torch.onnx._internal.exporter") for name in callers)
 
 
 def mark_cacheable(function: Any, version: str) -> None:

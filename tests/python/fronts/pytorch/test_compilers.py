@@ -1,6 +1,7 @@
 """torch.compile, torch.export, ONNX and tracing."""
 
 import io
+from functools import partial
 
 import numpy as np
 import onnxruntime
@@ -56,7 +57,7 @@ def test_one_compilation_serves_every_shape():
 
 def test_inductor():
     def function(x):
-        padded = ndpad.torch.pad(x.sin(), (9, 1, 0, -x.shape[2] % 4), "reflect")
+        padded = ndpad.torch.pad(x.sin(), (9, 1, 0, 3 - x.shape[2] % 4), "reflect")
         return ndpad.pad(padded, {1: 1}, "mean").cos()
 
     batches = [each.to(memory_format=torch.channels_last) for each in images()]
@@ -117,7 +118,12 @@ def test_widths_that_depend_on_data():
 def test_onnx_has_only_standard_operators():
     model = Model().eval()
     shapes = ({2: Dim.DYNAMIC, 3: Dim.DYNAMIC},)
-    program = torch.onnx.export(model, (images()[0],), dynamic_shapes=shapes, verbose=False)
+    export = partial(torch.onnx.export, model, (images()[0],), dynamic_shapes=shapes, dynamo=True)
+    if torch.__version__ < "2.9":
+        with pytest.raises(Exception, match="pass dynamo=False"):  # PyTorch wraps it.
+            export()
+        return
+    program = export()
     session = onnxruntime.InferenceSession(program.model_proto.SerializeToString())
     for batch in images():
         (result,) = session.run(None, {"x": batch.numpy()})

@@ -3,6 +3,7 @@
 import io
 import itertools
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -283,6 +284,7 @@ def test_the_profiler_shows_each_pad():
 
 def test_declarations_match_pytorchs_dlpack_header():
     folders = [f"-I{Path(torch.__file__).parent / 'include'}", f"-I{ROOT / 'python/bindings'}"]
+    folders.append(f"-I{sys.prefix}/include")  # Where conda-forge puts them.
     source = Path(__file__).with_name("exchange_check.cc")
     subprocess.run(["c++", "-std=c++20", "-fsyntax-only", *folders, source], check=True)
 
