@@ -31,7 +31,7 @@ class Stream(NamedTuple):
     sizes: Sequence[int | tuple[int, int]]  # A pair is the range of a size that varies.
     dtype: str
     widths: Sequence[tuple[int, int]]  # Of the last axes.
-    mode: str
+    mode: Any  # As NumPy names it.
 
 
 _STREAMS = [
@@ -130,8 +130,8 @@ def _compare_in_worker(stream: Stream, route: Route, rng: np.random.Generator) -
         assert get_worker_info() is not None
         return _compare(stream, route, rng)
 
-    [row] = DataLoader([0], num_workers=1, collate_fn=collate)
-    return row
+    rows: list[Comparison] = list(DataLoader([0], num_workers=1, collate_fn=collate))
+    return rows[0]
 
 
 def _compare(stream: Stream, route: Route, rng: np.random.Generator) -> Comparison:

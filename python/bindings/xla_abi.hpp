@@ -1,5 +1,6 @@
 // The part of XLA's stable binary interface for custom calls that ndpad uses. Declaring it here
-// keeps jaxlib out of the build. tests/python/fronts/test_jax.py checks it against jaxlib's c_api.h.
+// keeps jaxlib out of the build. tests/python/fronts/test_jax.py checks it against jaxlib's
+// c_api.h.
 #pragma once
 
 #include <cstddef>

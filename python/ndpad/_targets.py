@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ndpad import _core
 from ndpad._calls.errors import REFUSALS, in_name_of, rename
 from ndpad._calls.goals import Goal, Widths, solve_symbols
+from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
 from ndpad._fronts.lookup import compiling_front, front_for, front_for_size, read_symbol
 from ndpad._numpy.routes import as_array
@@ -124,13 +125,17 @@ def pad_to(
     if options and options.get("interior") is not None:
         raise TypeError("pad_to: takes no interior, which would change the size; use pad first")
     goal = (shape, multiple, same, stride, dilation, axis, align, crop)
-    if type(array) is not np.ndarray and (front := front_for(array)).is_recording((array,)):
+    front = None if type(array) is np.ndarray else front_for(array)
+    if front and front.is_recording((array,)):
         keywords = dict(zip(_GOAL, goal, strict=True))
         return front.record(pad_to, array, mode=mode, out=out, order=order, **keywords, **options)
     try:
         if not hasattr(array, "shape"):
             array = as_array(array)
-        return pad(array, _solve(array.shape, goal), mode, out=out, order=order, **options)
+        widths = _solve(array.shape, goal)
+        if front is None:
+            return pad(array, widths, mode, out=out, order=order, **options)
+        return front.apply(Request("pad", array, None, widths, mode, options, out, order))
     except REFUSALS as error:
         rename(error, "pad_to")
         raise

@@ -31,7 +31,7 @@ def _pad(input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> 
     is_eager = isinstance(result, Tensor) and not torch.compiler.is_compiling()
     if is_eager and result.requires_grad and mode in ("reflect", "replicate"):
         # A checkpoint recomputes outside this context, with F.pad, and matches the saved tensors by
-        # their turn. F.pad saves some in these modes, so it takes those turns here, on one cell.
+        # their order. F.pad saves some in these modes, so it saves as many here, for one cell.
         with suppress(RuntimeError):  # The recomputation would raise it too.
             torch.nn.functional.pad(input[(slice(1),) * input.ndim], [0] * len(pad), mode)
     return result

@@ -26,7 +26,7 @@ class TorchFront(TorchJoins):
 
     def apply(self, request: Request) -> Any:
         operation, tensor, primal, _, _, _, out, order = request
-        if not (isinstance(out, Tensor) and halo.is_frozen(out)):
+        if out is None or not (isinstance(out, Tensor) and halo.is_frozen(out)):
             result = MEMORY.call(*request)
             if result is not NotImplemented:
                 if out is not None:
@@ -55,7 +55,9 @@ class TorchFront(TorchJoins):
         """Under torch.compile, or with a stand-in for a tensor, such as torch.fx's."""
         if is_dynamo_compiling():
             return True
-        for kind in {*map(type, arrays)}:
+        for kind in map(type, arrays):
+            if kind is Tensor:
+                continue
             if not issubclass(kind, Tensor) and hasattr(kind, "__torch_function__"):
                 return True
         return False

@@ -17,8 +17,8 @@ from ndpad._fronts.torch.elements import DTYPES, cell_value, untraced
 from ndpad._fronts.torch.fake import empty_result
 from ndpad._fronts.torch.private import are_transforms_active, is_in_dynamo_onnx_export
 from ndpad._lowering.lower import lower, rounds_to_integers
-from ndpad._versions import is_older
 from ndpad._lowering.ops import Ops, Reduction
+from ndpad._versions import is_older
 
 # In these, the ONNX exporter of dynamo=True mistranslates arithmetic on sizes, and may not say that
 # it is running.

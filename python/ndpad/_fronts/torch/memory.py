@@ -32,7 +32,7 @@ def is_dense(tensor: Tensor) -> bool:
 
 
 class TensorAccess:
-    """An Access, with what else bindings/tensor_memory.cpp reads."""
+    """What bindings/foreign_memory.hpp and tensor_memory.cpp ask of a framework."""
 
     exchange = getattr(Tensor, "__dlpack_c_exchange_api__", None)
     classes = (Tensor, torch.nn.Parameter)
