@@ -65,6 +65,7 @@ TensorMemory::TensorMemory(nb::handle access, bool inside_operator)
       inside_operator_(inside_operator),
       exchange_(read_exchange(access.attr("exchange"))),
       classes_(access.attr("classes")),
+      byte_types_(access.attr("byte_types")),
       watchers_(access.attr("watchers")),
       forward_mode_(access.attr("forward_mode")),
       is_grad_enabled_(access.attr("is_grad_enabled")),
@@ -91,10 +92,11 @@ bool TensorMemory::view(nb::handle tensor, Operand& operand) const {
   if (operand.data == nullptr && dense_bytes(operand.layout.shape, 1) != 0) return false;
   if (operand.gpu && !cuda::obstacle(*operand.gpu).empty()) return false;
   operand.needs_gradient = false;
-  // PyTorch gives no other types a gradient, or a sign or conjugation that waits to be applied.
-  const Kind kind = operand.layout.dtype.kind;
-  if (inside_operator_ || kind < Kind::floating) return true;
+  if (inside_operator_) return true;
+  // A sign or a conjugation may wait to be applied.
   if (says_yes(PyObject_CallMethodNoArgs(tensor.ptr(), names().is_neg))) return false;
+  const Kind kind = operand.layout.dtype.kind;
+  if (kind < Kind::floating) return true;  // These have no gradient.
   if (kind >= Kind::complex && says_yes(PyObject_CallMethodNoArgs(tensor.ptr(), names().is_conj))) {
     return false;
   }
@@ -115,6 +117,11 @@ bool TensorMemory::view_by_exchange(nb::handle tensor, Operand& operand) const {
   if ((!is_on_gpu && view.device_type != dlpack::cpu) || rank > max_rank || view.lanes != 1 ||
       view.bits % 8 != 0) {
     return false;
+  }
+  // It passes off the integers of fewer bits as bytes too.
+  if (view.bits == 8 && view.code <= dlpack::Code::unsigned_integer) {
+    const nb::object dtype = owned(PyObject_GetAttr(tensor.ptr(), names().dtype));
+    if (!dtype.is(byte_types_[static_cast<std::size_t>(view.code)])) return false;
   }
   operand.array = tensor;
   operand.data = pointer(reinterpret_cast<std::uintptr_t>(view.data) + view.byte_offset);

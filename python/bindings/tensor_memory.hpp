@@ -29,6 +29,7 @@ class TensorMemory final : public ForeignMemory {
   bool inside_operator_;
   const dlpack::Exchange* exchange_ = nullptr;
   nb::tuple classes_;
+  nb::tuple byte_types_;  // Signed, then unsigned.
   nb::tuple watchers_;
   nb::object forward_mode_;
   nb::object is_grad_enabled_;

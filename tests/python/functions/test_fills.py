@@ -105,3 +105,17 @@ def test_a_fill_that_would_change_is_refused(dtype, value):
     for fill in fills(dtype, value):
         with pytest.raises((TypeError, ValueError), match="the fill value"):
             fill()
+
+
+def test_a_fill_does_not_depend_on_earlier_calls():
+    import jax.numpy as jnp
+    import torch
+
+    def outcome(array):
+        try:
+            return float(ndpad.pad(array, (1, 0), constant_values=460)[0])
+        except ValueError:
+            return "refused"
+
+    arrays = [torch.zeros(1, dtype=torch.float8_e4m3fn), jnp.zeros(1, jnp.float8_e4m3fn)]
+    assert len({outcome(each) for each in arrays * 3}) == 1

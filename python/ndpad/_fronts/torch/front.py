@@ -17,8 +17,9 @@ from ndpad._calls.request import Request, check_companions, check_order
 from ndpad._fronts.torch import halo
 from ndpad._fronts.torch.dispatch import MEMORY, dispatch, read_symbol
 from ndpad._fronts.torch.elements import DTYPES, fill_bytes
-from ndpad._fronts.torch.joins import TorchJoins
+from ndpad._fronts.torch.joins import UNPROFILED_MEMORY, TorchJoins
 from ndpad._fronts.torch.lowered import TorchOps, is_exporting
+from ndpad._fronts.torch.private import is_profiling
 
 
 class TorchFront(TorchJoins):
@@ -27,7 +28,11 @@ class TorchFront(TorchJoins):
     def apply(self, request: Request) -> Any:
         operation, tensor, primal, _, _, _, out, order = request
         if out is None or not (isinstance(out, Tensor) and halo.is_frozen(out)):
-            result = MEMORY.call(*request)
+            if out is not None and operation != "fill_halo" and is_profiling():
+                with torch.profiler.record_function(f"ndpad::{operation}"):
+                    result = UNPROFILED_MEMORY.call(*request)
+            else:
+                result = MEMORY.call(*request)
             if result is not NotImplemented:
                 if out is not None:
                     increment_version(out)

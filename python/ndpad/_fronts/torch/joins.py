@@ -19,8 +19,8 @@ from ndpad._fronts.torch.memory import TensorAccess, is_dense
 from ndpad._fronts.torch.private import TRACERS, is_profiling
 from ndpad._joins.joiner import Arrays, CoreCall
 
-# A join is no operator, so it runs as usual under the profiler, and names itself there.
-_MEMORY = _core.TensorMemory(TensorAccess(TRACERS), False)
+# For the calls that are no operator. They run as usual under the profiler, and name themselves.
+UNPROFILED_MEMORY = _core.TensorMemory(TensorAccess(TRACERS), False)
 
 
 class Joined(torch.autograd.Function):
@@ -57,7 +57,7 @@ def _split(padding: Padding, sizes: list[int], axis: int, _needs: object, grad: 
 
 class TorchJoins(Front):
     def items(self, arrays: Arrays) -> _core.Items | None:
-        return _core.foreign_items(_MEMORY, arrays)
+        return _core.foreign_items(UNPROFILED_MEMORY, arrays)
 
     def checked(self, arrays: Arrays) -> Arrays:
         for index, each in enumerate(arrays):

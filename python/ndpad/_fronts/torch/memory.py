@@ -36,6 +36,7 @@ class TensorAccess:
 
     exchange = getattr(Tensor, "__dlpack_c_exchange_api__", None)
     classes = (Tensor, torch.nn.Parameter)
+    byte_types = (torch.int8, torch.uint8)
     forward_mode = torch.autograd.forward_ad
     empty_on_cpu = staticmethod(empty_on_cpu)
     openmp = _find_openmp()

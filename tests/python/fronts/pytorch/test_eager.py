@@ -144,6 +144,7 @@ def test_tensors_that_are_more_than_their_memory(pad):
     numbers = torch.tensor([1 + 2j, 3 - 4j])
     assert pad(numbers.conj(), (1, 0)).tolist() == [0, 1 - 2j, 3 + 4j]
     assert pad(numbers.conj().imag, (1, 0)).tolist() == [0, -2, 4]
+    assert pad(torch._neg_view(torch.tensor([1, 2])), (1, 0)).tolist() == [0, -1, -2]
     assert pad(torch._efficientzerotensor(2), (1, 0)).tolist() == [0, 0, 0]
     assert pad(torch.empty(2, device="meta"), (1, 0)).shape == (3,)
     assert pad(torch.nn.Parameter(counting(2)), (1, 0)).requires_grad
@@ -280,6 +281,17 @@ def test_the_profiler_shows_each_pad():
     assert set(names) == {
         f"ndpad::{each}" for each in ("pad", "pad_adjoint", "fill_halo_", "stack")
     }
+
+
+def test_the_profiler_changes_no_error():
+    row = counting(8)
+    with torch.profiler.profile(), pytest.raises(ValueError, match="overlap"):
+        ndpad.pad(row[:6], 1, out=row)
+
+
+def test_integers_of_few_bits_are_not_bytes():
+    with pytest.raises(TypeError, match="mean"):
+        ndpad.pad(counting(3, dtype=torch.uint8).view(torch.uint4), 1, "mean")
 
 
 def test_declarations_match_pytorchs_dlpack_header():
