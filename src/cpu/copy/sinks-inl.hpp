@@ -71,6 +71,12 @@ class StreamedSink {
       source += lead + direct;
       bytes -= lead + direct;
     }
+    // A streamed pad reads from main memory, where asking ahead pays at every width of vector.
+    if constexpr (!copies_prefetch) {
+      for (std::int64_t at = 0; at < bytes; at += line_bytes) {
+        __builtin_prefetch(source + at + prefetch_distance);
+      }
+    }
     copy_bytes(cursor(), source, bytes);
     advance(bytes);
   }

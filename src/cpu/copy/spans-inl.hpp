@@ -20,11 +20,13 @@ HWY_INLINE void copy_short(std::byte* target, const std::byte* source, std::int6
 
 // Where the arrays are in the last-level cache, asking ahead gains a tenth on a Zen 3, and loses as
 // much on a Zen 4, which has wider vectors.
+inline constexpr bool copies_prefetch = vector_bytes < line_bytes;
+inline constexpr std::int64_t prefetch_distance = 1024;
+
 HWY_INLINE void copy_two_vectors(std::byte* target, const std::byte* source) {
-  constexpr std::int64_t ahead = 1024;
-  if constexpr (vector_bytes < line_bytes) {
-    __builtin_prefetch(source + ahead);
-    __builtin_prefetch(target + ahead, 1);
+  if constexpr (copies_prefetch) {
+    __builtin_prefetch(source + prefetch_distance);
+    __builtin_prefetch(target + prefetch_distance, 1);
   }
   const Vector first = load_vector(source);
   const Vector second = load_vector(source + vector_bytes);
