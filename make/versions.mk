@@ -10,10 +10,10 @@ FRONT_TESTS := $(addprefix tests/python/,fronts routes/test_conformance.py route
 # PyPI's old builds of PyTorch each bring gigabytes of CUDA. Those of conda-forge do not.
 CONDA_floors := pytorch-cpu=2.6.0 numpy=2.0
 PIP_floors := jax==0.8.0 'mlx[cpu]==0.29.0' dask==2025.1.0 distributed==2025.1.0 'numpy==2.0.*' \
-  onnxruntime==1.20.1
+  onnx==1.17.0 onnxscript==0.2.2 onnxruntime==1.20.1 'protobuf<7'
 CONDA_between := pytorch-cpu=2.9.1 numpy=2.2
 PIP_between := jax==0.9.2 'mlx[cpu]==0.31.1' dask==2025.9.1 distributed==2025.9.1 'numpy==2.2.*' \
-  onnxruntime==1.23.2
+  onnx==1.19.1 onnxscript==0.5.7 onnx-ir==0.1.13 onnxruntime==1.23.2
 # What PyTorch 2.6 cannot do is in docs/limits.md.
 CONFORMS := tests/python/routes/test_conformance.py::test_a_route_agrees_with_the_kernels
 TESTS_floors := --deselect '$(CONFORMS)[onnx]' --deselect '$(CONFORMS)[torch export]' \
@@ -45,7 +45,7 @@ $(VERSIONS)/floors/ready $(VERSIONS)/between/ready: $(VERSIONS)/%/ready: make/ve
 	rm -rf $(@D)
 	micromamba create -q -y --no-pyc -p $(CURDIR)/$(@D) -c conda-forge python=3.11 pip $(CONDA_$*)
 	$(@D)/bin/python -m pip install -q --no-compile $(PIP_$*) $(TEST_TOOLS) expecttest pandas \
-	  pytest-xdist onnx==1.19.1 onnxscript==0.5.7 onnx-ir==0.1.13 'protobuf<7'
+	  pytest-xdist
 	touch $@
 
 # NVIDIA's libraries suit any Python, and pip does not fetch those that are linked from .venv.

@@ -161,7 +161,9 @@ def test_a_tensor_as_a_size(name):
     row = torch.tensor([[[1.0, 2, 3, 4]]])
     expected = TensorsAsSizes()(row)
     assert expected[0].tolist() == [[[1, 1, 2, 3, 4, 4, 4]]]
-    assert_all_equal(TRACERS[name][0](TensorsAsSizes(), row)(row), expected)
+    needed = {"capture_scalar_outputs": True} if torch.__version__ < "2.10" else {}
+    with torch._dynamo.config.patch(needed):
+        assert_all_equal(TRACERS[name][0](TensorsAsSizes(), row)(row), expected)
 
 
 def test_a_width_that_is_an_input():

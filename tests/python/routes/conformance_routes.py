@@ -183,11 +183,11 @@ def dynamic(tensors):
 
 
 def exported(program, tensors, shapes=None):
-    whole = torch.export.export(Module(program.trace), tensors, dynamic_shapes=shapes, strict=False)
-    module = whole.module()
+    model = TakesList(program.trace)
+    module = torch.export.export(model, (tensors,), dynamic_shapes=shapes, strict=False).module()
     module.graph.eliminate_dead_code()  # A call that was refused leaves its node behind.
     module.recompile()
-    return module
+    return lambda *arrays: module(arrays)
 
 
 def torch_export(cases, examples):

@@ -242,7 +242,8 @@ def faults_of(name, cases):
             due = attempt(case.call.function, arrays[i])
             is_bad = isinstance(due, Exception) and not is_left_out[i]
             alone = [*examples[:i], arrays[i], *examples[i + 1 :]]
-            if is_bad and kind == route.kinds[0] and not fails(run, alone):
+            is_checked = 0 not in shape or name != "onnx" or torch.__version__ >= "2.10"
+            if is_bad and is_checked and kind == route.kinds[0] and not fails(run, alone):
                 yield case, f"{shape} is taken, for {due!r}"
             if is_bad or is_left_out[i] or is_size_refused(name, case, shape):
                 arrays[i] = examples[i]

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from ndpad._calls.errors import refusal
-from ndpad._calls.symbolic import Size
+from ndpad._calls.symbolic import Size, are_known, resized
 from ndpad._fronts.jax.internals import max_dim, min_dim
 from ndpad._lowering.ops import Ops
 
@@ -34,6 +34,16 @@ class JaxOps(Ops):
 
     def slice(self, array: Any, axis: int, start: Size, count: Size) -> Any:
         return jax.lax.slice_in_dim(array, start, start + count, axis=axis)
+
+    def concatenate(self, arrays: Sequence[Any], axis: int) -> Any:
+        sizes = [each.shape[axis] for each in arrays]
+        if are_known(*sizes) or not are_known(sum(sizes)):
+            return super().concatenate(arrays, axis)
+        # Older releases cannot lower a join of symbolic sizes whose sum is a number.
+        result = jnp.zeros_like(arrays[0], shape=resized(arrays[0].shape, axis, sum(sizes)))
+        for i, each in enumerate(arrays):
+            result = jax.lax.dynamic_update_slice_in_dim(result, each, sum(sizes[:i]), axis)
+        return result
 
     def complex(self, real: Any, imaginary: Any) -> Any:
         return jax.lax.complex(real, imaginary)
