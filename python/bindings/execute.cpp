@@ -20,6 +20,14 @@ constexpr std::int64_t cells_per_halo_cell = 64;
 
 std::int64_t bytes_of(const Layout& layout) { return dense_bytes(layout.shape, layout.dtype.size); }
 
+// What a call takes from the heap. One that makes a new result mostly has a new input too.
+std::int64_t new_bytes(const Operands& operands, const Plan& plan) {
+  if (operands.out || operands.input.gpu) return 0;
+  constexpr std::int64_t half = INT64_MAX / 2;
+  return std::min(bytes_of(plan.output_layout()), half) +
+         std::min(bytes_of(operands.input.layout), half);
+}
+
 struct Job {
   Operation operation;
   const Memory& memory;
@@ -115,9 +123,7 @@ nb::object execute(Operation operation, const Memory& memory, const Operands& op
     if (!seen.plan) {
       seen.plan = planner();
       if (!seen.plan) return declined();
-      const bool takes_heap = out == nullptr && !input.gpu;
-      if (seen.repeats)
-        keep(key, *seen.plan, takes_heap ? bytes_of(seen.plan->output_layout()) : 0);
+      if (seen.repeats) keep(key, *seen.plan, new_bytes(operands, *seen.plan));
     }
     operands.check_aliases(memory);
     const Plan& plan = *seen.plan;

@@ -57,7 +57,7 @@ struct Sighting {
 
 Sighting look_up(const PlanKey& key);
 
-// For a call that repeats. `new_bytes` is what each run takes from the heap for its result.
+// For a call that repeats. `new_bytes` is what each run takes from the heap.
 void keep(const PlanKey& key, const Plan& plan, std::int64_t new_bytes);
 
 // Looks the plan up, or makes it and keeps it if the call repeats.
