@@ -33,7 +33,7 @@ test-python: build-tests web chromium
 test-packages: build-tests
 	$(BIN)/pytest -q -m '' $(PACKAGING)
 
-test-full: test
+test-full: test .venv/full
 	$(MAKE) --jobs=1 analyze test-packages fuzz test-threads-full test-clang test-aarch64 \
 	  test-simulated-full test-versions peer-environments
 	NDPAD_TEST_SCALE=10 $(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
@@ -92,6 +92,10 @@ clean:
 
 .venv/dev: .venv/demo
 	$(BIN)/python -m pip install -q --no-compile --group dev
+	touch $@
+
+.venv/full: .venv/dev
+	$(BIN)/python -m pip install -q --no-compile --group full
 	touch $@
 
 include make/web.mk
