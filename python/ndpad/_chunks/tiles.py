@@ -1,12 +1,14 @@
-"""A pad into ``out``, a tile at a time, where the kernels alone would need a copy of an array."""
+"""A pad, a tile at a time, where the kernels alone would need a copy of an array."""
 
+from bisect import bisect_left
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise, product
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Parsed
 from ndpad._calls.types import Array
 from ndpad._chunks.blocks import Blocks, Index, Node, Step
@@ -15,6 +17,8 @@ from ndpad._numpy.routes import check_elements, is_masked, replace_mask
 
 TILE_CELLS = 1 << 18  # Fewer for elements of more than 8 bytes.
 _SUMMARY_BYTES = 16 << 20
+
+Cells: TypeAlias = range | Array  # Some indices of one axis, in rising order.
 
 
 def pad_in_tiles(array: Array, parsed: Parsed, out: Array) -> Array:
@@ -38,6 +42,63 @@ def pad_in_tiles(array: Array, parsed: Parsed, out: Array) -> Array:
         if is_masked(block):
             np.ma.getmaskarray(out)[box] = np.ma.getmask(block)
     return out
+
+
+class Tiles:
+    """Any part of the pad of an array that is read by slices, in chunks of these sizes.
+
+    ``parsed`` is for an array of the same shape and dtype.
+    """
+
+    def __init__(
+        self, array: Any, parsed: Parsed, chunks: Sequence[Sequence[int]], longest: Sequence[int]
+    ) -> None:
+        like = parsed.request.array
+        self._dtype = like.dtype
+        self._blocks = Blocks(like, chunks, parsed, longest)
+        self._values = _Values(_Reader(array, like.dtype), chunks)
+        self._edges = [list(accumulate(sizes, initial=0)) for sizes in self._blocks.chunks]
+
+    def read(self, wanted: Sequence[Cells]) -> Array:
+        result = np.empty([len(cells) for cells in wanted], self._dtype)
+        for parts in product(*map(_parts, self._edges, wanted)):
+            block = self._values.of(self._blocks.block(tuple(place for place, _, _ in parts)))
+            for axis, (_, source, _) in enumerate(parts):
+                block = block[(slice(None),) * axis + (source,)]
+            result[(*(target for _, _, target in parts), ...)] = block
+        return result
+
+
+def _parts(edges: list[int], cells: Cells) -> Iterator[tuple[int, Any, slice]]:
+    """Yield each chunk that has some of the cells, and where those are in it and among them all."""
+    end = 0
+    while end < len(cells):
+        place = bisect_left(edges, cells[end] + 1) - 1
+        begin, end = end, bisect_left(cells, edges[place + 1], end)  # type: ignore[arg-type]
+        own, start = cells[begin:end], edges[place]
+        if isinstance(own, range):
+            yield place, slice(own[0] - start, own[-1] + 1 - start, own.step), slice(begin, end)
+        else:
+            yield place, own - start, slice(begin, end)
+
+
+class _Reader:
+    """A read may be slow, and a tile's borders are made right after it, so this holds the last."""
+
+    def __init__(self, array: Any, dtype: np.dtype[Any]) -> None:
+        self._array, self._dtype = array, dtype
+        self._box: Any = None
+        self._tile: Any = None
+
+    def __getitem__(self, box: Any) -> Any:
+        if box != self._box:
+            self._box = self._tile = None
+            tile = np.asarray(self._array[box])
+            if not np.can_cast(tile.dtype, self._dtype, "equiv"):
+                problem = f"the input has dtype {self._dtype}, but its slices have {tile.dtype}"
+                raise refusal(TypeError, f"{problem}; convert it with numpy.asarray first")
+            self._box, self._tile = box, tile.astype(self._dtype, copy=False)
+        return self._tile
 
 
 def _slices(chunks: Sequence[Sequence[int]]) -> list[list[slice]]:
@@ -64,7 +125,7 @@ def _in_order(blocks: Blocks, slowest_first: list[int]) -> Iterator[Index]:
 class _Values:
     """Computes steps, and keeps only the summaries that were used last."""
 
-    def __init__(self, array: Array, chunks: Sequence[Sequence[int]]) -> None:
+    def __init__(self, array: Any, chunks: Sequence[Sequence[int]]) -> None:
         self._array, self._slices = array, _slices(chunks)
         self._kept: OrderedDict[Step, Any] = OrderedDict()
         self._bytes = 0

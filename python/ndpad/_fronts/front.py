@@ -12,7 +12,10 @@ class Front(Joiner):
     """A subclass gives ``apply``. The rest suits a framework whose memory is out of reach."""
 
     def is_recording(self, arrays: Sequence[Any]) -> bool:
-        """Whether a tracer, which cannot follow ndpad's code, must ``record`` the call whole."""
+        """Whether ``record`` must get the call whole, as the user wrote it.
+
+        A tracer cannot follow ndpad's code, and xarray's front has names to translate.
+        """
         return False
 
     def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:

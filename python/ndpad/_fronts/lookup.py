@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from ndpad._calls.dimensions import is_labelled
 from ndpad._fronts.front import Front
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 
@@ -27,6 +28,10 @@ def front_for(array: object) -> Front:
         import ndpad._fronts.cupy as front  # type: ignore[no-redef]
     elif _is_a(array, "dask.array", "Array"):
         import ndpad._fronts.dask.front as front  # type: ignore[no-redef]
+    elif is_labelled(array):
+        from ndpad._fronts.xarray.front import XarrayFront
+
+        return XarrayFront(front_for)
     elif hasattr(array, "__torch_function__") and sys.modules.get("torch"):
         import ndpad._fronts.torch.front as front
     else:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.dimensions import is_labelled, refuse_labels
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Parsed, parse
 from ndpad._calls.request import Request
@@ -33,6 +34,8 @@ def is_foreign(array: object) -> bool:
 def as_array(array: Any) -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
     data = data_of(array)
+    if not isinstance(data, np.ndarray | list) and is_labelled(data):
+        raise refuse_labels(data)
     if is_foreign(data):
         raise refusal(
             TypeError, f"cannot return a {kind_of(data)}; convert it with numpy.asarray first"
@@ -75,6 +78,11 @@ def _check_rows(nested: Any, rank: int) -> None:
 
 def kind_of(value: object) -> str:
     return f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
+
+
+def stand_in(array: Any) -> Array:
+    """Return an array of this shape and dtype that takes no memory, to check a call with."""
+    return np.broadcast_to(np.zeros((), array.dtype), array.shape)
 
 
 def is_masked(array: object) -> bool:

@@ -5,6 +5,7 @@ Dask's own joins cut every item wherever any item is cut, so the items first get
 
 from collections.abc import Sequence
 from math import prod
+from threading import Lock
 from typing import Any
 
 import dask
@@ -12,8 +13,10 @@ import dask.array as da
 from dask.utils import parse_bytes
 
 from ndpad._calls.request import Request
+from ndpad._calls.stores import is_store
 from ndpad._calls.symbolic import Size
 from ndpad._chunks.steps import tile_shape
+from ndpad._chunks.stores import check_out, chunk_of, covering
 from ndpad._fronts.dask.graph import lazy_pad
 from ndpad._fronts.front import Front
 from ndpad._fronts.numpy.front import FRONT as NUMPY
@@ -23,6 +26,8 @@ from ndpad._joins.text import with_room_for_text
 
 class DaskFront(Front):
     def apply(self, request: Request) -> Any:
+        if request.operation == "pad" and is_store(request.out):
+            return _write(lazy_pad(request._replace(out=None)), request.out)
         return lazy_pad(request)
 
     def converted(self, arrays: Arrays, options: dict[str, Any], out: Any) -> Arrays:
@@ -58,6 +63,20 @@ class DaskFront(Front):
             arrays = [_rechunked(each, chunk) for each in arrays]
         # Dask would change to the machine's byte order.
         return super().joined(operation, arrays, axis).astype(arrays[0].dtype)
+
+
+def _write(padded: Any, out: Any) -> Any:
+    # dask.array.from_array keeps what it reads in a layer of its own.
+    layers = padded.dask.layers
+    sources = [layer[name] for name, layer in layers.items() if name.startswith("original-")]
+    check_out(out, padded._meta, padded.shape, sources)
+    if padded.size:
+        if (chunk := covering(padded.chunksize, chunk_of(out))) != list(padded.chunksize):
+            padded = padded.rechunk(tuple(chunk))
+        # Two blocks may share a chunk of the store, so they take turns. Another process would
+        # write to its own copy of a store that is in memory.
+        da.store(padded, out, lock=Lock(), scheduler="threads")
+    return out
 
 
 def _common_chunk(arrays: Sequence[Any], shape: Sequence[int]) -> list[int]:

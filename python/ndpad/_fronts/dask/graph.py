@@ -19,7 +19,7 @@ from ndpad._calls.request import INSTEAD_OF_HALO, Request
 from ndpad._calls.types import Array
 from ndpad._chunks.blocks import Blocks, Index, Node, Step
 from ndpad._numpy.elementwise import constants, new_like, ramp_of
-from ndpad._numpy.routes import check_elements, is_masked, kind_of
+from ndpad._numpy.routes import check_elements, is_masked, kind_of, stand_in
 
 try:
     from dask.task_spec import Alias, Task, TaskRef
@@ -34,7 +34,7 @@ def lazy_pad(request: Request, longest: Sequence[int] = ()) -> Any:
     _check(request)
     array = _joinable(request.array)
     like = array._meta
-    parsed = parse(request._replace(array=np.broadcast_to(np.zeros((), array.dtype), array.shape)))
+    parsed = parse(request._replace(array=stand_in(array)))
     check_elements(like, parsed)
 
     task_bytes = parse_bytes(dask.config.get("array.chunk-size"))
@@ -63,9 +63,8 @@ def _check(request: Request) -> None:
     if request.operation != "pad":
         raise refusal(TypeError, "cannot return a Dask array; compute it first")
     if request.out is not None:
-        raise refusal(
-            TypeError, "a Dask array is lazy, so it takes no out; use the result's store(out)"
-        )
+        problem = "a Dask array is lazy, so its out can only be an array of Zarr or HDF5"
+        raise refusal(TypeError, f"{problem}; use the result's store(out)")
     if callable(request.mode):
         raise refusal(
             TypeError,

@@ -9,9 +9,10 @@ from ndpad import _core
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding
 from ndpad._calls.request import Request
+from ndpad._calls.stores import is_store
 from ndpad._calls.types import Array
 from ndpad._fronts.front import Front
-from ndpad._fronts.numpy.pads import pad_array
+from ndpad._fronts.numpy.pads import pad_array, pad_with_stores
 from ndpad._joins.joiner import Arrays, mixed_kinds
 from ndpad._joins.text import with_room_for_text
 from ndpad._numpy.halo import fill_by_route
@@ -31,11 +32,13 @@ class NumpyFront(Front):
     _true = np.ones(1, bool)
 
     def apply(self, request: Request) -> Any:
-        operation, array, _, pad_width, mode, options, _, _ = request
+        operation, array, _, pad_width, mode, options, out, _ = request
         if operation == "fill_halo":
             return _fill_halo(array, pad_width, mode, options)
         if operation != "pad":
             return _gradient(request)
+        if out is not None and (is_store(out) or is_store(array)):
+            return pad_with_stores(request)
         return pad_array(Request(operation, as_array(array), *request[2:]))
 
     def items(self, arrays: Arrays) -> _core.Items | None:

@@ -7,10 +7,12 @@ import numpy as np
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Parsed, parse
 from ndpad._calls.request import Request
+from ndpad._calls.stores import is_store
 from ndpad._calls.types import Array
 from ndpad._core import Family
 from ndpad._numpy.elementwise import new_like, pad_with_function
 from ndpad._numpy.routes import (
+    as_array,
     is_masked,
     pad_by_kernels,
     pad_declined,
@@ -34,6 +36,18 @@ def pad_array(request: Request) -> Array:
         return result if out is None else out
     parsed = parse(request)
     return _pad_into_new(array, parsed) if out is None else _pad_into(array, parsed, out)
+
+
+def pad_with_stores(request: Request) -> Any:
+    """There is an ``out``, and it or the input is a store."""
+    from ndpad._chunks.stores import write_tiles  # Few calls need what it imports.
+
+    array, out = request.array, request.out
+    if not is_store(out):
+        _check_out(out, array)
+        if callable(request.mode):
+            return pad_array(request._replace(array=as_array(array)))
+    return write_tiles(request if is_store(array) else request._replace(array=as_array(array)))
 
 
 def _pad_into_new(array: Array, parsed: Parsed) -> Array:
@@ -82,7 +96,8 @@ def _pad_into(array: Array, parsed: Parsed, out: Array) -> Array:
 
 def _check_out(out: Any, array: Array) -> None:
     if not isinstance(out, np.ndarray):
-        raise refusal(TypeError, f"out is a {type(out).__name__}, but it must be a NumPy array")
+        rule = "it must be a NumPy array, or one of Zarr or HDF5"
+        raise refusal(TypeError, f"out is a {type(out).__name__}, but {rule}")
     if is_masked(array) and not is_masked(out):
         raise refusal(TypeError, "the input is a masked array, so out must be one too")
     if not is_masked(out) or (mask := np.ma.getmask(out)) is np.ma.nomask:

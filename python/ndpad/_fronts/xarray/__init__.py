@@ -1,0 +1,1 @@
+"""xarray's DataArrays and Datasets, whose variables go to the fronts of their own arrays."""

@@ -1,0 +1,154 @@
+"""xarray's front, which takes calls whole, since they name dimensions where others have axes."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from xarray.indexes import PandasIndex, PandasMultiIndex
+
+from ndpad import _core
+from ndpad._calls.dimensions import by_number, refuse_labels
+from ndpad._calls.errors import REFUSALS, in_name_of, refusal, rename
+from ndpad._calls.request import check_order
+from ndpad._fronts.front import Front
+from ndpad._fronts.xarray.call import Call, check_unordered, unordered
+from ndpad._fronts.xarray.lazy import is_unread
+from ndpad._fronts.xarray.variables import Padder
+
+_GOAL = ("shape", "multiple", "same", "stride", "dilation", "axis", "align", "crop")
+
+
+class XarrayFront(Front):
+    def __init__(self, front_for: Callable[[object], Front]) -> None:
+        super().__init__(xr, xr.DataArray)
+        self._front_for = front_for
+
+    def is_recording(self, arrays: Sequence[Any]) -> bool:
+        return True
+
+    def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
+        operation, array = public.__name__, arrays[-1]
+        calls: dict[str, Any] = {"pad": self._pad, "pad_to": self._pad_to, "unpad": _unpad}
+        if operation == "widths_for":
+            problem = f"takes a shape, but got a {type(array).__name__}; pass its .sizes"
+            raise refusal(TypeError, problem, operation)
+        if operation not in calls:
+            raise refuse_labels(array[0] if isinstance(array, tuple) else array, operation)
+        return in_name_of(operation, calls[operation], array, keywords)
+
+    def _pad_to(self, labelled: Any, keywords: dict[str, Any]) -> Any:
+        goal = {name: keywords.pop(name) for name in _GOAL}
+        dims, is_ordered = _dims(labelled), not isinstance(labelled, xr.Dataset)
+        for name in () if is_ordered or len(dims) < 2 or goal["axis"] is not None else _GOAL[:7]:
+            is_for_all = name in _GOAL[3:] and np.ndim(goal[name]) == 0
+            if not (goal[name] is None or is_for_all or isinstance(goal[name], Mapping)):
+                raise unordered(name, goal[name], dims)
+        arguments = tuple(by_number(dims, goal, is_ordered).values())
+        with _about(dims):
+            widths = _core.solve_widths(_shape(labelled), arguments, None)
+        return self._pad(
+            labelled, {"pad_width": dict(zip(dims, widths or (), strict=True)), **keywords}
+        )
+
+    def _pad(self, labelled: Any, options: dict[str, Any]) -> Any:
+        pad_width, mode, out, order = map(options.pop, ("pad_width", "mode", "out", "order"))
+        check_order(order)
+        dims, is_dataset = _dims(labelled), isinstance(labelled, xr.Dataset)
+        if is_dataset and out is not None:
+            problem = "out is one array, but a Dataset has many"
+            raise refusal(TypeError, f"{problem}; pad one variable, or write the result to a file")
+        with _about(dims):
+            call = Call(dims, list(labelled) if is_dataset else None, pad_width, mode, options)
+        padder = Padder(call, self._front_for)
+
+        def data(name: Hashable, variable: xr.Variable) -> Any:
+            if is_dataset and not call.changes(variable.dims):
+                return _copy(variable)
+            with _about(variable.dims, name if is_dataset else None):
+                request = call.for_data(name, variable.dims)._replace(out=out, order=order)
+                padded = padder.padded(variable, request)
+            return out if out is not None else xr.Variable(variable.dims, padded, variable.attrs)
+
+        if isinstance(labelled, xr.Variable):
+            return data(None, labelled)
+        if is_dataset:
+            variables = {name: data(name, labelled.variables[name]) for name in labelled}
+            result: Any = xr.Dataset(variables, attrs=labelled.attrs)
+            result.encoding = labelled.encoding
+        else:
+            variable = data(None, labelled.variable)
+            if out is not None:
+                return out
+            result = xr.DataArray(variable, name=labelled.name)
+            result.name = labelled.name  # Without one, it would take that of a Dask array.
+        return _with_coordinates(result, labelled, call, padder)
+
+
+def _unpad(labelled: Any, keywords: dict[str, Any]) -> Any:
+    dims, is_ordered = _dims(labelled), not isinstance(labelled, xr.Dataset)
+    if not is_ordered:
+        check_unordered(dims, keywords)
+    given = by_number(dims, keywords, is_ordered)
+    cuts: Any = _core.read_cuts(
+        _shape(labelled), given["pad_width"], given["interior"], given["channel_axis"], None
+    )
+    return labelled.isel(dict(zip(dims, cuts, strict=False)))
+
+
+def _with_coordinates(result: Any, labelled: Any, call: Call, padder: Padder) -> Any:
+    """An index of a padded dimension is built anew, as pandas' if it was of another kind."""
+    kept: dict[Hashable, Any] = {}
+    rebuilt: list[tuple[list[Hashable], Any]] = []
+    stacked: dict[Hashable, Any] = {}
+    for index, members in labelled.xindexes.group_by_index():
+        if not any(call.changes(each.dims) for each in members.values()):
+            kept |= dict.fromkeys(members, index)
+        elif isinstance(index, PandasMultiIndex):
+            stacked |= members
+            rebuilt.append(([name for name in members if name != index.dim], PandasMultiIndex))
+        else:
+            names = (
+                name
+                for name, each in members.items()
+                if isinstance(index, PandasIndex) or each.dims == (name,)
+            )
+            rebuilt += [([name], PandasIndex) for name in names]
+    variables = {}
+    for name, variable in labelled.coords.variables.items():
+        if not call.changes(variable.dims):
+            variables[name] = variable if name in kept else _copy(variable)
+        elif name not in stacked or variable.dims != (name,):
+            with _about(variable.dims, name):
+                labels = padder.labels(variable, name not in stacked)
+            variables[name] = xr.Variable(variable.dims, labels, variable.attrs)
+    result = result.assign_coords(xr.Coordinates(variables, kept))
+    for names, kind in rebuilt:
+        result = result.set_xindex(names, kind)
+    return result
+
+
+def _copy(variable: xr.Variable) -> xr.Variable:
+    """A result shares no memory with its input."""
+    return variable[...] if is_unread(variable) else variable.copy()
+
+
+def _dims(labelled: Any) -> tuple[Hashable, ...]:
+    return tuple(labelled.sizes if isinstance(labelled, xr.Dataset) else labelled.dims)
+
+
+def _shape(labelled: Any) -> tuple[int, ...]:
+    return tuple(labelled.sizes[dim] for dim in _dims(labelled))
+
+
+@contextmanager
+def _about(dims: Sequence[Hashable], name: Hashable = None) -> Iterator[None]:
+    """The core's errors have axes by number, so say which dimensions those are."""
+    try:
+        yield
+    except REFUSALS as error:
+        if name is not None or "axis " in str(error):
+            where = "with" if name is None else f"in {name!r} of"
+            rename(error, "pad", f"{where} dimensions {tuple(dims)}, ")
+        raise
