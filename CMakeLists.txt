@@ -27,6 +27,7 @@ add_library(ndpad STATIC
   src/api/plan.cpp
   src/api/plan_cache.cpp
   src/api/targets.cpp
+  src/api/windows.cpp
   src/cpu/aliases.cpp
   src/cpu/compute/lines.cpp
   src/cpu/compute/long_median.cpp
@@ -53,6 +54,8 @@ add_library(ndpad STATIC
   src/cpu/simd.cpp
   src/cpu/slabbed.cpp
   src/cpu/threads.cpp
+  src/cpu/windows/add.cpp
+  src/cpu/windows/cut.cpp
   src/plan/box.cpp
   src/plan/boxes.cpp
   src/plan/chunked_axis.cpp
@@ -73,6 +76,7 @@ add_library(ndpad STATIC
   src/plan/steps.cpp
   src/plan/sweep.cpp
   src/plan/terms.cpp
+  src/plan/windows.cpp
   src/rules/batch.cpp
   src/rules/body.cpp
   src/rules/fills.cpp
@@ -83,7 +87,8 @@ add_library(ndpad STATIC
   src/rules/scalar.cpp
   src/rules/shape.cpp
   src/rules/solve.cpp
-  src/rules/torch_dialect.cpp)
+  src/rules/torch_dialect.cpp
+  src/rules/windows.cpp)
 add_library(ndpad::ndpad ALIAS ndpad)
 target_compile_features(ndpad PUBLIC cxx_std_20)
 target_include_directories(ndpad PUBLIC

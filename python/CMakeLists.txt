@@ -20,6 +20,7 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/targets.cpp
   bindings/tensor_memory.cpp
   bindings/torch_calls.cpp
+  bindings/windows.cpp
   bindings/xla.cpp)
 ndpad_internal(_core)
 set(NDPAD_PREBUILT "" CACHE FILEPATH "The libndpad.a of another build, to compile only the bindings")

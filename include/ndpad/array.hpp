@@ -38,6 +38,7 @@ class Array {
  private:
   friend class Join;
   friend class Plan;
+  friend class WindowCall;
   explicit Array(const Layout& dense_layout);
 
   [[nodiscard]] std::size_t checked_size(DType dtype) const;

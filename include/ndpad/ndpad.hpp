@@ -17,3 +17,4 @@
 #include "ndpad/spec.hpp"
 #include "ndpad/targets.hpp"
 #include "ndpad/view.hpp"
+#include "ndpad/windows.hpp"

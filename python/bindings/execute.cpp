@@ -1,5 +1,6 @@
 #include "execute.hpp"
 
+#include "api/windows.hpp"
 #include "arguments.hpp"
 #include "cpu/aliases.hpp"
 #include "cpu/memory.hpp"
@@ -19,6 +20,8 @@ constexpr std::int64_t smallest_call_without_gil = 128 << 10;
 constexpr std::int64_t cells_per_halo_cell = 64;
 
 std::int64_t bytes_of(const Layout& layout) { return dense_bytes(layout.shape, layout.dtype.size); }
+
+ConstView view_of(const Operand& operand) { return {operand.data, operand.layout}; }
 
 // What a call takes from the heap. One that makes a new result mostly has a new input too.
 std::int64_t new_bytes(const Operands& operands, const Plan& plan) {
@@ -148,6 +151,38 @@ nb::object execute(const Join& join, const Memory& memory, const Operand& like,
   return carry_out({Operation::pad, memory, like, out, join.layout(), 0, look_up(key).repeats},
                    [&](void* output, void* /*scratch*/, std::optional<cuda::Stream> stream) {
                      join.run({output, out == nullptr ? join.layout() : out->layout}, stream);
+                   });
+}
+
+nb::object execute_windows(const Memory& memory, const Operands& operands, const Operand& starts,
+                           const Windowing& windowing) {
+  const ConstView array = view_of(operands.input);
+  const ConstView positions = view_of(starts);
+  const WindowCall call(array, positions, windowing);
+  const Operand* out = operands.out ? &*operands.out : nullptr;
+  const Layout layout = out == nullptr ? call.layout() : out->layout;
+  if (out != nullptr) call.check({out->data, layout});
+  operands.check_aliases(memory);
+  PlanKey key(PlanKey::Source::join);
+  key.add(layout);
+  return carry_out({Operation::pad, memory, operands.input, out, layout, 0, look_up(key).repeats},
+                   [&](void* output, void* /*scratch*/, std::optional<cuda::Stream> stream) {
+                     call.cut({output, layout}, stream);
+                   });
+}
+
+nb::object execute_add_windows(const Memory& memory, const Operands& operands,
+                               const Operand& starts, const Operand* weights,
+                               const Windowing& windowing) {
+  const ConstView target = view_of(*operands.out);
+  const ConstView positions = view_of(starts);
+  const ConstView factors = weights == nullptr ? ConstView() : view_of(*weights);
+  const WindowCall call(target, positions, windowing);
+  operands.check_aliases(memory);
+  return carry_out({Operation::pad, memory, operands.input, &*operands.out, operands.input.layout},
+                   [&](void* /*output*/, void* /*scratch*/, std::optional<cuda::Stream> stream) {
+                     call.add(view_of(operands.input), weights == nullptr ? nullptr : &factors,
+                              stream);
                    });
 }
 

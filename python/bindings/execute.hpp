@@ -7,6 +7,7 @@
 #include "api/batch.hpp"
 #include "api/plan_cache.hpp"
 #include "memory.hpp"
+#include "ndpad/windows.hpp"
 #include "rules/operation.hpp"
 
 namespace ndpad::python {
@@ -46,5 +47,14 @@ nb::object execute(Operation operation, const Memory& memory, const Operands& op
 
 // The same for a stack or a concatenation, whose first item is `like`.
 nb::object execute(const Join& join, const Memory& memory, const Operand& like, const Operand* out);
+
+// The same for windows, which need no plan of their own.
+nb::object execute_windows(const Memory& memory, const Operands& operands, const Operand& starts,
+                           const Windowing& windowing);
+
+// Adds `operands.input` into `operands.out`. `weights` may be null.
+nb::object execute_add_windows(const Memory& memory, const Operands& operands,
+                               const Operand& starts, const Operand* weights,
+                               const Windowing& windowing);
 
 }  // namespace ndpad::python

@@ -77,6 +77,7 @@ NB_MODULE(_core, module) {
   ndpad::python::define_foreign_memory(module);
   ndpad::python::define_tensor_memory(module);
   ndpad::python::define_batches(module);
+  ndpad::python::define_windows(module);
   ndpad::python::define_axes(module);
   ndpad::python::define_blocks(module);
   ndpad::python::define_targets(module);

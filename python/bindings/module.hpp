@@ -12,6 +12,7 @@ void define_numpy_calls(nb::module_& module);
 void define_foreign_memory(nb::module_& module);
 void define_tensor_memory(nb::module_& module);
 void define_batches(nb::module_& module);
+void define_windows(nb::module_& module);
 void define_axes(nb::module_& module);
 void define_blocks(nb::module_& module);
 void define_targets(nb::module_& module);

@@ -1,4 +1,4 @@
-// The calls on NumPy's arrays: pad, its gradients and fill_halo.
+// The calls on NumPy's arrays: pad, its gradients, fill_halo and windows.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -15,6 +15,7 @@
 #include "rules/numbers.hpp"
 #include "rules/numpy_dialect.hpp"
 #include "rules/shape.hpp"
+#include "windows.hpp"
 
 namespace ndpad::python {
 namespace {
@@ -167,6 +168,37 @@ bool fill_halo(nb::handle array, nb::handle pad_width, nb::handle mode, nb::hand
   return !result.is(Py_NotImplemented);
 }
 
+nb::object windows(nb::handle array, nb::handle starts, nb::handle size, nb::handle axes,
+                   nb::handle batch_axis, nb::handle mode, nb::handle options, nb::handle out) {
+  Operands operands;
+  Operand positions;
+  if (!PyArray_CheckExact(array.ptr()) || !(out.is_none() || PyArray_CheckExact(out.ptr()))) {
+    return declined();
+  }
+  if (!out.is_none()) check_out(as_array(out), as_array(array));
+  if (!operands.read(numpy_memory(), array, nb::none(), out) ||
+      !numpy_memory().view(starts, positions)) {
+    return declined();
+  }
+  const Layout& layout = operands.input.layout;
+  FillReader fills(PyArray_DESCR(as_array(array)));
+  const auto read = [&](const Arguments& given) {
+    Spec spec = read_spec(layout.shape.size(), given,
+                          [&](Side& side, nb::handle value) { side.value = fills.read(value); });
+    spec = without_empty_borders(std::move(spec));
+    fills.apply_default(spec);
+    return spec;
+  };
+  const Windowing windowing = read_windowing(size, axes, batch_axis, mode, options, std::ref(read));
+  if (layout.dtype.kind == Kind::opaque &&
+      !kernels_take(Operation::pad, fills.descr(), *windowing.borders, out.is_none())) {
+    return declined();
+  }
+  nb::object result = execute_windows(numpy_memory(), operands, positions, windowing);
+  if (operands.input.holds_objects) count_objects(as_array(result));
+  return result;
+}
+
 // Checks a pad or a halo, for the Python code that takes the calls which the kernels decline.
 // Returns the fields of Parsed in ndpad/_calls/padding.py, from `sides` on.
 nb::tuple parse(std::string_view operation, nb::handle array, nb::handle pad_width, nb::handle mode,
@@ -241,6 +273,10 @@ void define_numpy_calls(nb::module_& module) {
          "def gradient(primal: object, grad: object, " ARGUMENTS
          "out: object, order: object, /) -> typing.Any");
   define(module, "fill_halo", fill_halo, "def fill_halo(array: object, " ARGUMENTS "/) -> bool");
+  define(module, "numpy_windows", windows,
+         "def numpy_windows(array: object, starts: object, size: tuple[object, ...], axes: "
+         "tuple[int, ...], batch_axis: int | None, mode: object, options: dict[str, typing.Any], "
+         "out: object, /) -> typing.Any");
 }
 
 }  // namespace ndpad::python

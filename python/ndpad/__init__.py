@@ -11,12 +11,14 @@ from ndpad._halo import fill_halo
 from ndpad._info import Info, info
 from ndpad._pad import pad
 from ndpad._targets import pad_to, unpad, widths_for
+from ndpad._windows import add_windows, shift, windows
 
 __version__: str = _core.version()
 
 __all__ = [
     "Explanation",
     "Info",
+    "add_windows",
     "concatenate",
     "empty_cache",
     "explain",
@@ -29,8 +31,10 @@ __all__ = [
     "set_cache_limit",
     "set_num_threads",
     "set_simd",
+    "shift",
     "solve",
     "stack",
     "unpad",
     "widths_for",
+    "windows",
 ]

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 import enum
-from typing import Any
+from typing import Any, NoReturn
 
 
 class FillError(ValueError):
@@ -133,6 +133,8 @@ def gradient(primal: object, grad: object, pad_width: object, mode: object, opti
 
 def fill_halo(array: object, pad_width: object, mode: object, options: dict[str, Any], /) -> bool: ...
 
+def numpy_windows(array: object, starts: object, size: tuple[object, ...], axes: tuple[int, ...], batch_axis: int | None, mode: object, options: dict[str, Any], out: object, /) -> Any: ...
+
 class Memory:
     """
     Runs the kernels on a framework's arrays. A method returns NotImplemented, with nothing written, for arrays that they cannot take as they are.
@@ -202,6 +204,20 @@ class Slots:
     def join(self, rules: Rules) -> Join: ...
 
     def mask(self, axes: list[int], cell: object) -> Any: ...
+
+FARTHEST_START: int = 4611686018427387904
+
+def refuse_start(start: str) -> NoReturn: ...
+
+def window_axes(rank: int, count: int | None, axes: object, batch_axis: object, channel_axis: object, /) -> tuple[tuple[int, ...], int | None]: ...
+
+def read_window_rules(dtype: tuple[str, int], rank: int, axes: tuple[int, ...], mode: object, options: dict[str, Any], to_bytes: object, /) -> Rules: ...
+
+def check_windows(dtype: tuple[str, int], shape: Sequence[int], starts_shape: Sequence[int], windowing: tuple[object, ...], values_shape: Sequence[int] | None, /) -> tuple[int, ...]: ...
+
+def cut_windows(memory: Memory | None, array: object, starts: object, windowing: tuple[object, ...], out: object, /) -> Any: ...
+
+def add_windows(memory: Memory | None, target: object, values: object, starts: object, weights: object, windowing: tuple[object, ...], /) -> Any: ...
 
 def border_runs(mode: str, size: int, position: int, count: int) -> list[tuple[bool, int, int, int]]:
     """

@@ -6,7 +6,7 @@
 #include "cpu/executable.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/run_writer.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/split.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::cpu {
@@ -20,22 +20,11 @@ constexpr std::int64_t cells_worth_a_plan = 4096;
 constexpr std::int64_t long_row_bytes = 1024;
 constexpr std::int64_t band_bytes = 64 << 10;
 constexpr std::int64_t fewest_band_rows = 16;
-constexpr std::int64_t tasks_per_worker = 8;
 // Scattered items come from memory and push the output out of the caches, so streaming pays sooner
 // than in a pad.
 constexpr std::int64_t streamed_per_worker = 8 << 20;
 constexpr std::int64_t widest_tile = 64;
 constexpr std::int64_t most_tile_bytes = 128 << 10;  // For the L2 cache.
-
-// Calls work(first, last, worker) on stretches of [0, count).
-template <class Work>
-void split_among_threads(std::int64_t count, int workers, std::int64_t bytes, const Work& work) {
-  if (workers == 1) return work(0, count, 0);
-  const std::int64_t each = ceil_div(count, workers * tasks_per_worker);
-  parallel_for({ceil_div(count, each), workers, bytes}, [&](std::int64_t task, int worker) {
-    work(task * each, std::min((task + 1) * each, count), worker);
-  });
-}
 
 class FrameJob {
  public:

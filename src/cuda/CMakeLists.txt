@@ -33,5 +33,5 @@ target_compile_options(ndpad_cuda_kernels PRIVATE
   --gpu-architecture=compute_80 --gpu-code=sm_80,sm_90,compute_80 --fmad=false
   --expt-relaxed-constexpr --Werror=cross-execution-space-call -Xfatbin=-compress-all)
 
-target_sources(ndpad PRIVATE probe.cpp runtime.cpp
+target_sources(ndpad PRIVATE probe.cpp runtime.cpp windows.cpp
   $<TARGET_OBJECTS:ndpad_cuda_launches> $<TARGET_OBJECTS:ndpad_cuda_kernels>)

@@ -3,6 +3,7 @@
 #include "cuda/memory.hpp"
 #include "cuda/pieces.hpp"
 #include "cuda/probe.hpp"
+#include "cuda/windows.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::cuda {
@@ -35,6 +36,14 @@ void Executable::run(const Buffers& /*buffers*/, Stream /*stream*/) const { refu
 
 void run_pieces(const Pieces& /*pieces*/, std::byte* /*output*/, Stream /*stream*/,
                 const Tuning& /*tuning*/) {
+  refuse();
+}
+
+void cut_windows(const WindowPlan& /*plan*/, const WindowBuffers& /*buffers*/, Stream /*stream*/) {
+  refuse();
+}
+
+void add_windows(const WindowPlan& /*plan*/, const WindowBuffers& /*buffers*/, Stream /*stream*/) {
   refuse();
 }
 

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from ndpad._calls.goals import Goal
 from ndpad._calls.symbolic import body_slice
+from ndpad._calls.windows import WindowRequest, check_starts, host_starts
 from ndpad._joins.joiner import Joiner
 
 
@@ -29,3 +32,28 @@ class Front(Joiner):
                 body_slice(size, *cut) for size, cut in zip(array.shape, cuts, strict=True)
             )
         return array[cuts]
+
+    def window_source(self, array: Any) -> Any:
+        """Convert what is not yet an array of the framework."""
+        return array
+
+    def window_starts(self, starts: Any, like: Any, name: str) -> Any:
+        """Return an array of integers: NumPy's, or the framework's own if it was given one."""
+        return host_starts(starts, name)
+
+    def negated(self, shifts: Any) -> Any:
+        """Of a result of ``window_starts``, in a type that holds them."""
+        check_starts(shifts)
+        return -shifts.astype(np.int64)
+
+    def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
+        """Check the target, and convert the others to the types that the kernels add."""
+        raise NotImplementedError
+
+    def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
+        raise NotImplementedError
+
+    def add_windows(
+        self, target: Any, values: Any, starts: Any, weights: Any, request: WindowRequest
+    ) -> Any:
+        raise NotImplementedError

@@ -123,6 +123,26 @@ bool try_pixels(const Grid& grid) {
   return true;
 }
 
+// Rows that run backwards or take every other element. The compiler vectorises it.
+template <class Lane, std::int64_t step>
+bool try_stepping(const Grid& grid) {
+  constexpr std::int64_t size = sizeof(Lane);
+  const auto [rows, columns] = std::pair(grid.rows, grid.columns);
+  if (columns.source_stride != step * size || columns.target_stride != size ||
+      columns.count * size < 32) {
+    return false;
+  }
+  for (std::int64_t row = 0; row < rows.count; ++row) {
+    const std::byte* HWY_RESTRICT source = grid.source + row * rows.source_stride;
+    std::byte* HWY_RESTRICT target = grid.target + row * rows.target_stride;
+    NDPAD_INDEPENDENT
+    for (std::int64_t column = 0; column < columns.count; ++column) {
+      std::memcpy(target + column * size, source + column * step * size, size);
+    }
+  }
+  return true;
+}
+
 template <class Lane>
 void copy_lanes(Grid grid) {
   constexpr std::int64_t size = sizeof(Lane);
@@ -141,7 +161,7 @@ void copy_lanes(Grid grid) {
     return;
   }
 #endif
-  copy_strips<size>(grid);
+  if (!try_stepping<Lane, -1>(grid) && !try_stepping<Lane, 2>(grid)) copy_strips<size>(grid);
 }
 
 inline void copy_grid(const Grid& grid) {
@@ -161,4 +181,71 @@ inline void copy_grid(const Grid& grid) {
     default:
       return copy_strips<0>(grid);
   }
+}
+
+template <class Copy>
+HWY_INLINE void for_each_span(const Grid& grid, Copy copy) {
+  const auto [rows, columns] = std::pair(grid.rows, grid.columns);
+  for (std::int64_t row = 0; row < rows.count; ++row) {
+    const std::byte* source = grid.source + row * rows.source_stride;
+    std::byte* target = grid.target + row * rows.target_stride;
+    for (std::int64_t column = 0; column < columns.count; ++column) {
+      copy(target, source);
+      source += columns.source_stride;
+      target += columns.target_stride;
+    }
+  }
+}
+
+// For at most 2 * unit bytes: two moves that overlap, whose size is chosen once for all the spans.
+template <std::int64_t unit>
+HWY_INLINE void copy_short_spans(const Grid& grid) {
+  const std::int64_t last = grid.element_size - unit;
+  if constexpr (unit > 1) {
+    if (last <= 0) return copy_short_spans<unit / 2>(grid);
+  }
+  for_each_span(grid, [last](std::byte* target, const std::byte* source) HWY_ATTR {
+    for (const std::int64_t begin : {std::int64_t{0}, last}) {
+      if constexpr (unit < vector_bytes) {
+        std::memcpy(target + begin, source + begin, unit);
+      } else {
+        for (std::int64_t at = begin; at < begin + unit; at += vector_bytes) {
+          store_vector(target + at, load_vector(source + at));
+        }
+      }
+    }
+  });
+}
+
+// How many spans ahead to ask for. The processor does not see by itself where the next one starts.
+inline constexpr std::int64_t spans_ahead = 4;
+
+inline void copy_spans(const Grid& grid, Stores stores) {
+  const std::int64_t bytes = grid.element_size;
+  if (bytes <= 2 * line_bytes) return copy_short_spans<line_bytes>(grid);
+  const std::int64_t ahead = spans_ahead * grid.columns.source_stride;
+  const std::int64_t asked = std::min(bytes, prefetch_distance);
+  const auto ask_ahead = [=](const std::byte* source) HWY_ATTR {
+    for (std::int64_t at = 0; at < asked; at += line_bytes) __builtin_prefetch(source + ahead + at);
+  };
+  const std::int64_t sheet = grid.columns.count * bytes;
+  if (can_stream && stores == Stores::streamed && grid.columns.target_stride == bytes &&
+      sheet >= shortest_streamed) {
+    for (std::int64_t row = 0; row < grid.rows.count; ++row) {
+      const std::byte* source = grid.source + row * grid.rows.source_stride;
+      std::byte* const target = grid.target + row * grid.rows.target_stride;
+      StreamedSink::Stage stage;
+      StreamedSink sink(target, target + sheet, stage);
+      for (; sink.remaining() > 0; source += grid.columns.source_stride) {
+        ask_ahead(source);
+        sink.copy<copy_cached>(source, bytes);
+      }
+      sink.finish();
+    }
+    return;
+  }
+  for_each_span(grid, [=](std::byte* target, const std::byte* source) HWY_ATTR {
+    ask_ahead(source);
+    copy_span(target, source, bytes, stores);
+  });
 }

@@ -34,8 +34,9 @@ namespace {
 void fence() { hwy::FlushStream(); }
 
 const CopyKernels& kernels() {
-  static constexpr CopyKernels table{Shuffler::shape, can_stream, copy_span, fill_span,
-                                     repeat_span,     replay,     copy_grid, fence};
+  static constexpr CopyKernels table{Shuffler::shape, can_stream,  copy_span,
+                                     fill_span,       repeat_span, replay,
+                                     copy_grid,       copy_spans,  fence};
   return table;
 }
 

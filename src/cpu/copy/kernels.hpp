@@ -78,6 +78,8 @@ struct CopyKernels {
   void (*repeat)(std::byte* target, std::int64_t period, std::int64_t bytes, Stores stores);
   void (*replay)(const Programs& programs, const Sheets& sheets, Stores stores);
   void (*copy_grid)(const Grid& grid);
+  // The same for elements that are whole rows, and so are best copied in their order.
+  void (*copy_spans)(const Grid& grid, Stores stores);
   // Orders streamed stores before whatever the thread does next.
   void (*fence)();
 };

@@ -28,13 +28,15 @@ namespace {
 
 #include "cpu/gradient/walker-inl.hpp"
 
+#include "cpu/gradient/grid-inl.hpp"
+
 // Null for a type that is left to the portable build.
 FoldKernels kernels(DType dtype) {
   FoldKernels found{};
   const auto choose = [&]<class T>(std::type_identity<T>) {
     if constexpr (Lanes<T>::shape.lanes > 1 || HWY_TARGET == HWY_SCALAR ||
                   HWY_TARGET == HWY_EMU128) {
-      found = {Lanes<T>::shape, Walker<T>::sum, round_sums<T>};
+      found = {Lanes<T>::shape, Walker<T>::sum, round_sums<T>, add_grid<T>};
     }
   };
   visit_among<float, double, float16, bfloat16, long double, std::uint8_t, std::uint16_t,

@@ -33,12 +33,28 @@ struct Tile {
 // A program writes up to this far past its tile.
 inline constexpr std::int64_t tile_overshoot = 32;
 
+// Rows by columns of values, each to be added to a sum. Several may go to the same one, in order.
+struct SumGrid {
+  struct Axis {
+    std::int64_t count;
+    std::int64_t sum_stride;
+    std::int64_t value_stride;
+    std::int64_t weight_stride;
+  };
+  std::byte* sums;
+  const std::byte* values;
+  const std::byte* weights;  // Of the sums' type, or null.
+  Axis rows;
+  Axis columns;
+};
+
 struct FoldKernels {
   TapShape shape;
   void (*sum)(const FoldSchedule& schedule, const Tile& tile, const std::byte* source,
               std::byte* sums);
   // From sums to the element type. `target` may be `sums`.
   void (*round)(std::byte* target, const std::byte* sums, std::int64_t cells);
+  void (*add_grid)(const SumGrid& grid);
 };
 
 // For one of the types of a Fold.

@@ -10,6 +10,7 @@ from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array
+from ndpad._calls.windows import WindowRequest
 from ndpad._fronts.front import Front
 from ndpad._fronts.numpy.pads import pad_array
 from ndpad._joins.joiner import Arrays, mixed_kinds
@@ -24,6 +25,7 @@ from ndpad._numpy.routes import (
     overrides_numpy,
     with_settings_of,
 )
+from ndpad._numpy.windows import add_windows, addends, cut_windows
 
 
 class NumpyFront(Front):
@@ -37,6 +39,19 @@ class NumpyFront(Front):
         if operation != "pad":
             return _gradient(request)
         return pad_array(Request(operation, as_array(array), *request[2:]))
+
+    window_addends = staticmethod(addends)
+    add_windows = staticmethod(add_windows)
+
+    def window_source(self, array: Any) -> Any:
+        return array if type(array) is np.ndarray else as_array(array)
+
+    def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
+        viewed = np.asarray(out) if type(out) is np.memmap else out
+        result = cut_windows(array, starts, request, viewed)
+        if result is NotImplemented:
+            return self._moved(cut_windows(array, starts, request), out)
+        return result if out is None else out
 
     def items(self, arrays: Arrays) -> _core.Items | None:
         return _core.numpy_items(arrays)

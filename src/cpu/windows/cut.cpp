@@ -1,0 +1,165 @@
+// Copies windows box by box, or as pads where a window is worth a plan of its own.
+#include <algorithm>
+#include <vector>
+
+#include "cpu/copy/kernels.hpp"
+#include "cpu/executable.hpp"
+#include "cpu/split.hpp"
+#include "cpu/windows/loops.hpp"
+#include "cpu/windows/windows.hpp"
+#include "plan/window_boxes.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::cpu {
+namespace {
+
+// Up to this length, a span of a fill is copied from a tiling of it.
+constexpr std::int64_t tiling_bytes = 128;
+// From this length on, a row that repeats one element is a fill.
+constexpr std::int64_t shortest_repeat = 64;
+// A plan takes about as long to make as this many boxes take to start.
+constexpr std::int64_t boxes_worth_a_plan = 256;
+// A larger window has left the cache by the time that its borders are written.
+constexpr std::int64_t bytes_worth_a_plan = 1 << 20;
+
+class BoxCopier {
+ public:
+  BoxCopier(const WindowPlan& plan, const WindowBuffers& buffers, std::int64_t bytes)
+      : plan_(plan), buffers_(buffers) {
+    if (kernels_.can_stream && bytes >= smallest_streamed_output) stores_ = Stores::streamed;
+    if (plan.fills.empty()) return;
+    const bool picks = std::ranges::any_of(plan.axes, &WindowAxis::picks_fill);
+    const std::int64_t all_channels = plan.fills.front().dtype().size;
+    fill_size_ = picks ? plan.item.dtype.size : all_channels;
+    tiling_size_ = ceil_div(tiling_bytes, fill_size_) * fill_size_;
+    tilings_per_fill_ = all_channels / fill_size_;
+    tilings_.resize(plan.fills.size() * tilings_per_fill_ * tiling_size_);
+    std::byte* tiling = tilings_.data();
+    for (const Scalar& fill : plan.fills) {
+      for (std::int64_t at = 0; at < all_channels; at += fill_size_, tiling += tiling_size_) {
+        kernels_.fill(tiling, make_pattern(fill.bytes() + at, fill_size_), tiling_size_,
+                      Stores::cached);
+      }
+    }
+  }
+
+  void copy(const WindowList& list, std::int64_t first, std::int64_t last) const {
+    WindowBoxes boxes(plan_, true);
+    for (std::int64_t window = first; window < last; ++window) {
+      const WindowList::Entry entry = list[window];
+      boxes.for_each(entry.starts, [&](int fill) {
+        fill == no_fill ? copy_box(boxes, entry) : fill_box(boxes, entry, fill);
+      });
+    }
+    if (stores_ == Stores::streamed) kernels_.fence();
+  }
+
+ private:
+  using BoxLoops = Loops<2>;  // The source, then the target. The first loop is over bytes.
+
+  static Grid grid_of(const BoxLoops& loops, const std::byte* source, std::byte* target) {
+    const auto axis = [](const BoxLoops::Loop& loop) {
+      return Grid::Axis{loop.count, loop.strides[0], loop.strides[1]};
+    };
+    return {source, target, loops[0].count, axis(loops[2]), axis(loops[1])};
+  }
+
+  void copy_box(const WindowBoxes& box, const WindowList::Entry& entry) const {
+    BoxLoops loops;
+    BoxLoops::Offsets offsets{entry.array_offset, entry.window_offset};
+    loops.push({element_size_, {1, 1}});
+    for (std::size_t level = plan_.axes.size(); level-- > 0;) {
+      const WindowAxis& axis = plan_.axes[level];
+      offsets[0] += box[level].source * axis.array_stride;
+      offsets[1] += box[level].first * axis.window_stride;
+      loops.add_outer(box[level].count, {box[level].move * axis.array_stride, axis.window_stride});
+    }
+    const std::int64_t size = loops[0].count;
+    const auto [cells, strides] = loops[1];
+    if (strides[0] == 0 && strides[1] == size && size < shortest_repeat &&
+        cells * size >= shortest_repeat) {
+      return loops.run(2, offsets, [&](const BoxLoops::Offsets& at) {
+        kernels_.fill(buffers_.windows + at[1], make_pattern(buffers_.array + at[0], size),
+                      cells * size, Stores::cached);
+      });
+    }
+    loops.run(3, offsets, [&](const BoxLoops::Offsets& at) {
+      const Grid grid = grid_of(loops, buffers_.array + at[0], buffers_.windows + at[1]);
+      size > element_size_ || size > 16 ? kernels_.copy_spans(grid, stores_)
+                                        : kernels_.copy_grid(grid);
+    });
+  }
+
+  void fill_box(const WindowBoxes& box, const WindowList::Entry& entry, int fill) const {
+    BoxLoops loops;
+    BoxLoops::Offsets offsets{fill * tilings_per_fill_ * tiling_size_, entry.window_offset};
+    loops.push({element_size_, {0, 1}});
+    for (std::size_t level = plan_.axes.size(); level-- > 0;) {
+      const WindowAxis& axis = plan_.axes[level];
+      offsets[1] += box[level].first * axis.window_stride;
+      loops.add_outer(box[level].count, {axis.picks_fill ? tiling_size_ : 0, axis.window_stride});
+    }
+    const std::int64_t span = loops[0].count;
+    if (span <= tiling_size_) {
+      return loops.run(3, offsets, [&](const BoxLoops::Offsets& at) {
+        kernels_.copy_spans(grid_of(loops, &tilings_[at[0]], buffers_.windows + at[1]),
+                            Stores::cached);
+      });
+    }
+    loops.run(1, offsets, [&](const BoxLoops::Offsets& at) {
+      kernels_.fill(buffers_.windows + at[1], make_pattern(&tilings_[at[0]], fill_size_), span,
+                    stores_);
+    });
+  }
+
+  const WindowPlan& plan_;
+  WindowBuffers buffers_;
+  const CopyKernels& kernels_ = copy_kernels(current_isa());
+  std::int64_t element_size_ = plan_.element_cells * plan_.item.dtype.size;
+  Stores stores_ = Stores::cached;
+  std::int64_t fill_size_ = 0;
+  std::int64_t tiling_size_ = 0;
+  std::int64_t tilings_per_fill_ = 0;  // One for each channel, if an axis picks them.
+  std::vector<std::byte> tilings_;
+};
+
+// A plan shares one window among the threads, and repeats a short period by doubling it.
+bool is_worth_plans(const WindowPlan& plan, std::int64_t window_bytes, int workers) {
+  double boxes = 1;
+  for (const std::size_t level : plan.moving) {
+    const WindowAxis& axis = plan.axes[level];
+    if (axis.step != 1) return false;
+    const auto repeats = [&](Border border) {
+      return border.fill == no_fill && !repeats_edge_cell(border.mode, axis.size);
+    };
+    if (repeats(axis.before) || repeats(axis.after)) {
+      boxes *= 1 + static_cast<double>(axis.window_size) / static_cast<double>(axis.size);
+    }
+  }
+  return boxes > boxes_worth_a_plan || window_bytes >= bytes_worth_a_plan ||
+         (plan.count < 4 * std::int64_t{workers} && workers > 1 && workers_for(window_bytes) > 1);
+}
+
+}  // namespace
+
+void cut_windows(const WindowPlan& plan, const WindowBuffers& buffers) {
+  if (plan.axes.empty()) return;
+  const WindowList list(plan, buffers.starts);
+  const std::int64_t window_bytes = dense_bytes(plan.window.shape, plan.window.dtype.size);
+  const std::int64_t bytes = plan.count * window_bytes;
+  const int workers = workers_for(bytes);
+  if (is_worth_plans(plan, window_bytes, workers)) {
+    for (std::int64_t window = 0; window < plan.count; ++window) {
+      const auto [array_offset, window_offset, starts] = list[window];
+      Executable(plan.as_pad(starts), current_isa())
+          .run(buffers.array + array_offset, buffers.windows + window_offset);
+    }
+    return;
+  }
+  const BoxCopier copier(plan, buffers, bytes);
+  split_among_threads(plan.count, workers, bytes, [&](auto first, auto last, int /*worker*/) {
+    copier.copy(list, first, last);
+  });
+}
+
+}  // namespace ndpad::cpu

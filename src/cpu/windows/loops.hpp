@@ -1,0 +1,61 @@
+// Nested loops over several strided operands, whose innermost few are left to a kernel.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "ndpad/dims.hpp"
+
+namespace ndpad::cpu {
+
+template <std::size_t operands>
+class Loops {
+ public:
+  using Offsets = std::array<std::int64_t, operands>;
+
+  struct Loop {
+    std::int64_t count;
+    Offsets strides;
+  };
+
+  // Adds a loop around those so far, or lengthens the last one if this continues it.
+  void add_outer(std::int64_t count, const Offsets& strides) {
+    if (count == 1) return;
+    bool continues = size_ > 0;
+    for (std::size_t i = 0; continues && i < operands; ++i) {
+      continues = strides[i] == loops_[size_ - 1].strides[i] * loops_[size_ - 1].count;
+    }
+    if (continues) {
+      loops_[size_ - 1].count *= count;
+    } else {
+      push({count, strides});
+    }
+  }
+
+  void push(const Loop& loop) { loops_[size_++] = loop; }
+
+  // From the innermost. Past the outermost, each has one round.
+  Loop operator[](std::size_t depth) const { return depth < size_ ? loops_[depth] : Loop{1, {}}; }
+
+  // Calls kernel(offsets) for each round of the loops around the `inner` ones.
+  template <class Kernel>
+  void run(std::size_t inner, const Offsets& offsets, const Kernel& kernel) const {
+    size_ <= inner ? kernel(offsets) : descend(size_ - 1, inner, offsets, kernel);
+  }
+
+ private:
+  template <class Kernel>
+  void descend(std::size_t depth, std::size_t inner, Offsets offsets, const Kernel& kernel) const {
+    const auto [count, strides] = loops_[depth];
+    for (std::int64_t round = 0; round < count; ++round) {
+      depth == inner ? kernel(offsets) : descend(depth - 1, inner, offsets, kernel);
+      for (std::size_t i = 0; i < operands; ++i) offsets[i] += strides[i];
+    }
+  }
+
+  std::size_t size_ = 0;
+  std::array<Loop, max_rank + 1> loops_;
+};
+
+}  // namespace ndpad::cpu
