@@ -11,6 +11,7 @@ from ndpad._calls.padding import Padding
 from ndpad._calls.request import Request
 from ndpad._calls.stores import is_store
 from ndpad._calls.types import Array
+from ndpad._calls.windows import WindowRequest
 from ndpad._fronts.front import Front
 from ndpad._fronts.numpy.pads import pad_array, pad_with_stores
 from ndpad._joins.joiner import Arrays, mixed_kinds
@@ -25,6 +26,7 @@ from ndpad._numpy.routes import (
     overrides_numpy,
     with_settings_of,
 )
+from ndpad._numpy.windows import add_windows, addends, cut_windows
 
 
 class NumpyFront(Front):
@@ -40,6 +42,19 @@ class NumpyFront(Front):
         if out is not None and (is_store(out) or is_store(array)):
             return pad_with_stores(request)
         return pad_array(Request(operation, as_array(array), *request[2:]))
+
+    window_addends = staticmethod(addends)
+    add_windows = staticmethod(add_windows)
+
+    def window_source(self, array: Any) -> Any:
+        return array if type(array) is np.ndarray else as_array(array)
+
+    def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
+        viewed = np.asarray(out) if type(out) is np.memmap else out
+        result = cut_windows(array, starts, request, viewed)
+        if result is NotImplemented:
+            return self._moved(cut_windows(array, starts, request), out)
+        return result if out is None else out
 
     def items(self, arrays: Arrays) -> _core.Items | None:
         return _core.numpy_items(arrays)
