@@ -68,7 +68,7 @@ def windows(
         if sizes is not None and starts.shape == (0,):  # An empty list cannot tell its last axis.
             starts = starts.reshape(0, len(sizes))
         count = len(sizes) if sizes is not None else _count_of_one(axes, starts.shape)
-        request = unsized_request(array.ndim, count, axes, batch_axis, mode, options)
+        request = unsized_request(len(array.shape), count, axes, batch_axis, mode, options)
         request = WindowRequest(sizes or (size,) * len(request.axes), *request[1:])
         result = front.windows(array, starts, request, out)
         return (result, _mask(front, array, starts, request)) if return_mask else result
@@ -188,14 +188,14 @@ def shift(
     try:
         array = front.window_source(array)
         shifts = front.window_starts(shifts, array, "shifts")
-        if shifts.ndim == 0 and batch_axis is None and (axes is not None or array.ndim == 1):
+        if shifts.ndim == 0 and batch_axis is None and (axes is not None or len(array.shape) == 1):
             shifts = shifts.reshape(1)[[0] * len(_listed(axes) or (axes,)),]
         if shifts.ndim != 1 + (batch_axis is not None):
             form = "(axes,)" if batch_axis is None else "(items, axes)"
             message = f"shifts has shape {tuple(shifts.shape)}, but it must have the form {form}"
             raise refusal(ValueError, message)
         request = unsized_request(
-            array.ndim, int(shifts.shape[-1]), axes, batch_axis, mode, options
+            len(array.shape), int(shifts.shape[-1]), axes, batch_axis, mode, options
         )
         request = WindowRequest(tuple(array.shape[axis] for axis in request.axes), *request[1:])
         result = front.windows(array, front.negated(shifts), request, None)
@@ -221,8 +221,7 @@ def _count_of_one(axes: Any, starts_shape: tuple[int, ...]) -> int | None:
 def _mask(front: Front, array: Any, starts: Any, request: WindowRequest) -> Any:
     """The windows of an array of trues, which takes no memory."""
     in_order = sorted(request.axes)
-    shape = tuple(array.shape[axis] for axis in in_order)
-    trues = front.functions.broadcast_to(front.trues(array, (1,) * len(shape)), shape)
+    trues = front.trues_along(array, in_order)
     axes = tuple(map(in_order.index, request.axes))
     return front.windows(
         trues, starts, WindowRequest(request.size, axes, None, "constant", {}), None

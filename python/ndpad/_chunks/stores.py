@@ -96,6 +96,15 @@ def check_out(out: Any, like: Any, shape: Sequence[int], sources: Iterable[Any])
         raise refusal(ValueError, "out is the array that the input reads; pass another one")
 
 
+def sources_of(array: Any) -> list[Any]:
+    """Return the arrays that a Dask array reads, or else just this one."""
+    if not hasattr(array, "dask"):
+        return [array]
+    # dask.array.from_array keeps what it reads in a layer of its own.
+    layers = array.dask.layers
+    return [layer[name] for name, layer in layers.items() if name.startswith("original-")]
+
+
 def _unwrapped(array: Any) -> Any:
     """Take off the layers that xarray puts around an array of a file."""
     while type(array).__module__.startswith(("xarray.", "ndpad.")):

@@ -56,7 +56,7 @@ class Tiles:
         like = parsed.request.array
         self._dtype = like.dtype
         self._blocks = Blocks(like, chunks, parsed, longest)
-        self._values = _Values(_Reader(array, like.dtype), chunks)
+        self._values = _Values(Reader(array, like.dtype), chunks)
         self._edges = [list(accumulate(sizes, initial=0)) for sizes in self._blocks.chunks]
 
     def read(self, wanted: Sequence[Cells]) -> Array:
@@ -82,7 +82,7 @@ def _parts(edges: list[int], cells: Cells) -> Iterator[tuple[int, Any, slice]]:
             yield place, own - start, slice(begin, end)
 
 
-class _Reader:
+class Reader:
     """A read may be slow, and a tile's borders are made right after it, so this holds the last."""
 
     def __init__(self, array: Any, dtype: np.dtype[Any]) -> None:

@@ -49,6 +49,11 @@ class Front(Joiner):
         check_starts(shifts)
         return -shifts.astype(np.int64)
 
+    def trues_along(self, array: Any, axes: Sequence[int]) -> Any:
+        """Return trues in the shape of these axes of the array, which take no memory."""
+        shape = tuple(array.shape[axis] for axis in axes)
+        return self.functions.broadcast_to(self.trues(array, (1,) * len(shape)), shape)
+
     def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
         """Check the target, and convert the others to the types that the kernels add."""
         raise NotImplementedError

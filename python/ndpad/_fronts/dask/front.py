@@ -12,12 +12,15 @@ import dask
 import dask.array as da
 from dask.utils import parse_bytes
 
+from ndpad._calls.errors import refusal
 from ndpad._calls.request import Request
 from ndpad._calls.stores import is_store
 from ndpad._calls.symbolic import Size
+from ndpad._calls.windows import WindowRequest
 from ndpad._chunks.steps import tile_shape
-from ndpad._chunks.stores import check_out, chunk_of, covering
-from ndpad._fronts.dask.graph import lazy_pad
+from ndpad._chunks.stores import check_out, chunk_of, covering, sources_of
+from ndpad._fronts.dask.graph import checked, lazy_pad
+from ndpad._fronts.dask.windows import lazy_windows
 from ndpad._fronts.front import Front
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._joins.joiner import Arrays
@@ -29,6 +32,25 @@ class DaskFront(Front):
         if request.operation == "pad" and is_store(request.out):
             return _write(lazy_pad(request._replace(out=None)), request.out)
         return lazy_pad(request)
+
+    def window_source(self, array: Any) -> Any:
+        return checked(Request("pad", array, None, 0, "constant", {}, None, "K"))
+
+    def window_starts(self, starts: Any, like: Any, name: str) -> Any:
+        if isinstance(starts, da.Array):
+            problem = f"{name} is a Dask array, but the graph depends on its values"
+            raise refusal(TypeError, f"{problem}; compute it first")
+        return super().window_starts(starts, like, name)
+
+    def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
+        raise refusal(TypeError, "a Dask array has no memory to add to; compute it first")
+
+    def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
+        return self._moved(lazy_windows(self, array, starts, request), out)
+
+    def trues_along(self, array: Any, axes: Sequence[int]) -> Any:
+        chunks = tuple(array.chunks[axis] for axis in axes)
+        return da.ones(tuple(map(sum, chunks)), dtype=bool, chunks=chunks)
 
     def converted(self, arrays: Arrays, options: dict[str, Any], out: Any) -> Arrays:
         # This refuses chunks of unknown size or of another kind.
@@ -66,10 +88,7 @@ class DaskFront(Front):
 
 
 def _write(padded: Any, out: Any) -> Any:
-    # dask.array.from_array keeps what it reads in a layer of its own.
-    layers = padded.dask.layers
-    sources = [layer[name] for name, layer in layers.items() if name.startswith("original-")]
-    check_out(out, padded._meta, padded.shape, sources)
+    check_out(out, padded._meta, padded.shape, sources_of(padded))
     if padded.size:
         if (chunk := covering(padded.chunksize, chunk_of(out))) != list(padded.chunksize):
             padded = padded.rechunk(tuple(chunk))

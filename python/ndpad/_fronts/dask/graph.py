@@ -31,8 +31,7 @@ _MOST_NEW_CHUNKS = 10_000_000
 
 def lazy_pad(request: Request, longest: Sequence[int] = ()) -> Any:
     """New chunks have at most the shape ``longest``, or by default that of the input's."""
-    _check(request)
-    array = _joinable(request.array)
+    array = checked(request)
     like = array._meta
     parsed = parse(request._replace(array=stand_in(array)))
     check_elements(like, parsed)
@@ -51,12 +50,15 @@ def lazy_pad(request: Request, longest: Sequence[int] = ()) -> Any:
         _check_count(array, parsed, longest)
         task_bytes = max(task_bytes, prod(longest) * array.itemsize)
         blocks = Blocks(like, array.chunks, parsed, longest, task_bytes)
-        tasks, chunks = _tasks(blocks, array.name, name), blocks.chunks
+        indices = product(*(range(len(sizes)) for sizes in blocks.chunks))
+        tasks = tasks_for({index: blocks.block(index) for index in indices}, array.name, name)
+        chunks = blocks.chunks
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[array])
     return da.Array(graph, name, tuple(chunks), meta=like)
 
 
-def _check(request: Request) -> None:
+def checked(request: Request) -> Any:
+    """Return the array, ready to have its chunks joined."""
     array = request.array
     if request.operation == "fill_halo":
         raise refusal(TypeError, f"a Dask array has no memory to write to; {INSTEAD_OF_HALO}")
@@ -82,6 +84,7 @@ def _check(request: Request) -> None:
             f"the Dask array of shape {array.shape} has chunks of unknown size; "
             "call its compute_chunk_sizes() first",
         )
+    return _joinable(array)
 
 
 def _joinable(array: Any) -> Any:
@@ -133,13 +136,12 @@ def _check_count(array: Any, parsed: Parsed, longest: Sequence[int]) -> None:
         )
 
 
-def _tasks(blocks: Blocks, source: str, name: str) -> dict[Any, Any]:
+def tasks_for(blocks: dict[Index, Node], source: str, name: str) -> dict[Any, Any]:
     tasks: dict[Any, Any] = {}
     keys: dict[Step, Any] = {}
     outputs: list[tuple[Any, Step]] = []
-    index: Index
-    for index in product(*(range(len(sizes)) for sizes in blocks.chunks)):
-        key, node = (name, *index), blocks.block(index)
+    for index, node in blocks.items():
+        key = (name, *index)
         if isinstance(node, Step):
             keys.setdefault(node, key)
             outputs.append((key, node))
@@ -150,7 +152,7 @@ def _tasks(blocks: Blocks, source: str, name: str) -> dict[Any, Any]:
         if not isinstance(node, Step):
             return (source, *node)
         if node not in keys:
-            keys[node] = (name.replace("pad-", "pad-part-"), len(keys))
+            keys[node] = (name.replace("-", "-part-"), len(keys))
             add(keys[node], node)
         return keys[node]
 

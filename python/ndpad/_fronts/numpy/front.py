@@ -47,10 +47,17 @@ class NumpyFront(Front):
     add_windows = staticmethod(add_windows)
 
     def window_source(self, array: Any) -> Any:
-        return array if type(array) is np.ndarray else as_array(array)
+        return array if type(array) is np.ndarray or is_store(array) else as_array(array)
 
     def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
         viewed = np.asarray(out) if type(out) is np.memmap else out
+        if not isinstance(array, np.ndarray):
+            from ndpad._chunks.windows import read_windows  # Few calls need what it imports.
+
+            result = read_windows(
+                array, starts, request, viewed if type(viewed) is np.ndarray else None
+            )
+            return out if result is viewed else self._moved(result, out)
         result = cut_windows(array, starts, request, viewed)
         if result is NotImplemented:
             return self._moved(cut_windows(array, starts, request), out)
