@@ -35,7 +35,7 @@ test-packages: build-tests
 
 test-full: test .venv/full
 	$(MAKE) --jobs=1 analyze test-packages fuzz test-threads-full test-clang test-aarch64 \
-	  test-simulated-full test-versions peer-environments
+	  test-simulated-full test-versions peer-environments monai
 	NDPAD_TEST_SCALE=10 $(BUILD)/tests/cpp/ndpad_tests --gtest_brief=1
 	$(SANITIZED)/tests/cpp/ndpad_tests --gtest_brief=1
 	NDPAD_TEST_SCALE=10 $(BIN)/pytest -q -m '' --ignore $(PACKAGING)
@@ -79,6 +79,7 @@ pictures: build
 	$(BIN)/python examples/demo.py docs/images/photo.jpg
 	$(BIN)/python examples/signals.py docs/images/signals.png
 	$(BIN)/python examples/globe.py docs/images/globe.png
+	$(BIN)/python examples/upscale.py docs/images/upscale.jpg
 
 clean:
 	rm -rf build dist python/ndpad/*.so
@@ -103,3 +104,4 @@ include make/gpu.mk
 include make/tcl.mk
 include make/hardening.mk
 include make/versions.mk
+include make/monai.mk

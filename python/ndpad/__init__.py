@@ -11,6 +11,7 @@ from ndpad._halo import fill_halo
 from ndpad._info import Info, info
 from ndpad._pad import pad
 from ndpad._targets import pad_to, unpad, widths_for
+from ndpad._tiles import map_tiles, tile_starts
 from ndpad._windows import add_windows, shift, windows
 
 __version__: str = _core.version()
@@ -24,6 +25,7 @@ __all__ = [
     "explain",
     "fill_halo",
     "info",
+    "map_tiles",
     "pad",
     "pad_adjoint",
     "pad_to",
@@ -34,6 +36,7 @@ __all__ = [
     "shift",
     "solve",
     "stack",
+    "tile_starts",
     "unpad",
     "widths_for",
     "windows",

@@ -55,6 +55,16 @@ def test_out_and_empty_arrays(move):
         ndpad.pad(there(np.float32([1, 2])), 1, out=np.zeros(4, "f"))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float16"])
+def test_tiles_are_blended_where_the_function_returns_them(move, dtype):
+    there, back = move
+    array = np.random.default_rng(0).integers(0, 200, (2, 30, 41)).astype(dtype)
+    call = {"size": (16, 16), "overlap": 5, "halo": 2, "batch_size": 4}
+    np.testing.assert_array_equal(back(ndpad.map_tiles(lambda x: x, there(array), **call)), array)
+    out = ndpad.map_tiles(there, array, **call, out=np.zeros(array.shape))
+    np.testing.assert_array_equal(out, array)
+
+
 def test_pytorchs_current_stream():
     tensor = torch.zeros(1000, device="cuda")
     ndpad.pad(tensor, 1, "edge")
