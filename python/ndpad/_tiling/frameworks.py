@@ -190,5 +190,5 @@ def framework_of(array: Any, role: str) -> tuple[Framework, Any]:
     if is_masked(array):
         raise refusal(TypeError, f"{role} a masked array, but masks do not blend; use filled()")
     if not isinstance(array, np.ndarray | list | tuple):
-        raise refusal(TypeError, f"{role} a {kind_of(array)}, but it must be an array in memory")
+        raise refusal(TypeError, f"{role} a {kind_of(array)}, but it must be a plain array")
     return Framework(np), as_array(array)
