@@ -91,7 +91,8 @@ def add_windows(
     """Add windows into an array: the exact adjoint of ``windows``.
 
     Each value goes to the cell that ``windows`` would read for it. So ``constant`` drops what
-    overhangs, and a mirror folds it back. Sums have a fixed order, and 16-bit floats add in float32.
+    overhangs, and a mirror folds it back. Sums have a fixed order, and 16-bit floats add in
+    float32.
 
     Parameters
     ----------

@@ -6,7 +6,8 @@ add_library(ndpad_cuda_launches OBJECT EXCLUDE_FROM_ALL
   launches/fold.cpp
   launches/lines.cpp
   launches/pieces.cpp
-  launches/shares.cpp)
+  launches/shares.cpp
+  launches/windows.cpp)
 ndpad_internal(ndpad_cuda_launches)
 target_include_directories(ndpad_cuda_launches PRIVATE "${PROJECT_SOURCE_DIR}/include")
 
@@ -21,7 +22,8 @@ add_library(ndpad_cuda_kernels OBJECT
   kernels/formulas.cu
   kernels/pieces.cu
   kernels/reduce.cu
-  kernels/select.cu)
+  kernels/select.cu
+  kernels/windows.cu)
 target_include_directories(ndpad_cuda_kernels PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 set_target_properties(ndpad_cuda_kernels PROPERTIES
@@ -33,5 +35,5 @@ target_compile_options(ndpad_cuda_kernels PRIVATE
   --gpu-architecture=compute_80 --gpu-code=sm_80,sm_90,compute_80 --fmad=false
   --expt-relaxed-constexpr --Werror=cross-execution-space-call -Xfatbin=-compress-all)
 
-target_sources(ndpad PRIVATE probe.cpp runtime.cpp windows.cpp
+target_sources(ndpad PRIVATE probe.cpp runtime.cpp
   $<TARGET_OBJECTS:ndpad_cuda_launches> $<TARGET_OBJECTS:ndpad_cuda_kernels>)

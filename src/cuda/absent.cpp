@@ -39,11 +39,13 @@ void run_pieces(const Pieces& /*pieces*/, std::byte* /*output*/, Stream /*stream
   refuse();
 }
 
-void cut_windows(const WindowPlan& /*plan*/, const WindowBuffers& /*buffers*/, Stream /*stream*/) {
+void cut_windows(const WindowPlan& /*plan*/, const WindowBuffers& /*buffers*/, Stream /*stream*/,
+                 const Tuning& /*tuning*/) {
   refuse();
 }
 
-void add_windows(const WindowPlan& /*plan*/, const WindowBuffers& /*buffers*/, Stream /*stream*/) {
+void add_windows(const WindowPlan& /*plan*/, const WindowBuffers& /*buffers*/, Stream /*stream*/,
+                 const Tuning& /*tuning*/) {
   refuse();
 }
 

@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::int64_t scratch_alignment = 256;
 
-// Weights are real, so the parts of a complex number are summed apart. Signed integers wrap around
-// as unsigned ones do.
-DType summed_part(DType dtype) {
-  if (dtype.kind == Kind::complex) return {Kind::floating, dtype.size / 2};
-  return dtype.kind == Kind::signed_integer ? DType{Kind::unsigned_integer, dtype.size} : dtype;
-}
-
 Spec no_widths(const Layout& layout) {
   return {std::vector<Widths>(layout.shape.size()), Mode::constant};
 }

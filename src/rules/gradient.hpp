@@ -15,4 +15,11 @@ constexpr DType sum_dtype(DType dtype) {
   return is_half ? dtype_of<float>() : dtype;
 }
 
+// Weights are real, so the parts of a complex number are summed apart. Signed integers wrap around
+// as unsigned ones do.
+constexpr DType summed_part(DType dtype) {
+  if (dtype.kind == Kind::complex) return {Kind::floating, dtype.size / 2};
+  return dtype.kind == Kind::signed_integer ? DType{Kind::unsigned_integer, dtype.size} : dtype;
+}
+
 }  // namespace ndpad

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/fail.hpp"
+#include "rules/gradient.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
 #include "rules/shape.hpp"
@@ -134,9 +135,8 @@ void refuse_start(const std::string& start) {
   fail(Fault::value, "the start ", start, " overflows; it must be from -2^62 to 2^62");
 }
 
-DType sum_dtype(DType target) {
-  if (target.kind == Kind::complex) return {Kind::floating, target.size / 2};
-  return has_nan(target) && target.size == 2 ? dtype_of<float>() : target;
+DType weight_dtype(DType target) {
+  return target.kind == Kind::complex ? summed_part(target) : sum_dtype(target);
 }
 
 void check_addends(const Cuts& cuts, DType target, const Layout& values, const Layout* weights) {
@@ -153,9 +153,9 @@ void check_addends(const Cuts& cuts, DType target, const Layout& values, const L
          cuts.shape);
   }
   if (weights == nullptr) return;
-  if (weights->dtype != sum_dtype(target)) {
+  if (weights->dtype != weight_dtype(target)) {
     fail(Fault::type, "weights has dtype ", weights->dtype, ", but for a target of ", target,
-         " it must be ", sum_dtype(target));
+         " it must be ", weight_dtype(target));
   }
   if (weights->shape != cuts.size) {
     fail(Fault::value, "weights has shape ", weights->shape, ", but a window has size ", cuts.size);

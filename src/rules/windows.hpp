@@ -50,7 +50,7 @@ std::int64_t checked_start(T start) {
 
 // The type that add_windows() sums in and takes its weights in. For complex numbers, that of a
 // part.
-DType sum_dtype(DType target);
+DType weight_dtype(DType target);
 
 // Throws unless add_windows() can add these values, times any weights, into such a target.
 void check_addends(const Cuts& cuts, DType target, const Layout& values, const Layout* weights);

@@ -22,6 +22,7 @@ set(sources
   cpu/memory_test.cpp
   cpu/platform_test.cpp
   cpu/threads_test.cpp
+  cpu/windows_test.cpp
   plan/boxes_test.cpp
   plan/chunked_axis_test.cpp
   plan/copy_plan_test.cpp

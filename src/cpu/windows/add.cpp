@@ -13,6 +13,7 @@
 #include "cpu/windows/loops.hpp"
 #include "cpu/windows/windows.hpp"
 #include "plan/window_boxes.hpp"
+#include "rules/gradient.hpp"
 #include "rules/shape.hpp"
 
 namespace ndpad::cpu {
@@ -189,11 +190,6 @@ class Adder {
     Range band;
   };
 
-  static DType real_part(DType dtype) {
-    if (dtype.kind == Kind::complex) return {Kind::floating, dtype.size / 2};
-    return dtype.kind == Kind::signed_integer ? DType{Kind::unsigned_integer, dtype.size} : dtype;
-  }
-
   static SumGrid grid_of(const SumLoops& loops, std::byte* sums, const std::byte* values,
                          const std::byte* weights) {
     const auto axis = [](const SumLoops::Loop& loop) {
@@ -300,8 +296,8 @@ class Adder {
   const WindowPlan& plan_;
   WindowBuffers buffers_;
   WindowList list_;
-  DType value_type_ = real_part(plan_.window.dtype);
-  std::int64_t sum_size_ = sum_dtype(plan_.item.dtype).size;
+  DType value_type_ = summed_part(plan_.window.dtype);
+  std::int64_t sum_size_ = weight_dtype(plan_.item.dtype).size;
   // In an element. A complex cell has two.
   std::int64_t numbers_ = plan_.element_cells * plan_.window.dtype.size / value_type_.size;
   bool is_staged_ = sum_size_ > plan_.item.dtype.size;

@@ -7,6 +7,7 @@
 
 #include "cuda/kernels/copy_map.hpp"
 #include "cuda/launches/launch.hpp"
+#include "cuda/launches/sides.hpp"
 #include "rules/index_map.hpp"
 
 namespace ndpad::cuda {
@@ -68,23 +69,6 @@ bool is_narrow(const CopyPlan& plan, std::int64_t unit, const Tuning& tuning) {
 }
 
 template <class Index>
-SideMap<Index> map_side(const CopyAxis& axis, Border border, std::int64_t position) {
-  SideMap<Index> side;
-  side.fill = border.fill;
-  if (border.fill != no_fill) return side;
-  if (const Segment segment = segment_at(border.mode, axis.size, position); segment.step == 0) {
-    side.base = segment.source;
-    return side;
-  }
-  const std::int64_t lap = lap_length(border.mode, axis.size);
-  const std::int64_t period = lap * laps_per_period(border.mode);
-  side.period = Divisor<Index>(period);
-  side.phase = (period - axis.shift % period) % period;
-  side.mirror = axis.size - 1 + lap;
-  return side;
-}
-
-template <class Index>
 AxisWalk<Index> map_axis(const CopyAxis& axis) {
   AxisWalk<Index> walk;
   walk.out_size = Divisor<Index>(axis.out_size);
@@ -94,8 +78,8 @@ AxisWalk<Index> map_axis(const CopyAxis& axis) {
   walk.size = has_body ? axis.size : 0;
   walk.in_stride = axis.in_stride;
   walk.out_stride = axis.out_stride;
-  walk.sides = {map_side<Index>(axis, axis.before, -1),
-                map_side<Index>(axis, axis.after, axis.size)};
+  walk.sides = {map_side<Index>(axis.size, axis.shift, axis.before, -1),
+                map_side<Index>(axis.size, axis.shift, axis.after, axis.size)};
   return walk;
 }
 

@@ -1,5 +1,5 @@
 # One set of tests, linked once with a simulated device and once with the real back end.
-add_library(cuda_tests OBJECT back_end_test.cpp)
+add_library(cuda_tests OBJECT back_end_test.cpp windows_test.cpp)
 ndpad_internal(cuda_tests)
 target_link_libraries(cuda_tests PUBLIC ndpad::ndpad GTest::gmock GTest::gtest_main)
 
@@ -7,6 +7,7 @@ target_link_libraries(cuda_tests PUBLIC ndpad::ndpad GTest::gmock GTest::gtest_m
 add_executable(ndpad_cuda_simulated_tests
   simulated_copy.cpp
   simulated_numbers.cpp
+  simulated_windows.cpp
   simulator.cpp
   $<TARGET_OBJECTS:ndpad_cuda_launches>)
 ndpad_internal(ndpad_cuda_simulated_tests)

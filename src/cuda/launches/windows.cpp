@@ -1,0 +1,199 @@
+// A WindowPlan as one launch.
+#include "cuda/windows.hpp"
+
+#include <cstdlib>
+#include <numeric>
+
+#include "cuda/kernels/windows_map.hpp"
+#include "cuda/launches/launch.hpp"
+#include "cuda/launches/sides.hpp"
+#include "cuda/runtime.hpp"
+#include "rules/gradient.hpp"
+#include "rules/shape.hpp"
+
+namespace ndpad::cuda {
+namespace {
+
+// Places go up to this many times the longer of an axis and its window: see describe_level().
+constexpr std::int64_t places_per_cell = 16;
+
+std::int64_t span_of(const WindowAxis& axis) { return (axis.window_size - 1) * axis.step + 1; }
+
+template <class Index>
+WindowLevel<Index> describe_level(const WindowAxis& axis, std::int64_t start_stride, bool cuts) {
+  WindowLevel<Index> level;
+  level.size = Divisor<Index>(cuts ? axis.window_size : axis.size);
+  level.array_size = axis.size;
+  level.span = span_of(axis);
+  level.step = Divisor<Index>(axis.step);
+  level.array_stride = axis.array_stride;
+  level.window_stride = axis.window_stride;
+  level.weight_stride = axis.weight_stride;
+  level.picks_fill = axis.picks_fill;
+  if (!axis.start) return level;
+  level.has_start = true;
+  level.start_offset = *axis.start * start_stride;
+  // A start is brought to within two periods of `near`, and a period is at most twice the axis.
+  level.near = std::max(axis.size, span_of(axis));
+  level.origin = 5 * level.near;
+  level.modes = {axis.before.mode, axis.after.mode};
+  level.sides = {map_side<Index>(axis.size, level.origin, axis.before, -1),
+                 map_side<Index>(axis.size, level.origin, axis.after, axis.size)};
+  return level;
+}
+
+template <class Index>
+WindowParameters<Index> describe(const WindowPlan& plan, const WindowBuffers& buffers, bool cuts) {
+  WindowParameters<Index> map;
+  map.starts = buffers.starts;
+  map.weights = buffers.weights;
+  map.start_size = plan.start_type.size;
+  map.has_signed_starts = plan.start_type.kind == Kind::signed_integer;
+  for (std::size_t level = plan.axes.size(); level-- > 0;) {
+    if (level == plan.lon_level) map.lon_level = map.rank;
+    map.levels[map.rank++] = describe_level<Index>(plan.axes[level], plan.start_stride, cuts);
+  }
+  for (std::size_t level = plan.leading.size(); level-- > 0;) {
+    const auto [size, array_stride, window_stride, start_stride] = plan.leading[level];
+    map.leading[map.leading_rank++] = {Divisor<Index>(size), static_cast<Index>(array_stride),
+                                       static_cast<Index>(window_stride),
+                                       static_cast<Index>(start_stride)};
+  }
+  return map;
+}
+
+// Checks what a GPU asks beyond the CPU, and says whether 32-bit indices can take the call.
+bool is_narrow(const WindowPlan& plan, const WindowBuffers& buffers, const Tuning& tuning) {
+  std::int64_t array = plan.element_cells * plan.item.dtype.size;
+  std::int64_t windows = array;
+  std::int64_t weights = 0;
+  std::int64_t starts = std::ssize(plan.cuts.axes) * std::abs(plan.start_stride);
+  std::int64_t start_bits = reinterpret_cast<std::intptr_t>(buffers.starts);
+  if (plan.cuts.axes.size() > 1) start_bits |= plan.start_stride;
+  std::int64_t longest = 0;
+  for (const WindowAxis& axis : plan.axes) {
+    array += std::max<std::int64_t>(axis.size - 1, 0) * std::abs(axis.array_stride);
+    windows += (axis.window_size - 1) * std::abs(axis.window_stride);
+    weights += (axis.window_size - 1) * std::abs(axis.weight_stride);
+    if (axis.start) longest = std::max({longest, axis.size, span_of(axis)});
+  }
+  for (const LeadingAxis& axis : plan.leading) {
+    array += (axis.size - 1) * std::abs(axis.array_stride);
+    windows += (axis.size - 1) * std::abs(axis.window_stride);
+    starts += (axis.size - 1) * std::abs(axis.start_stride);
+    if (axis.size > 1) start_bits |= axis.start_stride;
+  }
+  if (!plan.cuts.axes.empty() && alignment_of(start_bits) < plan.start_type.size) {
+    fail(Fault::value, "starts is not aligned to its elements' size, as it must be on a GPU");
+  }
+  if (longest > INT64_MAX / places_per_cell) {
+    fail(Fault::value, "an axis or a window spans ", longest, " cells, but a GPU takes 2^59");
+  }
+  const std::int64_t bytes = dense_bytes(plan.cuts.shape, plan.item.dtype.size);
+  return std::max({array, windows, weights, starts, bytes, places_per_cell * longest}) <
+             tuning.narrow_limit &&
+         std::max(plan.axes.size(), plan.leading.size()) <= WindowParameters<Narrow>::most_levels;
+}
+
+std::int64_t unit_of(const WindowPlan& plan, const WindowBuffers& buffers) {
+  std::int64_t bits = plan.element_cells * plan.item.dtype.size |
+                      reinterpret_cast<std::intptr_t>(buffers.array) |
+                      reinterpret_cast<std::intptr_t>(buffers.windows);
+  for (const WindowAxis& axis : plan.axes) {
+    bits |= axis.size > 1 ? axis.array_stride : 0;
+    bits |= axis.window_size > 1 ? axis.window_stride : 0;
+  }
+  for (const LeadingAxis& axis : plan.leading) {
+    if (axis.size > 1) bits |= axis.array_stride | axis.window_stride;
+  }
+  return alignment_of(bits);
+}
+
+// The fills, each repeated until it is a whole number of units.
+struct FillTable {
+  FillTable(const WindowPlan& plan, std::int64_t unit) : period(unit) {
+    const auto is_one_byte = [](const Scalar& fill) {
+      return std::equal(fill.bytes() + 1, fill.bytes() + fill.dtype().size, fill.bytes());
+    };
+    if (plan.fills.empty()) return;
+    const std::int64_t all_channels = plan.fills.front().dtype().size;
+    std::int64_t size = all_channels;
+    if (std::ranges::any_of(plan.axes, &WindowAxis::picks_fill)) size = plan.item.dtype.size;
+    channels = all_channels / size;
+    const std::int64_t repeated = std::ranges::all_of(plan.fills, is_one_byte) ? 1 : size;
+    period = std::lcm(unit, repeated);
+    for (const Scalar& fill : plan.fills) {
+      for (std::int64_t i = 0; i < channels * period; ++i) {
+        bytes.push_back(fill.bytes()[i / period * size + i % period % repeated]);
+      }
+    }
+  }
+
+  std::int64_t period;
+  std::int64_t channels = 1;
+  std::vector<std::byte> bytes;
+};
+
+template <class Index>
+Launch cut_launch(const WindowPlan& plan, const WindowBuffers& buffers, std::int64_t unit,
+                  const FillTable& fills) {
+  WindowParameters<Index> map = describe<Index>(plan, buffers, true);
+  if (fills.bytes.size() > map.fills.size()) {
+    fail(Fault::value, "the fills take ", fills.bytes.size(), " bytes, but on a GPU they may take ",
+         map.fills.size());
+  }
+  std::ranges::copy(fills.bytes, map.fills.begin());
+  map.fill_units = Divisor<Index>(fills.period / unit);
+  map.channels = fills.channels;
+  const std::int64_t element = plan.element_cells * plan.item.dtype.size / unit;
+  const std::int64_t row = element * plan.axes.back().window_size;
+  const std::int64_t window = dense_bytes(plan.window.shape, plan.window.dtype.size) / unit;
+  map.element = Divisor<Index>(element);
+  map.row = Divisor<Index>(row);
+  map.rows = Divisor<Index>(window / row);
+  map.count = plan.count * window;
+  return {
+      cut_entry<Index>(unit), divide_up(map.count, block_threads * vector_bytes / unit), map, {}};
+}
+
+template <class Index>
+Launch add_launch(const WindowPlan& plan, const WindowBuffers& buffers) {
+  const DType number = summed_part(plan.item.dtype);
+  const auto entry = add_entry<Index>(summed_part(plan.window.dtype), number);
+  if (entry.function == nullptr) fail(Fault::type, "a GPU cannot add ", plan.item.dtype);
+  WindowParameters<Index> map = describe<Index>(plan, buffers, false);
+  const std::int64_t items = plan.cuts.batch_axis ? plan.leading[0].size : 1;
+  map.element = Divisor<Index>(plan.element_cells * plan.item.dtype.size / number.size);
+  map.count = dense_bytes(plan.item.shape, plan.item.dtype.size) / number.size;
+  map.blocks_per_item = Divisor<Index>(divide_up(map.count, block_threads));
+  map.windows_per_item = plan.count / items;
+  return {entry, items * divide_up(map.count, block_threads), map, {}};
+}
+
+}  // namespace
+
+void cut_windows(const WindowPlan& plan, const WindowBuffers& buffers, Stream stream,
+                 const Tuning& tuning) {
+  if (plan.axes.empty()) return;
+  const std::int64_t unit = unit_of(plan, buffers);
+  const FillTable fills(plan, unit);
+  const Launch launch = is_narrow(plan, buffers, tuning) &&
+                                fills.bytes.size() <= WindowParameters<Narrow>::most_fill_bytes
+                            ? cut_launch<Narrow>(plan, buffers, unit, fills)
+                            : cut_launch<Broad>(plan, buffers, unit, fills);
+  on_device(stream.device, [&] {
+    enqueue(launch, {buffers.array, buffers.windows, nullptr, nullptr}, stream);
+  });
+}
+
+void add_windows(const WindowPlan& plan, const WindowBuffers& buffers, Stream stream,
+                 const Tuning& tuning) {
+  if (plan.axes.empty()) return;
+  const Launch launch = is_narrow(plan, buffers, tuning) ? add_launch<Narrow>(plan, buffers)
+                                                         : add_launch<Broad>(plan, buffers);
+  on_device(stream.device, [&] {
+    enqueue(launch, {buffers.windows, buffers.array, nullptr, nullptr}, stream);
+  });
+}
+
+}  // namespace ndpad::cuda

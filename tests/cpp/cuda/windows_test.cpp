@@ -1,0 +1,76 @@
+// The CUDA kernels for windows against the plain references.
+#include "cuda/windows.hpp"
+
+#include "harness.hpp"
+#include "support/window_cases.hpp"
+
+namespace ndpad::test {
+namespace {
+
+class CudaWindows : public OnDevice {
+ protected:
+  // Takes turns with 64-bit indices, and with the order of the threads.
+  cuda::Tuning next_tuning() {
+    reverse_order(random_.one_in(2));
+    return random_.one_in(3) ? cuda::Tuning{.narrow_limit = 0} : cuda::Tuning{};
+  }
+
+  auto cut() {
+    return [this](const View& array, const View& starts, const Windowing& how, const View& output) {
+      const Cuts cuts(array.layout.shape, starts.layout.shape, how);
+      const Mirror on_array(array);
+      const Mirror on_starts(starts);
+      const Mirror on_output(output);
+      cuda::cut_windows(WindowPlan::cut(cuts, array.layout, starts.layout, output.layout),
+                        {on_array.data(), on_output.data(), on_starts.data()}, {}, next_tuning());
+      on_output.copy_to(output);
+    };
+  }
+
+  auto add() {
+    return [this](const View& target, const View& values, const View& starts, const Windowing& how,
+                  const std::optional<ConstView>& weights) {
+      const Cuts cuts(target.layout.shape, starts.layout.shape, how);
+      const Mirror on_target(target);
+      const Mirror on_values(values);
+      const Mirror on_starts(starts);
+      const Mirror on_weights(weights.value_or(ConstView()));
+      cuda::add_windows(WindowPlan::adjoint(cuts, target.layout, starts.layout, values.layout,
+                                            weights ? &weights->layout : nullptr),
+                        {on_target.data(), on_values.data(), on_starts.data(),
+                         weights ? on_weights.data() : nullptr},
+                        {}, next_tuning());
+      on_target.copy_to(target);
+    };
+  }
+
+ private:
+  Random random_{0};
+};
+
+TEST_F(CudaWindows, MatchTheReference) { check_windows(1500, 12 << 10, cut()); }
+
+TEST_F(CudaWindows, AddToTheCellsThatTheyShow) {
+  check_added_windows<float, float>(500, 8 << 10, add());
+  check_added_windows<double, double>(50, 8 << 10, add());
+  check_added_windows<std::int8_t, std::int8_t>(50, 2 << 10, add());
+  check_added_windows<float16, float16>(100, 4 << 10, add());
+  check_added_windows<bfloat16, float>(50, 8 << 10, add());
+}
+
+// A GPU cannot refuse a start without waiting for it, so it takes them all.
+TEST_F(CudaWindows, TakeTheFarthestStartsExactly) {
+  std::array signal{10, 11, 12, 13, 14};
+  std::array<std::uint64_t, 2> starts{UINT64_MAX, std::uint64_t{1} << 63};
+  std::array<int, 4> cells{};
+  const Windowing how{.size = {2}, .mode = Mode::wrap};
+  View given = view(starts.data(), {2, 1});
+  cut()(view(signal.data(), {5}), given, how, view(cells.data(), {2, 2}));
+  EXPECT_EQ(cells, (std::array{10, 11, 13, 14}));
+  given.layout.dtype = dtype_of<std::int64_t>();
+  cut()(view(signal.data(), {5}), given, how, view(cells.data(), {2, 2}));
+  EXPECT_EQ(cells, (std::array{14, 10, 12, 13}));
+}
+
+}  // namespace
+}  // namespace ndpad::test
