@@ -19,6 +19,7 @@ from bench import (
     report,
     streams,
     tcl,
+    windows,
 )
 from bench.cases import COMPUTING, COPYING, Case
 from bench.comparison import Comparison
@@ -91,6 +92,7 @@ SUITES: dict[str, Callable[[Run], list[str]]] = {
     "tcl": lambda run: [tcl.table(Path(run.floor))],
     "halo": lambda run: report.comparisons(halo.groups(run.only)),
     "batches": lambda run: report.comparisons(batches.groups(run.seed, run.only)),
+    "windows": lambda run: windows.sections(run.seed, run.sweep // 4, run.only, run.copy_floor()),
     "extras": lambda run: report.comparisons(extras.groups(run.copy_floor())),
     "chunks": lambda _: report.comparisons(chunks.groups()),
     "corners": _corners,

@@ -8,13 +8,18 @@ import torch
 
 from bench.cases import Case
 
-_MODES = {"constant": "constant", "edge": "replicate", "reflect": "reflect", "wrap": "circular"}
+TORCH_MODES = {
+    "constant": "constant",
+    "edge": "replicate",
+    "reflect": "reflect",
+    "wrap": "circular",
+}
 
 
 def torch_form(case: Case, tensor: Any) -> tuple[partial[Any], Any] | None:
     """The function and its argument, unless the case is beyond PyTorch's limits."""
     # PyTorch means something else by a circular pad that also crops.
-    if case.mode not in _MODES or (case.mode == "wrap" and case.crops):
+    if case.mode not in TORCH_MODES or (case.mode == "wrap" and case.crops):
         return None
     if isinstance(tensor, np.ndarray):
         if min(tensor.strides) < 0 or tensor.dtype.kind == "V":
@@ -27,7 +32,7 @@ def torch_form(case: Case, tensor: Any) -> tuple[partial[Any], Any] | None:
         tensor = tensor[None]
     elif case.mode != "constant" and first > 2:
         tensor = tensor.flatten(0, first - 1)
-    pad = partial(torch.nn.functional.pad, pad=widths, mode=_MODES[case.mode])
+    pad = partial(torch.nn.functional.pad, pad=widths, mode=TORCH_MODES[case.mode])
     try:
         pad(tensor)
     except RuntimeError:  # The rank, width or dtype.
