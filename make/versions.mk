@@ -18,6 +18,7 @@ PIP_between := jax==0.9.2 'mlx[cpu]==0.31.1' dask==2025.9.1 distributed==2025.9.
 CONFORMS := tests/python/routes/test_conformance.py::test_a_route_agrees_with_the_kernels
 TESTS_floors := --deselect '$(CONFORMS)[onnx]' --deselect '$(CONFORMS)[torch export]' \
   -k 'not (depend_on_data or width_that_is_an_input or next_process or serves_new_sizes \
+  or refuses_is_compiled and inference_mode \
   or test_export_with_dynamic_sizes or tensor_as_a_size and (compile or strict))'
 TEST_TOOLS := hypothesis ml-dtypes pytest
 

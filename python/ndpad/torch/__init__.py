@@ -5,6 +5,7 @@ from ndpad.torch import (
     _script as _script,  # It defines an operator, and makes functions scriptable.
 )
 from ndpad.torch._convert import convert
+from ndpad.torch._enable import disable, enable, reroute
 from ndpad.torch._functional import pad
 from ndpad.torch._layers import (
     CircularPad1d,
@@ -24,7 +25,6 @@ from ndpad.torch._layers import (
     ZeroPad2d,
     ZeroPad3d,
 )
-from ndpad.torch._reroute import reroute
 from ndpad.torch._sequences import pad_sequence
 
 __all__ = [
@@ -45,6 +45,8 @@ __all__ = [
     "ZeroPad2d",
     "ZeroPad3d",
     "convert",
+    "disable",
+    "enable",
     "pad",
     "pad_sequence",
     "reroute",

@@ -38,14 +38,14 @@ def pad(
     elif has_torch_function_unary(input):
         result = handle_torch_function(_itself, (input,), input, pad, mode=mode, value=value)
     elif (result := _pad_usual(input, pad, mode, value)) is NotImplemented:
-        result = _pad_step_by_step(input, pad, mode, value)
+        result = pad_step_by_step(input, pad, mode, value)
     return result
 
 
 _itself = pad
 
 
-def _pad_step_by_step(input: Any, pad: Any, mode: Any, value: Any) -> Tensor:
+def pad_step_by_step(input: Any, pad: Any, mode: Any, value: Any) -> Tensor:
     if not isinstance(input, Tensor):
         raise wrong_type("pad", "input", 1, "Tensor", input)
     widths = _read_widths(pad)

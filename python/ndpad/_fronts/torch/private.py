@@ -1,13 +1,16 @@
 """The private names of PyTorch that ndpad uses. Without one, it loses speed and nothing else."""
 
 import traceback
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor
 
 from ndpad._versions import warn_slower
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _missing: list[str] = []
 
@@ -61,6 +64,68 @@ EXTENSION_FILE = _find("torch._C", "__file__")
 
 def is_in_forward_mode() -> bool:
     return bool(torch.autograd.forward_ad._current_level >= 0)
+
+
+_get_mode = _find("torch._C", "_get_dispatch_mode")
+_MODE_KEYS = list(getattr(_find("torch._C", "_TorchDispatchModeKey"), "__members__", {}).values())
+
+
+def is_transformed_or_traced() -> bool:
+    """Under ``torch.func`` or one of PyTorch's tracers. A user's dispatch mode is neither."""
+    if not (HAS_KERNELS and _get_mode and _MODE_KEYS):
+        return any(watcher() for watcher in TRACERS)
+    has_tracer = _count_dispatch_modes() and any(_get_mode(key) is not None for key in _MODE_KEYS)
+    return bool(has_tracer or are_transforms_active() or torch.jit.is_tracing())
+
+
+def example_of(size: Any) -> Any:
+    """A symbol's value in the example being traced, or None if it depends on the data."""
+    return size if isinstance(size, int) else size.node.hint
+
+
+def call_default_kernel(operator: Any, *arguments: Any) -> Any:
+    """The kernel that a device gets if it has none of its own."""
+    return operator._op_dk(torch.DispatchKey.CompositeExplicitAutograd, *arguments)
+
+
+def remove_kernels(library: Any) -> None:
+    library._destroy()
+
+
+def forget_kernels(operator: Any) -> None:
+    """Compilers dispatch in Python, which remembers the keys that had kernels."""
+    operator._dispatch_cache.clear()
+
+
+def recomputed_functions() -> list[tuple[Any, str]]:
+    """The class and the attribute in which each kind of checkpoint keeps what it runs again."""
+    frame = _find("torch.utils.checkpoint", "_CheckpointFrame")
+    context = getattr(_find("torch.utils.checkpoint", "CheckpointFunction"), "_backward_cls", None)
+    return [each for each in ((frame, "recompute_fn"), (context, "run_function")) if each[0]]
+
+
+def hidden_from_dynamo(function: _Function) -> _Function:
+    """Dynamo compiles any frame that starts in code that it skipped, also by way of C++.
+
+    ``torch.compiler.disable`` would import Dynamo, and double the time of a small call.
+    """
+    frames = _find("torch._C._dynamo", "eval_frame")
+    if hasattr(frames, "set_code_exec_strategy"):
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+        return function
+    if not hasattr(frames, "skip_code"):
+        return function
+
+    def hidden(*arguments: Any) -> Any:  # PyTorch 2.6 would compile the functions that it calls.
+        callback = frames.set_eval_frame(None)
+        try:
+            return function(*arguments)
+        finally:
+            frames.set_eval_frame(callback)
+
+    frames.skip_code(hidden.__code__)
+    return cast(_Function, hidden)
 
 
 def count_users(storage: Any) -> int | None:
