@@ -7,6 +7,7 @@ import re
 import sys
 
 import ndpad
+from ndpad._run import run
 
 _STATUS = """\
 exit status:
@@ -74,10 +75,14 @@ def _parser() -> argparse.ArgumentParser:
         )
         each.add_argument("--version", help="the framework's version (default: the newest)")
         each.add_argument("--json", action="store_true", help="print JSON in place of the report")
+    commands.add_parser("run", help="run a Python program with its pads on ndpad")
     return parser
 
 
 def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["run"]:  # The rest is the program's, so argparse must not read it.
+        return run(arguments[1:])
     options = vars(_parser().parse_args(arguments))
     as_json = options.pop("json", False)
     command = options.pop("command")
