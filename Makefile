@@ -12,7 +12,7 @@ CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DNDPAD_PYTHON=ON -DPython_EXECUTAB
   -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
 export PYTHONPATH := $(CURDIR)/python
 
-.PHONY: demo test test-cpp test-python test-packages test-full bench wheel build \
+.PHONY: demo test test-cpp test-python test-packages test-full bench bench-models wheel build \
         build-tests lint lint-core analyze format pictures clean
 
 demo: build
@@ -42,6 +42,9 @@ test-full: test .venv/full
 
 bench: build-tests
 	$(BIN)/python -m bench --floor $(BUILD)/bench/libcopy_floor.so $(ARGS)
+
+bench-models: build .venv/full
+	$(BIN)/python -m bench.models $(ARGS)
 
 wheel: .venv/dev
 	$(BIN)/python -m build

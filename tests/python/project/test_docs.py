@@ -20,6 +20,7 @@ def blocks(language):
 DOCUMENTED = [
     *(ndpad.pad, ndpad.pad_adjoint, ndpad.pad_vjp, ndpad.numpy.pad),
     *(ndpad.stack, ndpad.concatenate, ndpad.torch.pad_sequence),
+    ndpad.torch.enable,
     *(ndpad.fill_halo, ndpad.pad_to, ndpad.unpad, ndpad.widths_for),
     *(ndpad.torch.pad, ndpad.torch.Pad, ndpad.torch.convert, ndpad.torch.reroute),
 ]
@@ -47,6 +48,12 @@ def test_links(page):
 def test_scripts_draw_a_picture(script, tmp_path):
     run_python(ROOT / "examples" / script, tmp_path / "picture.png")
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_the_benchmark_of_models_keeps_their_losses():
+    tables = run_python("-m", "bench.models", "--rounds=1", PYTHONPATH=f"{ROOT / 'python'}:{ROOT}")
+    assert tables.count("x |") == 9
 
 
 def test_the_training_example_keeps_its_losses():
