@@ -45,6 +45,7 @@ def groups(seed: int, only: str) -> dict[str, list[Comparison]]:
         "`pad_sequence`, tokens": _sequence_cases(rng, tokens),
         "`pad_sequence`, audio and images": _sequence_cases(rng, _SEQUENCES),
         "`stack`, against a loop of copies": _image_cases(rng),
+        "`stack` with `dtype`, against `to` and a loop of copies": _cast_cases(rng),
         "`concatenate`, against `torch.cat` and `F.pad`": _frame_cases(),
     }
     return {
@@ -93,6 +94,16 @@ def _image_cases(rng: np.random.Generator) -> Iterator[Case]:
     for name, count, shape, dtype in _IMAGES:
         source = partial(_ragged, rng, count, shape, dtype)
         yield f"{count} {name} {_describe(shape)}", source, stack_by_hand, ndpad.stack
+
+
+def _cast_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for name, count, shape, _ in _IMAGES:
+        yield (
+            f"{count} {name} {_describe(shape)}, uint8 to float32",
+            partial(_ragged, rng, count, shape, torch.uint8),
+            lambda items: stack_by_hand([each.to(torch.float32) for each in items]),
+            partial(ndpad.stack, dtype=torch.float32),
+        )
 
 
 def _frame_cases() -> Iterator[Case]:

@@ -93,15 +93,22 @@ const Option& find_option(nb::handle keyword) {
   for (const Option& option : known_options) {
     if (option.name == name) return option;
   }
-  fail(Fault::type, "unknown keyword ", shown(keyword),
-       "; besides those of the signature, the keywords are constant_values, end_values, "
-       "stat_length, reflect_type, ",
-       "interior, fill, channel_axis and lon_axis");
+  std::string known;
+  for (const std::string_view each : option_names()) known += join(known.empty() ? "" : ", ", each);
+  fail(Fault::type, "unknown keyword ", shown(keyword), "; the options are ", known);
 }
 
 void add_tagged(PlanKey& key, char tag, std::uint64_t small) { key.add(small << 8 | tag); }
 
 }  // namespace
+
+std::vector<std::string_view> option_names() {
+  std::vector<std::string_view> names;
+  names.reserve(known_options.size() + axis_keywords.size());
+  for (const Option& option : known_options) names.push_back(option.name);
+  for (const auto& [name, slot] : axis_keywords) names.push_back(name);
+  return names;
+}
 
 void add_argument(PlanKey& key, nb::handle value) {
   PyObject* raw = value.ptr();
@@ -193,14 +200,17 @@ Spec read_spec(std::size_t rank, const Arguments& given, const ValueReader& read
   AxisOptions whole;
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options))
     whole.take(keyword, argument);
-  if (whole.fill || whole.channel_axis) read_fill(whole, options, spec, read_value);
+  if (whole.fill) read_fill(whole, options, spec, read_value);
+  std::optional<std::size_t> channels;
+  if (whole.channel_axis) channels = read_axis("channel_axis", whole.channel_axis, rank);
   // Widths for all axes leave out the channels.
-  if (spec.fill && !by_axis) spec.axes[spec.fill->axis] = {};
+  if (channels && !by_axis) spec.axes[*channels] = {};
   read_modes(mode, spec);
   if (spec.fill && !any_side(spec, [](const Side& side) { return side.mode == Mode::constant; })) {
     fail(Fault::value, "fill does not apply to mode ", shown(mode));
   }
-  if (whole.interior) read_interior(whole.interior, spec);
+  if (whole.interior) read_interior(whole.interior, channels, spec);
+  if (channels && !spec.fill) check_channels_kept(*channels, spec, symbols);
   if (whole.lon_axis) read_lon_axis(whole.lon_axis, pad_width, mode, spec);
 
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <vector>
 
 #include "api/plan_cache.hpp"
 #include "ndpad/spec.hpp"
@@ -67,6 +68,9 @@ class Symbols {
   nb::handle read_symbol_;
   std::map<const Side*, nb::object> kept_;
 };
+
+// The keywords that read_spec() takes in `options`.
+std::vector<std::string_view> option_names();
 
 Spec read_spec(std::size_t rank, const Arguments& given, const ValueReader& read_value,
                Symbols* symbols = nullptr);

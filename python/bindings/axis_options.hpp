@@ -1,6 +1,10 @@
 // The options that are for a whole axis: interior, fill, channel_axis and lon_axis.
 #pragma once
 
+#include <array>
+#include <optional>
+#include <utility>
+
 #include "arguments.hpp"
 #include "per_side.hpp"
 #include "rules/modes.hpp"
@@ -14,17 +18,26 @@ struct AxisOptions {
   nb::handle channel_axis;
   nb::handle lon_axis;
 
-  bool take(nb::handle keyword, nb::handle argument) {
-    const std::string_view name = read_name(keyword, "a keyword");
-    nb::handle* slot = name == "interior"       ? &interior
-                       : name == "fill"         ? &fill
-                       : name == "channel_axis" ? &channel_axis
-                       : name == "lon_axis"     ? &lon_axis
-                                                : nullptr;
-    if (slot != nullptr && !argument.is_none()) *slot = argument;
-    return slot != nullptr;
-  }
+  bool take(nb::handle keyword, nb::handle argument);
 };
+
+inline constexpr auto axis_keywords =
+    std::to_array<std::pair<std::string_view, nb::handle AxisOptions::*>>({
+        {"interior", &AxisOptions::interior},
+        {"fill", &AxisOptions::fill},
+        {"channel_axis", &AxisOptions::channel_axis},
+        {"lon_axis", &AxisOptions::lon_axis},
+    });
+
+inline bool AxisOptions::take(nb::handle keyword, nb::handle argument) {
+  const std::string_view given = read_name(keyword, "a keyword");
+  for (const auto& [name, slot] : axis_keywords) {
+    if (name != given) continue;
+    if (!argument.is_none()) this->*slot = argument;
+    return true;
+  }
+  return false;
+}
 
 inline bool has_length(nb::handle value) {
   const bool is_sized = is_sequence(value.ptr()) && PyObject_Size(value.ptr()) >= 0;
@@ -32,7 +45,7 @@ inline bool has_length(nb::handle value) {
   return is_sized && !PyUnicode_Check(value.ptr());
 }
 
-inline void read_interior(nb::handle interior, Spec& spec) {
+inline void read_interior(nb::handle interior, std::optional<std::size_t> channels, Spec& spec) {
   const std::size_t rank = spec.axes.size();
   if (PyDict_Check(interior.ptr())) {
     spec.interior.resize(rank);
@@ -46,13 +59,13 @@ inline void read_interior(nb::handle interior, Spec& spec) {
          " axes; give one count, one for each axis, or a dict by axis");
   } else {
     spec.interior.assign(rank, read_integer(interior, "interior"));
-    if (spec.fill) spec.interior[spec.fill->axis] = 0;
+    if (channels) spec.interior[*channels] = 0;
   }
 }
 
 inline void read_fill(const AxisOptions& given, nb::handle options, Spec& spec,
                       const ValueReader& read_value) {
-  if (!given.fill || !given.channel_axis || !has_length(given.fill)) {
+  if (!given.channel_axis || !has_length(given.fill)) {
     fail(Fault::value, "fill and channel_axis go together, as in fill=(r, g, b), channel_axis=0; ",
          "for one value, use constant_values");
   }
@@ -64,6 +77,19 @@ inline void read_fill(const AxisOptions& given, nb::handle options, Spec& spec,
     Side side;
     read_value(side, value);
     spec.fill->values.push_back(std::move(side.value));
+  }
+}
+
+// With a fill, the core checks this itself. Reading a symbol makes its value a condition of the
+// compiled program.
+inline void check_channels_kept(std::size_t axis, Spec& spec, const Symbols* symbols) {
+  auto& [before, after] = spec.axes[axis];
+  for (Side* side : {&before, &after}) {
+    if (symbols == nullptr || !symbols->has(*side)) continue;
+    side->width = read_integer(symbols->width(*side), "the width of channel_axis");
+  }
+  if (before.width != 0 || after.width != 0 || interior_of(spec, axis) != 0) {
+    fail(Fault::value, "channel_axis ", axis, " cannot be padded or cut, but is given a width");
   }
 }
 

@@ -14,8 +14,9 @@ namespace ndpad::python {
 namespace {
 
 struct BoundSlots {
-  BoundSlots(BoundItems given, const Stacking& stacking)
-      : read(std::move(given)), slots(std::make_shared<const Slots>(*read.items, stacking)) {}
+  BoundSlots(BoundItems given, const nb::tuple& goal)
+      : read(std::move(given)),
+        slots(std::make_shared<const Slots>(read_slots(*read.items, goal))) {}
 
   BoundItems read;
   std::shared_ptr<const Slots> slots;
@@ -62,11 +63,13 @@ nb::object mask(const BoundSlots& self, const std::vector<std::size_t>& axes, nb
     throw nb::type_error("the cell is out of reach");
   }
   Stacking stacking{.crop = true};
+  std::vector<AxisCut> cuts;
   Layout layout{dtype_of<bool>(), {}, {}};
   for (const std::size_t axis : axes) {
     if (axis >= self.read.items->rank()) fail(Fault::value, "the items have no axis ", axis);
     stacking.shape.push_back(slots.slot_shape()[axis]);
     stacking.align.push_back(slots.align(axis));
+    cuts.push_back({.keep = slots.keep(axis)});
     stacking.axis += axis < slots.batch_axis();
     layout.strides.push_back(0);
   }
@@ -76,7 +79,7 @@ nb::object mask(const BoundSlots& self, const std::vector<std::size_t>& axes, nb
     for (std::size_t i = 0; i < axes.size(); ++i) layout.shape[i] = slots.size(item, axes[i]);
     cells.add(one.data, layout);
   }
-  const Slots placed(cells, stacking);
+  const Slots placed(cells, stacking, cuts);
   return execute({cells, placed, stacking_borders(stacking, axes.size())}, *self.read.memory, one,
                  nullptr);
 }
@@ -98,15 +101,10 @@ nb::object kept_sizes(const BoundSlots& self) {
 void define_slots(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<BoundSlots>(module, "Slots")
-      .def(
-          "__init__",
-          [](BoundSlots* self, const BoundItems& read, nb::handle axis, nb::handle shape,
-             nb::handle multiple, nb::handle align, bool crop) {
-            new (self) BoundSlots(
-                read, read_stacking(read.items->rank(), axis, shape, multiple, align, crop));
-          },
-          "items"_a, "axis"_a.none(), "shape"_a.none(), "multiple"_a.none(), "align"_a.none(),
-          "crop"_a)
+      .def(nb::init<BoundItems, const nb::tuple&>(), "items"_a, "goal"_a,
+           nb::sig("def __init__(self, items: Items, goal: tuple[typing.Any, ...]) -> None"))
+      .def_prop_ro("batch_shape",
+                   [](const BoundSlots& self) { return to_numbers(self.slots->batch_shape()); })
       .def_prop_ro("axis", [](const BoundSlots& self) { return self.slots->batch_axis(); })
       .def("padded_sides",
            [](const BoundSlots& self) {

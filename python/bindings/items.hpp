@@ -20,8 +20,8 @@ struct BoundItems {
 // Nothing unless the kernels can reach them all, and they have one dtype, rank and device.
 std::optional<BoundItems> read_items(const Memory& memory, const nb::tuple& arrays);
 
-// For items of this rank. It is in targets.cpp, beside the other goals.
-Stacking read_stacking(std::size_t rank, nb::handle axis, nb::handle shape, nb::handle multiple,
-                       nb::handle align, bool crop);
+// `goal` is Stacking.goal of ndpad/_joins/stacking.py. This is in targets.cpp, beside the other
+// goals.
+Slots read_slots(const Items& items, const nb::tuple& goal);
 
 }  // namespace ndpad::python

@@ -326,6 +326,7 @@ void define_rules(nb::module_& module) {
          "def read_padding(operation: str, dtype: tuple[str, int], rank: int, pad_width: object, "
          "mode: object, options: dict[str, typing.Any], read_symbol: object, to_bytes: object, /) "
          "-> tuple[tuple[typing.Any, ...], Rules]");
+  module.def("option_names", option_names);
   module.def("check", check, "operation"_a, "dtype"_a, "shape"_a, "strides"_a.none(), "widths"_a,
              "rules"_a, "primal"_a.none());
   module.def(

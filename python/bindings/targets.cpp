@@ -34,14 +34,21 @@ class Sizes {
     }
   }
 
+  // The same number for every axis.
+  Sizes(std::size_t rank, std::int64_t number) {
+    while (numbers.size() < rank) numbers.push_back(number);
+  }
+
+  [[nodiscard]] bool is_symbol(std::size_t axis) const { return has_symbols && symbols_[axis]; }
+
   [[nodiscard]] bool is(std::size_t axis, std::int64_t number) const {
-    return !symbols_[axis] && numbers[axis] == number;
+    return !is_symbol(axis) && numbers[axis] == number;
   }
 
   [[nodiscard]] nb::list list() const {
     nb::list all;
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      all.append(symbols_[i] ? symbols_[i] : nb::int_(numbers[i]));
+      all.append(is_symbol(i) ? symbols_[i] : nb::int_(numbers[i]));
     }
     return all;
   }
@@ -54,15 +61,22 @@ class Sizes {
   Values symbols_;
 };
 
+Align read_align(const char* argument, nb::handle name) {
+  const bool is_text = PyUnicode_Check(name.ptr());
+  try {
+    if (is_text) return parse_align(read_name(name, argument));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its message is about `align`.
+  }
+  fail(is_text ? Fault::value : Fault::type, argument, " ", shown(name),
+       " must be 'start', 'center' or 'end'");
+}
+
+bool is_missing(nb::handle value) { return !value || value.is_none(); }
+
 std::vector<Align> read_aligns(const Values& names) {
   std::vector<Align> aligns(names.size(), Align::start);
   for (std::size_t axis = 0; axis < names.size(); ++axis) {
-    const nb::handle name = names[axis];
-    if (!name || name.is_none()) continue;
-    if (!PyUnicode_Check(name.ptr())) {
-      fail(Fault::type, "align ", shown(name), " must be 'start', 'center' or 'end'");
-    }
-    aligns[axis] = parse_align(read_name(name, "align"));
+    if (!is_missing(names[axis])) aligns[axis] = read_align("align", names[axis]);
   }
   return aligns;
 }
@@ -73,6 +87,16 @@ nb::list align_names(const std::vector<Align>& aligns) {
     names.append(align == Align::start ? "start" : align == Align::end ? "end" : "center");
   }
   return names;
+}
+
+Channels read_channels(nb::handle axis, nb::handle fill, std::size_t rank) {
+  if (axis.is_none()) return {};
+  return {read_axis("channel_axis", axis, rank), fill.is_none() ? nb::handle() : fill};
+}
+
+[[noreturn]] void refuse_resized_channels(std::size_t axis, std::int64_t from, std::int64_t to) {
+  fail(Fault::value, "channel_axis ", axis, " cannot be padded or cut, but would go from ", from,
+       " to ", to);
 }
 
 Sizes read_shape(nb::handle shape, nb::handle read_symbol) {
@@ -97,16 +121,27 @@ std::optional<Dims> read_axes(nb::handle given, std::size_t rank) {
   return axes;
 }
 
-// The arguments of widths_for after the shape, in its order.
+nb::handle field(const nb::tuple& all, std::size_t index) {
+  if (index >= all.size()) throw nb::index_error("the goal lacks a field");
+  return PyTuple_GET_ITEM(all.ptr(), index);
+}
+
+// The arguments of widths_for after the shape, in its order, and then the fill of pad_to.
 struct GoalArguments {
   explicit GoalArguments(const nb::tuple& all)
-      : stride(all[3]), dilation(all[4]), axis(all[5]), align(all[6]), crop(nb::bool_(all[7])) {
+      : stride(field(all, 3)),
+        dilation(field(all, 4)),
+        axis(field(all, 5)),
+        align(field(all, 6)),
+        channel_axis(field(all, 8)),
+        fill(field(all, 9)),
+        crop(nb::bool_(field(all, 7))) {
     constexpr std::array kinds{"target", "multiple", "same"};
     int count = 0;
     for (std::size_t i = 0; i < kinds.size(); ++i) {
-      if (all[i].is_none()) continue;
+      if (field(all, i).is_none()) continue;
       kind = kinds.at(i);
-      values = all[i];
+      values = field(all, i);
       ++count;
     }
     if (count != 1) fail(Fault::type, "give exactly one goal: a target shape, multiple, or same");
@@ -116,7 +151,7 @@ struct GoalArguments {
   }
 
   std::string_view kind;
-  nb::handle values, stride, dilation, axis, align;
+  nb::handle values, stride, dilation, axis, align, channel_axis, fill;
   bool crop;
 };
 
@@ -125,19 +160,18 @@ struct ParsedGoal {
   ParsedGoal(nb::handle given_shape, const GoalArguments& arguments, nb::handle read_symbol)
       : given(arguments),
         shape(read_shape(given_shape, read_symbol)),
-        axes(read_axes(given.axis, rank())),
-        values(given.kind.data(), by_axis(given.kind.data(), given.values, rank(), axes),
-               given.kind == "target" ? -1 : 1, given.kind == "target" ? -1 : 1, read_symbol),
-        stride("stride", beside_values("stride", given.stride), 1, 1, read_symbol),
-        dilation("dilation", beside_values("dilation", given.dilation), 1, 1, read_symbol),
-        aligns(read_aligns(beside_values("align", given.align))) {
+        axes{rank(), read_channels(given.channel_axis, given.fill, rank()),
+             read_axes(given.axis, rank())},
+        values(given.kind.data(),
+               sizes_by_axis(given.kind.data(), given.values, axes, usual(),
+                             "name the axes with axis", read_symbol),
+               usual(), usual(), read_symbol),
+        stride(read_steps("stride", given.stride, read_symbol)),
+        dilation(read_steps("dilation", given.dilation, read_symbol)),
+        aligns(PyUnicode_Check(given.align.ptr())
+                   ? std::vector(rank(), read_align("align", given.align))
+                   : read_aligns(beside_values("align", given.align))) {
     const bool is_same = given.kind == "same";
-    if (is_same && !axes && rank() > 1 && !is_listed(given.values) && !is_mapping(given.values)) {
-      const std::string size = shown(given.values);
-      fail(Fault::value, "same=", size,
-           " could mean the last axis or several; give a size for each, ", "such as (", size, ", ",
-           size, "), or name the axes with axis");
-    }
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (!(is_same && values.is_given[axis]) && !(stride.is(axis, 1) && dilation.is(axis, 1))) {
         fail(Fault::value, "a stride or a dilation goes only with a kernel's size in same");
@@ -146,18 +180,41 @@ struct ParsedGoal {
       if (aligns[axis] == Align::end) fail(Fault::value, "'same' padding is always centred");
       aligns[axis] = Align::center;
     }
+    if (axes.channels.axis) check_channels(*axes.channels.axis);
   }
 
   [[nodiscard]] std::size_t rank() const { return shape.numbers.size(); }
 
+  // The value that leaves an axis as it is.
+  [[nodiscard]] std::int64_t usual() const { return given.kind == "target" ? -1 : 1; }
+
+  [[nodiscard]] Sizes read_steps(const char* name, nb::handle argument,
+                                 nb::handle read_symbol) const {
+    if (is_int(argument, 1)) return {rank(), 1};
+    return {name, beside_values(name, argument), 1, 1, read_symbol};
+  }
+
+  // A goal may have a value for the channels, as another array's shape does, if that keeps them.
+  // What symbols give is left for the pad to check.
+  void check_channels(std::size_t axis) const {
+    if (values.is(axis, usual()) || shape.is_symbol(axis) || values.is_symbol(axis)) return;
+    const std::int64_t size = shape.numbers[axis];
+    const Dims value{values.numbers[axis]};
+    const auto [before, after] =
+        (given.kind == "target"     ? widths_to_shape({size}, value, Align::start, true)
+         : given.kind == "multiple" ? widths_to_multiple({size}, value)
+                                    : widths_for_same({size}, value))[0];
+    if (before + after != 0) refuse_resized_channels(axis, size, size + before + after);
+  }
+
   // One value goes to each axis that the goal has a value for.
   [[nodiscard]] Values beside_values(const char* name, nb::handle argument) const {
-    if (is_mapping(argument)) return by_axis(name, argument, rank());
+    if (is_mapping(argument)) return by_axis(name, argument, {rank()});
     const bool is_one = !is_listed(argument) || nb::len(argument) == 1;
     const nb::object one = !is_one               ? nb::object()
                            : is_listed(argument) ? listed(argument)[0]
                                                  : nb::borrow(argument);
-    Values found = is_one ? Values(rank()) : by_axis(name, argument, rank(), axes);
+    Values found = is_one ? Values(rank()) : by_axis(name, argument, axes);
     for (std::size_t axis = 0; axis < rank(); ++axis) {
       if (!values.is_given[axis] || found[axis]) continue;
       if (!is_one) {
@@ -171,7 +228,7 @@ struct ParsedGoal {
 
   const GoalArguments& given;
   Sizes shape;
-  std::optional<Dims> axes;
+  GoalAxes axes;
   Sizes values;
   Sizes stride;
   Sizes dilation;
@@ -199,8 +256,10 @@ nb::object solve_widths(nb::handle shape, const nb::tuple& arguments, nb::handle
   Py_ssize_t axis = 0;
   for (const auto [before, after] : reach_goal(parsed.shape.numbers, goal)) {
     const Widths widths = aligned(before + after, parsed.aligns[axis]);
-    PyTuple_SET_ITEM(pairs.ptr(), axis++,
-                     nb::make_tuple(widths.before, widths.after).release().ptr());
+    static const nb::handle zeros = nb::make_tuple(0, 0).release();
+    nb::object pair = before + after == 0 ? nb::borrow(zeros)
+                                          : nb::object(nb::make_tuple(widths.before, widths.after));
+    PyTuple_SET_ITEM(pairs.ptr(), axis++, pair.release().ptr());
   }
   return pairs;
 }
@@ -213,36 +272,58 @@ nb::tuple read_goal(nb::handle shape, const nb::tuple& arguments, nb::handle rea
                         goal.dilation.list(), align_names(goal.aligns), given.crop);
 }
 
+// Stacking.goal of ndpad/_joins/stacking.py, with a value for every axis of the items.
 struct ParsedStacking {
-  ParsedStacking(std::size_t rank, nb::handle given_axis, nb::handle given_shape,
-                 nb::handle given_multiple, nb::handle align, nb::handle read_symbol)
-      : shape("shape", for_items("shape", given_shape, rank), -1, -1, read_symbol),
-        multiple("multiple", for_items("multiple", given_multiple, rank), 1, 1, read_symbol),
-        aligns(read_aligns(PyUnicode_Check(align.ptr()) ? Values(rank, nb::borrow(align))
-                                                        : for_items("align", align, rank))) {
-    const std::int64_t index = read_integer(given_axis, "axis");
+  ParsedStacking(std::size_t rank, const nb::tuple& goal, nb::handle read_symbol)
+      : axes{rank, read_channels(field(goal, 7), field(goal, 8), rank)},
+        shape(read_sizes("shape", field(goal, 1), -1, read_symbol)),
+        multiple(read_sizes("multiple", field(goal, 2), 1, read_symbol)),
+        most(read_sizes("max_shape", field(goal, 5), -1, read_symbol)),
+        aligns(read_aligns(read_names("align", field(goal, 3)))),
+        crop(nb::bool_(field(goal, 4))) {
+    const std::int64_t index = read_integer(field(goal, 0), "axis");
     const auto count = static_cast<std::int64_t>(rank) + 1;
     if (index < -count || index >= count) {
       fail(Fault::value, "got axis ", index, ", but there are ", count, " axes");
     }
     axis = static_cast<std::size_t>((index + count) % count);
+    if (most.is_given.none() && field(goal, 6).is_none()) return;
+    for (const nb::object& keep : read_names("keep", field(goal, 6))) {
+      cuts.push_back({most.numbers[cuts.size()]});
+      if (!is_missing(keep)) cuts.back().keep = read_align("keep", keep);
+    }
   }
 
-  static Values for_items(const char* name, nb::handle argument, std::size_t rank) {
-    return argument.is_none() ? Values(rank) : by_axis(name, argument, rank);
+  [[nodiscard]] Sizes read_sizes(const char* name, nb::handle argument, std::int64_t usual,
+                                 nb::handle read_symbol) const {
+    if (argument.is_none()) return {axes.rank, usual};
+    return {name, sizes_by_axis(name, argument, axes, usual, "give a dict by axis", read_symbol),
+            usual, usual, read_symbol};
   }
 
+  [[nodiscard]] Values read_names(const char* name, nb::handle argument) const {
+    const bool is_one = argument.is_none() || PyUnicode_Check(argument.ptr());
+    return is_one ? Values(axes.rank, nb::borrow(argument)) : by_axis(name, argument, axes);
+  }
+
+  GoalAxes axes;
   Sizes shape;
   Sizes multiple;
+  Sizes most;
   std::vector<Align> aligns;
+  bool crop;
+  std::vector<AxisCut> cuts;
   std::size_t axis;
 };
 
-nb::tuple read_stack_goal(std::size_t rank, nb::handle axis, nb::handle shape, nb::handle multiple,
-                          nb::handle align, nb::handle read_symbol) {
-  const ParsedStacking parsed(rank, axis, shape, multiple, align, read_symbol);
+// The same fields, up to the channels, with a list by axis where there can be one.
+nb::tuple read_stack_goal(std::size_t rank, const nb::tuple& goal, nb::handle read_symbol) {
+  const ParsedStacking parsed(rank, goal, read_symbol);
+  std::vector<Align> keeps = parsed.aligns;
+  for (std::size_t i = 0; i < parsed.cuts.size(); ++i) keeps[i] = parsed.cuts[i].kept(keeps[i]);
   return nb::make_tuple(parsed.axis, parsed.shape.list(), parsed.multiple.list(),
-                        align_names(parsed.aligns));
+                        align_names(parsed.aligns), parsed.crop, parsed.most.list(),
+                        align_names(keeps));
 }
 
 // Returns an index of slices, or if there are symbols a list of (before, after, interior) by axis.
@@ -257,15 +338,10 @@ nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle in
     }
     const nb::dict options;
     if (!interior.is_none()) options["interior"] = interior;
-    if (!channel_axis.is_none()) {
-      // With a fill, even an empty one, widths that are for all axes leave out the channels.
-      options["channel_axis"] = channel_axis;
-      options["fill"] = nb::tuple();
-    }
+    if (!channel_axis.is_none()) options["channel_axis"] = channel_axis;
     static PyObject* const constant = PyUnicode_InternFromString("constant");
     Symbols symbols(read_symbol);
     Spec spec = read_spec(shape.size(), {pad_width, constant, options}, {}, &symbols);
-    spec.fill.reset();
     const bool are_known = !any_side(spec, [&](const Side& side) { return symbols.has(side); });
     nb::list cuts;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -294,11 +370,19 @@ nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle in
 
 }  // namespace
 
-Stacking read_stacking(std::size_t rank, nb::handle axis, nb::handle shape, nb::handle multiple,
-                       nb::handle align, bool crop) {
-  ParsedStacking parsed(rank, axis, shape, multiple, align, nb::none());
-  return {parsed.shape.numbers, parsed.multiple.numbers, std::move(parsed.aligns), crop,
-          parsed.axis};
+Slots read_slots(const Items& items, const nb::tuple& goal) {
+  ParsedStacking parsed(items.rank(), goal, nb::none());
+  Slots slots(items,
+              {parsed.shape.numbers, parsed.multiple.numbers, std::move(parsed.aligns), parsed.crop,
+               parsed.axis},
+              parsed.cuts);
+  const std::optional<std::size_t> channels = parsed.axes.channels.axis;
+  for (std::size_t item = 0; channels && item < items.count(); ++item) {
+    const std::int64_t size = slots.size(item, *channels);
+    const std::int64_t slot = slots.slot_shape()[*channels];
+    if (size != slot) for_item(item, [&] { refuse_resized_channels(*channels, size, slot); });
+  }
+  return slots;
 }
 
 void define_targets(nb::module_& module) {
@@ -307,9 +391,8 @@ void define_targets(nb::module_& module) {
          "def solve_widths" OF_GOAL "tuple[tuple[int, int], ...] | None");
   define(module, "read_goal", read_goal, "def read_goal" OF_GOAL "tuple[typing.Any, ...]");
   define(module, "read_stack_goal", read_stack_goal,
-         "def read_stack_goal(rank: int, axis: object, shape: object, multiple: object, align: "
-         "object, read_symbol: object, /) -> tuple[int, list[typing.Any], list[typing.Any], "
-         "list[str]]");
+         "def read_stack_goal(rank: int, goal: tuple[typing.Any, ...], read_symbol: object, /) -> "
+         "tuple[typing.Any, ...]");
   define(module, "read_cuts", read_cuts,
          "def read_cuts(shape: object, pad_width: object, interior: object, channel_axis: object, "
          "read_symbol: object, /) -> tuple[typing.Any, ...] | list[tuple[typing.Any, typing.Any, "

@@ -1,29 +1,42 @@
 """``ndpad.stack`` and ``ndpad.concatenate``."""
 
 import reprlib
-from collections.abc import Iterable, Mapping, Set
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
-from ndpad._calls.errors import in_name_of, refusal
+import numpy as np
+
+from ndpad._calls.errors import REFUSALS, in_name_of, refusal, rename
+from ndpad._calls.keywords import check_keywords
 from ndpad._calls.request import Request
-from ndpad._calls.types import Mode, Order, PadWidth
-from ndpad._fronts.lookup import front_for
+from ndpad._calls.types import Mode, Order, PadWidth, dtype_name
+from ndpad._fronts.front import Front
+from ndpad._fronts.lookup import front_for, front_for_dtype
+from ndpad._fronts.numpy.front import FRONT as NUMPY
+from ndpad._joins.samples import collate, has_fields, leaves
 from ndpad._joins.stacking import Aligns, Axes, Sizes, Stacking
+
+_T = TypeVar("_T")
+ByKey: TypeAlias = _T | Mapping[Any, Any]
 
 
 def stack(
     arrays: Iterable[Any],
     *,
-    axis: int = 0,
-    shape: Sizes = None,
-    multiple: Sizes = None,
-    align: Aligns = "start",
-    crop: bool = False,
-    mode: Mode = "constant",
+    axis: ByKey[int] = 0,
+    shape: ByKey[Sizes] = None,
+    max_shape: ByKey[Sizes] = None,
+    multiple: ByKey[Sizes] = None,
+    align: ByKey[Aligns] = "start",
+    crop: ByKey[bool] = False,
+    keep: ByKey[Aligns | None] = None,
+    mode: ByKey[Mode] = "constant",
+    dtype: Any = None,
     out: Any = None,
-    return_lengths: bool = False,
-    return_mask: bool = False,
-    along: Axes = None,
+    return_lengths: ByKey[bool] = False,
+    return_mask: ByKey[bool] = False,
+    along: ByKey[Axes] = None,
     **options: Any,
 ) -> Any:
     """Pad arrays of different sizes to one size, and stack them.
@@ -31,17 +44,27 @@ def stack(
     Parameters
     ----------
     arrays
-        Arrays of one framework, dtype, device and rank, or lists of numbers.
+        Arrays of one framework, dtype, device and rank, or lists of numbers. Or samples that are
+        dicts or tuples of those, which are stacked field by field. Each other argument then goes to
+        every field, or is a dict by key or position.
     axis
         The result's axis that counts the items. All other arguments number an item's axes.
     shape, multiple
-        The size that each item gets, and a multiple to round up to. A number is for the last axis,
-        a tuple for the last axes, and a dict is by axis. -1 in ``shape`` is the longest item's
-        size, which is the default.
+        The size that each item gets, and a multiple to round up to. A tuple is for the last axes,
+        a dict is by axis, and a bare number is for items of one axis. -1 in ``shape`` is the
+        longest item's size, which is the default.
+    max_shape
+        The size to cut longer items to, in the same forms. Shorter ones are not padded to it.
     align
         Where the data sits: ``start``, ``center`` or ``end``. One name is for all axes.
     crop
         Whether to cut an item that is larger than ``shape``, in place of refusing it.
+    keep
+        The part of a cut item that stays, in the forms of ``align``. The default is ``start`` on
+        the axes of ``max_shape``, and ``align`` on the others.
+    dtype
+        What to convert the items to, before they are padded. A dtype of PyTorch or MLX turns lists
+        and NumPy's arrays into that framework's.
     mode, **options
         As in ``ndpad.pad``, such as ``constant_values`` or ``fill`` and ``channel_axis``.
     out
@@ -61,16 +84,65 @@ def stack(
     >>> ndpad.stack([[1, 2, 3], [4]], align="end", return_lengths=True)
     (array([[1, 2, 3],
            [0, 0, 4]]), array([3, 1]))
+    >>> samples = [{"ids": [1, 2, 3], "label": 7}, {"ids": [4], "label": 8}]
+    >>> ndpad.stack(samples, max_shape=2, constant_values={"ids": -1})
+    {'ids': array([[ 1,  2],
+           [ 4, -1]]), 'label': array([7, 8])}
     """
     arrays = _as_tuple("stack", arrays)
     how = Stacking(
-        axis, shape, multiple, align, crop, mode, options, return_lengths, return_mask, along
-    )
+        axis, shape, multiple, align, crop, mode, options, return_lengths, return_mask, along,
+        max_shape, keep, dtype,
+    )  # fmt: skip
+    if not hasattr(type(arrays[0]), "ndim") and has_fields(arrays[0]):
+        return _collate(arrays, out, how)
     front = front_for(arrays[0])
     if front.is_recording(arrays):
-        keywords = {name: how[i] for i, name in enumerate(Stacking._fields) if name != "options"}
-        return front.record(stack, arrays, out=out, **keywords, **options)
-    return in_name_of("stack", front.stack, arrays, out, how)
+        return front.record(stack, arrays, out=out, **how.keywords())
+    try:
+        return (
+            front.stack(arrays, out, how) if dtype is None else _stack_as(front, arrays, out, how)
+        )
+    except REFUSALS as error:
+        check_keywords(stack, options, mode)
+        rename(error, "stack")
+        raise
+
+
+def _stack_as(front: Front, arrays: tuple[Any, ...], out: Any, how: Stacking) -> Any:
+    owner = front_for_dtype(how.dtype)
+    if front is not NUMPY or owner is NUMPY:
+        return front.stack_as(arrays, out, how)
+    # float32 and complex64 hold every value of the types that NumPy lacks, such as bfloat16.
+    name = dtype_name(how.dtype)
+    twin = getattr(np, name, np.complex64 if name.startswith("complex") else np.float32)
+    found = NUMPY.stack_as(arrays, None, how._replace(dtype=twin))
+    batch, *extras = found if isinstance(found, tuple) else (found,)
+    if type(batch) is not np.ndarray:
+        raise refusal(TypeError, f"dtype {how.dtype} has no masks; pass the items' filled() values")
+    batch = owner.moved(owner.from_numpy(batch, how.dtype), out)
+    return (batch, *map(owner.from_numpy, extras)) if extras else batch
+
+
+def _collate(samples: tuple[Any, ...], out: Any, how: Stacking) -> Any:
+    if not any(callable(mode) for mode in leaves(how.mode)):
+        check_keywords(stack, how.options)  # A field of numbers or text would not look at them.
+    dtypes = [*leaves(how.dtype), *(getattr(each, "dtype", None) for each in leaves(samples[0]))]
+    owners = [front for front in map(front_for_dtype, dtypes) if front is not NUMPY]
+    stack_field = partial(_stack_field, owners[0] if owners else NUMPY)
+    return collate(samples, {**how.keywords(), "out": out}, stack_field)
+
+
+def _stack_field(owner: Front, values: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    """Numbers and lists have no framework, so they take that of the tensors beside them."""
+    found = stack(values, **keywords)
+    if owner is NUMPY or (hasattr(values[0], "dtype") and not isinstance(values[0], np.generic)):
+        return found
+    parts = found if isinstance(found, tuple) else (found,)
+    is_new = type(parts[0]) is np.ndarray and keywords.get("out") is None
+    if not is_new or parts[0].dtype.kind not in "biufc":
+        return found
+    return tuple(map(owner.from_numpy, parts)) if len(parts) > 1 else owner.from_numpy(found)
 
 
 def concatenate(
@@ -100,7 +172,11 @@ def concatenate(
         keywords = {"axis": axis, "pad_width": pad_width, "mode": mode, "out": out, "order": order}
         return front.record(concatenate, arrays, **keywords, **options)
     request = Request("pad", None, None, pad_width, mode, options, out, order)
-    return in_name_of("concatenate", front.concatenate, arrays, axis, request)
+    try:
+        return in_name_of("concatenate", front.concatenate, arrays, axis, request)
+    except REFUSALS:
+        check_keywords(concatenate, options, mode)
+        raise
 
 
 def _as_tuple(operation: str, arrays: Any) -> tuple[Any, ...]:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ndpad import _core
-from ndpad._calls.errors import in_name_of
+from ndpad._calls.errors import REFUSALS, in_name_of
+from ndpad._calls.keywords import check_keywords
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
 from ndpad._fronts.lookup import front_for
@@ -39,7 +40,11 @@ def pad_adjoint(
     array([3., 1., 1.])
     """
     if type(grad) is np.ndarray and out is None and grad.dtype.isnative:
-        return _core.gradient(None, grad, pad_width, mode, options, None, order)
+        try:
+            return _core.gradient(None, grad, pad_width, mode, options, None, order)
+        except REFUSALS:
+            check_keywords(pad_adjoint, options, mode)
+            raise
     return _route(
         pad_adjoint, Request("pad_adjoint", grad, None, pad_width, mode, options, out, order)
     )
@@ -85,4 +90,8 @@ def _route(public: Any, request: Request) -> Any:
         return front.record(
             public, *arrays, pad_width=pad_width, mode=mode, out=out, order=order, **options
         )
-    return in_name_of(operation, front.apply, request)
+    try:
+        return in_name_of(operation, front.apply, request)
+    except REFUSALS:
+        check_keywords(public, options, mode)
+        raise

@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ndpad import _core
-from ndpad._calls.errors import in_name_of
+from ndpad._calls.errors import REFUSALS, in_name_of
+from ndpad._calls.keywords import OPTIONS_BUT_INTERIOR, check_keywords
 from ndpad._calls.request import Request
 from ndpad._calls.types import Mode, PadWidth
 from ndpad._fronts.lookup import front_for
@@ -45,12 +46,17 @@ def fill_halo(
     """
     if options and ("out" in options or "order" in options):
         raise TypeError("fill_halo: takes no out or order, because it writes to the array itself")
-    if type(array) is np.ndarray and _core.fill_halo(array, pad_width, mode, options):
-        return array
-    front = front_for(array)
-    if front.is_recording((array,)):
-        front.record(fill_halo, array, pad_width=pad_width, mode=mode, **options)
-    else:
-        request = Request("fill_halo", array, None, pad_width, mode, options, array, "K")
-        in_name_of("fill_halo", front.apply, request)
+    try:
+        if type(array) is np.ndarray and _core.fill_halo(array, pad_width, mode, options):
+            return array
+        front = front_for(array)
+        if not front.is_recording((array,)):
+            request = Request("fill_halo", array, None, pad_width, mode, options, array, "K")
+            in_name_of("fill_halo", front.apply, request)
+            return array
+    except REFUSALS:
+        if "interior" not in options:  # The core says why that is refused.
+            check_keywords(fill_halo, options, mode, OPTIONS_BUT_INTERIOR)
+        raise
+    front.record(fill_halo, array, pad_width=pad_width, mode=mode, **options)
     return array

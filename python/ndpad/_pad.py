@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ndpad import _core
+from ndpad._calls.errors import REFUSALS
+from ndpad._calls.keywords import check_keywords
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
 from ndpad._fronts.lookup import front_for
@@ -63,8 +65,9 @@ def pad(
     **options
         ``constant_values``, ``end_values``, ``stat_length`` and ``reflect_type``, as in
         ``numpy.pad`` or as a dict by axis. A value that the dtype cannot hold is refused.
-        ``fill`` with ``channel_axis`` is a constant for each channel, ``interior`` counts cells to
-        put between neighbours, and ``lon_axis`` names the longitudes for the pole modes.
+        ``channel_axis`` is not padded, and ``fill`` is a constant for each of its channels.
+        ``interior`` counts cells to put between neighbours, and ``lon_axis`` names the longitudes
+        for the pole modes.
 
     Returns
     -------
@@ -80,13 +83,15 @@ def pad(
            [2, 1, 2, 1],
            [0, 0, 0, 0]])
     """
-    if type(array) is np.ndarray:
-        result = _core.pad(array, pad_width, mode, options, out, order, False)
-        if result is not NotImplemented:
-            return result
-    front = front_for(array)
-    if front.is_recording((array,)):
-        return front.record(
-            pad, array, pad_width=pad_width, mode=mode, out=out, order=order, **options
-        )
-    return front.apply(Request("pad", array, None, pad_width, mode, options, out, order))
+    try:
+        if type(array) is np.ndarray:
+            result = _core.pad(array, pad_width, mode, options, out, order, False)
+            if result is not NotImplemented:
+                return result
+        front = front_for(array)
+        if not front.is_recording((array,)):
+            return front.apply(Request("pad", array, None, pad_width, mode, options, out, order))
+    except REFUSALS:
+        check_keywords(pad, options, mode)
+        raise
+    return front.record(pad, array, pad_width=pad_width, mode=mode, out=out, order=order, **options)

@@ -1,7 +1,7 @@
 """``ndpad.widths_for``, ``ndpad.pad_to`` and ``ndpad.unpad``."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, SupportsIndex, TypeAlias, TypeVar, overload
+from typing import Any, Literal, Never, SupportsIndex, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,18 +9,21 @@ from numpy.typing import ArrayLike
 from ndpad import _core
 from ndpad._calls.errors import REFUSALS, in_name_of, rename
 from ndpad._calls.goals import Goal, Widths, solve_symbols
+from ndpad._calls.keywords import OPTIONS_BUT_INTERIOR, check_keywords
 from ndpad._calls.request import Request
 from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
+from ndpad._fronts.front import Front
 from ndpad._fronts.lookup import compiling_front, front_for, front_for_size, read_symbol
+from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._numpy.routes import as_array
-from ndpad._pad import pad
 
 Sizes: TypeAlias = SupportsIndex | Sequence[Any] | Mapping[int, Any] | Array
 Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Align: TypeAlias = str | Sequence[str] | Mapping[int, str]
 _ArrayT = TypeVar("_ArrayT")
 
-_GOAL = ("shape", "multiple", "same", "stride", "dilation", "axis", "align", "crop")
+# What follows the target in a goal for the core. The channels' axis and their fill come last.
+_GOAL = ("multiple", "same", "stride", "dilation", "axis", "align", "crop")
 
 
 def widths_for(
@@ -34,11 +37,13 @@ def widths_for(
     axis: Axes | None = None,
     align: Align = "start",
     crop: bool = False,
+    channel_axis: int | None = None,
+    **unknown: Never,
 ) -> Widths:
     """Return the ``pad_width`` that takes an array of this shape to one goal.
 
-    A goal is a value for each of the last axes, or a dict by axis. So a bare integer is for the
-    last axis alone, unless ``axis`` names others. ``None`` or -1 keeps an axis.
+    A goal is a value for each of the last axes, or a dict by axis. ``None`` or -1 keeps an axis.
+    A bare integer needs ``axis``, unless there is only one axis that it could be for.
 
     Parameters
     ----------
@@ -55,6 +60,8 @@ def widths_for(
         Where the data sits: ``start``, ``center`` or ``end``, for all axes or for each.
     crop
         Allow a target that is smaller than the shape, which gives negative widths.
+    channel_axis
+        An axis to leave as it is. A tuple skips it, unless that has a value for every axis.
 
     Examples
     --------
@@ -62,11 +69,13 @@ def widths_for(
     >>> ndpad.widths_for((3, 30, 45), multiple=(32, 32))
     ((0, 0), (0, 2), (0, 19))
     """
-    goal = (target, multiple, same, stride, dilation, axis, align, crop)
+    if unknown:
+        check_keywords(widths_for, unknown, options=())
+    goal = (target, multiple, same, stride, dilation, axis, align, crop, channel_axis, None)
     if compiler := compiling_front():
         return solve_symbols(compiler.sizes, compiler.trace_goal(shape, goal))
     if type(shape) is not tuple and (front := front_for(shape)).is_recording((shape,)):
-        keywords = dict(zip(("target", *_GOAL[1:]), goal, strict=True))
+        keywords = dict(zip(("target", *_GOAL, "channel_axis"), goal[:-1], strict=True))
         return front.record(widths_for, shape, **keywords)  # type: ignore[no-any-return]
     return in_name_of("widths_for", _solve, shape, goal)
 
@@ -86,12 +95,20 @@ def _solve(shape: Any, arguments: tuple[Any, ...]) -> Widths:
 def pad_to(array: TensorT, shape: Sizes | None = ..., *, multiple: Sizes | None = ...,
            same: Sizes | None = ..., stride: Sizes = ..., dilation: Sizes = ...,
            axis: Axes | None = ..., align: Align = ..., crop: bool = ..., mode: Mode = ...,
-           out: TensorT | None = ..., order: Order = ..., **options: Any) -> TensorT: ...
+           out: TensorT | None = ..., order: Order = ..., return_widths: Literal[False] = ...,
+           **options: Any) -> TensorT: ...
+@overload
+def pad_to(array: TensorT, shape: Sizes | None = ..., *, multiple: Sizes | None = ...,
+           same: Sizes | None = ..., stride: Sizes = ..., dilation: Sizes = ...,
+           axis: Axes | None = ..., align: Align = ..., crop: bool = ..., mode: Mode = ...,
+           out: TensorT | None = ..., order: Order = ..., return_widths: Literal[True],
+           **options: Any) -> tuple[TensorT, Widths]: ...
 @overload
 def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, multiple: Sizes | None = ...,
            same: Sizes | None = ..., stride: Sizes = ..., dilation: Sizes = ...,
            axis: Axes | None = ..., align: Align = ..., crop: bool = ..., mode: Mode = ...,
-           out: Array | None = ..., order: Order = ..., **options: Any) -> Any: ...
+           out: Array | None = ..., order: Order = ..., return_widths: bool = ...,
+           **options: Any) -> Any: ...
 # fmt: on
 def pad_to(
     array: Any,
@@ -107,12 +124,13 @@ def pad_to(
     mode: Mode = "constant",
     out: Any = None,
     order: Order = "K",
+    return_widths: bool = False,
     **options: Any,
 ) -> Any:
     """Pad to a shape, to a multiple, or to a convolution's "same" size.
 
     This is ``pad`` by the result of ``widths_for``, and takes the arguments of both. ``shape`` is
-    the target. A bare integer is for the last axis alone, unless ``axis`` names others.
+    the target. With ``return_widths``, it returns the array and its widths, which ``unpad`` takes.
 
     Examples
     --------
@@ -122,23 +140,38 @@ def pad_to(
     >>> ndpad.pad_to(np.ones((3, 30, 45)), multiple=(32, 32), mode="reflect").shape
     (3, 32, 64)
     """
-    if options and options.get("interior") is not None:
-        raise TypeError("pad_to: takes no interior, which would change the size; use pad first")
-    goal = (shape, multiple, same, stride, dilation, axis, align, crop)
-    front = None if type(array) is np.ndarray else front_for(array)
-    if front and front.is_recording((array,)):
-        keywords = dict(zip(_GOAL, goal, strict=True))
-        return front.record(pad_to, array, mode=mode, out=out, order=order, **keywords, **options)
+    channels = fill = None
+    if options:
+        if options.get("interior") is not None:
+            raise TypeError("pad_to: takes no interior, which would change the size; use pad first")
+        channels, fill = options.get("channel_axis"), options.get("fill")
+    goal = (shape, multiple, same, stride, dilation, axis, align, crop, channels, fill)
+    front: Front = NUMPY
+    if type(array) is not np.ndarray and (front := front_for(array)).is_recording((array,)):
+        keywords: dict[str, Any] = dict(zip(_GOAL, goal[1:-2], strict=True))
+        result = front.record(
+            pad_to, array, shape=shape, mode=mode, out=out, order=order, **keywords, **options
+        )
+        if not return_widths:
+            return result
+        # A call that is recorded whole can return only tensors.
+        return result, widths_for(array.shape, shape, channel_axis=channels, **keywords)
     try:
-        if not hasattr(array, "shape"):
+        if front is NUMPY and type(array) is not np.ndarray:
             array = as_array(array)
         widths = _solve(array.shape, goal)
-        if front is None:
-            return pad(array, widths, mode, out=out, order=order, **options)
-        return front.apply(Request("pad", array, None, widths, mode, options, out, order))
+        if channels is not None and callable(mode):  # It would get that as one of its keywords.
+            del options["channel_axis"]
+        result = NotImplemented
+        if front is NUMPY:
+            result = _core.pad(array, widths, mode, options, out, order, False)
+        if result is NotImplemented:
+            result = front.apply(Request("pad", array, None, widths, mode, options, out, order))
     except REFUSALS as error:
+        check_keywords(pad_to, options, mode, OPTIONS_BUT_INTERIOR)
         rename(error, "pad_to")
         raise
+    return (result, widths) if return_widths else result
 
 
 # fmt: off
@@ -155,6 +188,7 @@ def unpad(
     *,
     interior: Sizes | None = None,
     channel_axis: int | None = None,
+    **unknown: Never,
 ) -> Any:
     """Undo ``pad``: return the slice of a padded array that holds the input.
 
@@ -167,6 +201,8 @@ def unpad(
     >>> ndpad.unpad(ndpad.pad([1, 2, 3], (2, 1)), (2, 1))
     array([1, 2, 3])
     """
+    if unknown:
+        check_keywords(unpad, unknown, options=())
     if type(array) is np.ndarray:
         return array[_core.read_cuts(array.shape, pad_width, interior, channel_axis, None)]
     front = front_for(array)

@@ -44,6 +44,18 @@ void check_target(const AxisTarget& target, std::size_t axis) {
   }
 }
 
+// No slot may be larger than `most`.
+void check_most(const AxisTarget& target, std::int64_t most, std::size_t axis) {
+  if (target.size > most) {
+    fail(Fault::value, "shape gives axis ", axis, " the size ", target.size,
+         ", but max_shape allows only ", most);
+  }
+  if (target.size == -1 && most % target.multiple != 0) {
+    fail(Fault::value, "max_shape gives axis ", axis, " the size ", most,
+         ", which is not a multiple of ", target.multiple);
+  }
+}
+
 std::vector<AxisTarget> axis_targets(const Stacking& stacking, std::size_t rank) {
   if (stacking.axis > rank) {
     fail(Fault::value, "axis is ", stacking.axis, ", but the result has ", rank + 1, " axes");
@@ -89,7 +101,7 @@ void Items::add(const void* data, const Layout& layout) {
   for (const std::int64_t stride : strides) numbers_.push_back(stride);
 }
 
-Slots::Slots(const Items& items, const Stacking& stacking)
+Slots::Slots(const Items& items, const Stacking& stacking, std::span<const AxisCut> cuts)
     : axis_(stacking.axis), count_(static_cast<std::int64_t>(items.count())) {
   check_not_empty(items);
   targets_ = axis_targets(stacking, items.rank());
@@ -114,12 +126,16 @@ Slots::Slots(const Items& items, const Stacking& stacking)
       if (length(item) > length(longest)) longest = item;
       shortest_[axis] = std::min(shortest_[axis], length(item));
     }
+    const AxisCut cut = cuts.empty() ? AxisCut{} : cuts[axis];
+    if (cut.most != -1) check_most(targets_[axis], cut.most, axis);
+    targets_[axis].keep = cut.kept(targets_[axis].align);
+    const std::int64_t needed = std::min(length(longest), cut.most == -1 ? INT64_MAX : cut.most);
     const std::int64_t wanted = targets_[axis].size;
-    if (wanted != -1 && wanted < length(longest) && !stacking.crop) {
+    if (wanted != -1 && wanted < needed && !stacking.crop) {
       fail(Fault::value, "shape gives axis ", axis, " the size ", wanted, ", but item ", longest,
            " has ", length(longest), "; ask for crop to cut it");
     }
-    slot_.push_back(wanted == -1 ? length(longest) : wanted);
+    slot_.push_back(wanted == -1 ? needed : wanted);
     multiples.push_back(targets_[axis].multiple);
   }
   if (!stacking.multiple.empty()) {

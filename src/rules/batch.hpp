@@ -1,6 +1,8 @@
 // What joining arrays means: the shapes of the results, and the widths of each item.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "ndpad/batch.hpp"
@@ -47,36 +49,52 @@ decltype(auto) for_item(std::size_t item, Function function) {
   }
 }
 
+// How the items that are too long on one axis are cut.
+struct AxisCut {
+  std::int64_t most = -1;  // The size to cut them to, if any. Shorter ones are not padded to it.
+  // The part that is kept. The default is the start with `most`, and otherwise follows the align.
+  std::optional<Align> keep{};
+
+  [[nodiscard]] Align kept(Align align) const {
+    return keep.value_or(most == -1 ? align : Align::start);
+  }
+};
+
 // A Stacking's lists for one axis of the items.
 struct AxisTarget {
   std::int64_t size = -1;
   std::int64_t multiple = 1;
   Align align = Align::start;
+  Align keep = Align::start;
 };
 
 // The places of the items in a batch.
 class Slots {
  public:
-  Slots(const Items& items, const Stacking& stacking);
+  // `cuts` is empty, or has one for each axis.
+  Slots(const Items& items, const Stacking& stacking, std::span<const AxisCut> cuts = {});
 
   [[nodiscard]] const Dims& slot_shape() const { return slot_; }
   [[nodiscard]] Dims batch_shape() const;
   [[nodiscard]] std::size_t batch_axis() const { return axis_; }
   [[nodiscard]] Align align(std::size_t axis) const { return targets_[axis].align; }
+  [[nodiscard]] Align keep(std::size_t axis) const { return targets_[axis].keep; }
 
   [[nodiscard]] std::int64_t size(std::size_t item, std::size_t axis) const {
     return sizes_[item * slot_.size() + axis];
   }
   [[nodiscard]] Widths widths(std::size_t item, std::size_t axis) const {
-    return aligned(slot_[axis] - size(item, axis), align(axis));
+    return widths_from(size(item, axis), axis);
   }
   // The largest widths that any item has.
-  [[nodiscard]] Widths widest(std::size_t axis) const {
-    return aligned(slot_[axis] - shortest_[axis], align(axis));
-  }
+  [[nodiscard]] Widths widest(std::size_t axis) const { return widths_from(shortest_[axis], axis); }
   void set_widths(std::size_t item, Spec& spec) const;
 
  private:
+  [[nodiscard]] Widths widths_from(std::int64_t size, std::size_t axis) const {
+    return aligned(slot_[axis] - size, size > slot_[axis] ? keep(axis) : align(axis));
+  }
+
   std::vector<AxisTarget> targets_;
   std::size_t axis_;
   std::int64_t count_;

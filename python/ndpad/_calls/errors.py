@@ -18,10 +18,10 @@ def refusal(kind: type[_Error], problem: str, operation: str = SHARED) -> _Error
     return error
 
 
-def rename(error: Exception, operation: str, where: str = "") -> None:
+def rename(error: Exception, operation: str, where: str = "", old: str = SHARED) -> None:
     """Put the name of the function that was called on an error of the shared rules."""
     parts = vars(error)
-    if parts.get("operation") == SHARED:
+    if parts.get("operation") == old:
         parts.update(operation=operation, problem=where + parts["problem"])
         error.args = (f"{operation}: {parts['problem']}",)
 

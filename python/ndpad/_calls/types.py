@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -21,6 +22,13 @@ KEYWORD_OF_MODE = {
     **dict.fromkeys(("reflect", "symmetric"), "reflect_type"),
     **dict.fromkeys(("edge", "wrap", "empty"), None),
 }
+
+
+def dtype_name(dtype: Any) -> str:
+    """The name that the frameworks share, for a dtype of any of them or what NumPy takes as one."""
+    if type(dtype).__module__ in ("torch", "mlx.core"):
+        return str(dtype).rpartition(".")[2]
+    return dtype if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype).name
 
 
 class Tensor(Protocol):

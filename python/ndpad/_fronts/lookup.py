@@ -45,6 +45,17 @@ def front_for_size(size: object) -> Front:
     return front.FRONT
 
 
+def front_for_dtype(dtype: object) -> Front:
+    """JAX, Dask and CuPy have NumPy's dtypes."""
+    if _is_a(dtype, "torch", "dtype"):
+        import ndpad._fronts.torch.front as front
+    elif _is_a(dtype, "mlx.core", "Dtype"):
+        import ndpad._fronts.mlx.front as front  # type: ignore[no-redef]
+    else:
+        return NUMPY
+    return front.FRONT
+
+
 def read_symbol(size: object) -> Any:
     return front_for_size(size).read_symbol(size)
 

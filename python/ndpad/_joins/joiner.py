@@ -4,17 +4,22 @@ Arrays that the kernels can read go to the core in one call. The others are padd
 and joined by the framework.
 """
 
+import reprlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ndpad import _core
-from ndpad._calls.errors import refusal
-from ndpad._calls.padding import Padding, describe, read_padding
+from ndpad._calls.errors import REFUSALS, refusal, rename
+from ndpad._calls.padding import Padding, describe, in_pairs, read_padding
 from ndpad._calls.request import Request
 from ndpad._calls.symbolic import Size, Sizes, are_known, smaller
+from ndpad._calls.types import dtype_name
 from ndpad._joins.stacking import Stacking, read_axis, stacked_widths
 
 Arrays: TypeAlias = tuple[Any, ...]
+
+# A smaller item is converted within the cache, in less time than Python takes to find its place.
+_LARGE_ITEM_BYTES = 64 << 10
 
 
 class CoreCall(NamedTuple):
@@ -64,6 +69,30 @@ class Joiner:
                 raise refusal(ValueError, f"item {index} {message}")
         return arrays
 
+    def own_dtype(self, dtype: Any) -> Any:
+        """Return this framework's version of any framework's dtype."""
+        name = dtype_name(dtype)
+        return getattr(self.functions, name if hasattr(self.functions, name) else f"{name}_")
+
+    def read_dtype(self, dtype: Any) -> Any:
+        try:
+            return self.own_dtype(dtype)
+        except (AttributeError, TypeError, ValueError) as error:
+            problem = f"dtype {reprlib.repr(dtype)} is none that {self.functions.__name__} has"
+            problem += "" if isinstance(error, AttributeError) else f": {error}"
+            raise refusal(TypeError, problem) from error
+
+    def cast(self, arrays: Arrays, dtype: Any) -> Arrays:
+        """What is not an array of this framework is left for ``checked`` to refuse."""
+        return tuple(x.astype(dtype) if isinstance(x, self.kind) else x for x in arrays)
+
+    def from_numpy(self, array: Any, dtype: Any = None) -> Any:
+        return self.functions.array(array, dtype)
+
+    def unwritten(self, like: Any, shape: Sequence[int], dtype: Any) -> Any:
+        """Return a new array to assign to, or None where that is no way to stack."""
+        return None
+
     def device(self, array: Any) -> Any:
         return None
 
@@ -112,13 +141,66 @@ class Joiner:
         if items is None or callable(how.mode):
             return self._stack_each(arrays, out, how)
         first = arrays[0]
-        slots = _core.Slots(items, how.axis, how.shape, how.multiple, how.align, bool(how.crop))
+        slots = _core.Slots(items, how.goal())
         sides, axes = slots.padded_sides(), how.described_axes(first.ndim)
         padding = self.padding(Request("pad", first, None, sides, how.mode, how.options, None, "C"))
         join = slots.join(padding.rules)
         if not self.takes(join, items, first, padding):
             return self._stack_each(arrays, out, how)
-        results = [self._run_into(CoreCall(join, slots, arrays, items, padding, slots.axis), out)]
+        batch = self._run_into(CoreCall(join, slots, arrays, items, padding, slots.axis), out)
+        if not (how.return_lengths or how.return_mask):
+            return batch
+        return self._described(batch, slots, first, axes, how)
+
+    def stack_as(self, arrays: Arrays, out: Any, how: Stacking) -> Any:
+        """``stack``, of the items converted to ``how.dtype``."""
+        dtype = self.read_dtype(how.dtype)
+        items = self.items(arrays)
+        if items is not None and arrays[0].dtype == dtype:
+            return self.stack(arrays, out, how)
+        if items is not None and out is None and not items.need_gradient:
+            result = self._stack_by_assignment(arrays, items, how._replace(dtype=dtype))
+            if result is not None:
+                return result
+        return self.stack(self.cast(arrays, dtype), out, how)
+
+    def _stack_by_assignment(self, arrays: Arrays, items: _core.Items, how: Stacking) -> Any:
+        """Convert each large item straight into its place, and then fill its borders.
+
+        Return None where that is slower, or where a border may read cells that were cut.
+        """
+        first, mode, options = arrays[0], how.mode, how.options
+        is_large = sum(each.nbytes for each in arrays) >= _LARGE_ITEM_BYTES * len(arrays)
+        if not is_large or callable(mode) or options.get("interior") is not None:
+            return None
+        slots, axes = _core.Slots(items, how.goal()), how.described_axes(first.ndim)
+        batch = self.unwritten(first, slots.batch_shape, how.dtype)
+        if batch is None or self.items((batch,)) is None:
+            return None
+        places = [batch[(slice(None),) * slots.axis + (i,)] for i in range(len(arrays))]
+        request = Request("pad", places[0], None, slots.padded_sides(), mode, options, None, "C")
+        rules = self.padding(request).rules
+        if (
+            any(x.computes for x in rules.sides)
+            or not slots.join(rules.without_fills()).is_one_pass
+        ):
+            return None
+        for item, place, widths in zip(arrays, places, slots.widths(), strict=True):
+            borders = in_pairs([max(width, 0) for width in widths])
+            cuts = in_pairs([max(-width, 0) for width in widths])
+            place[_between(borders)] = item[_between(cuts)]
+            try:
+                self.apply(Request("fill_halo", place, None, borders, mode, options, place, "K"))
+            except REFUSALS as error:
+                rename(error, "stack", old="fill_halo")
+                raise
+        return self._described(batch, slots, first, axes, how)
+
+    def _described(
+        self, batch: Any, slots: _core.Slots, first: Any, axes: list[int], how: Stacking
+    ) -> Any:
+        """Add the lengths and the mask, if they are asked for."""
+        results = [batch]
         if how.return_lengths:
             columns = axes[0] if how.has_one_length(first.ndim) else axes
             results.append(self.counts(slots.kept_sizes()[:, columns].copy()))
@@ -131,7 +213,7 @@ class Joiner:
         axis, found = stacked_widths(self.sizes, shapes, how, self.read_symbol)
         widths = [[tuple(map(self.settled, pair)) for pair in own] for own in found]
         padded = self.padded_alike(arrays, widths, how.mode, how.options)
-        results = [self._moved(self.joined("stack", padded, axis), out)]
+        results = [self.moved(self.joined("stack", padded, axis), out)]
         if how.return_lengths:
             kept = [
                 [smaller(self.sizes, shape[i], padded[0].shape[i]) for i in axes]
@@ -175,13 +257,17 @@ class Joiner:
         is_direct = out is None or self.can_write(out, call.items, call.arrays[0])
         if is_direct and (result := self.run(call, out)) is not NotImplemented:
             return result
-        return self._moved(self.run(call, None), out)
+        return self.moved(self.run(call, None), out)
 
-    def _moved(self, array: Any, out: Any) -> Any:
+    def moved(self, array: Any, out: Any) -> Any:
         return array if out is None else self._pad(array, 0, "constant", {}, out)
 
     def _pad(self, array: Any, widths: Any, mode: Any, options: Any, out: Any = None) -> Any:
         return self.apply(Request("pad", array, None, widths, mode, options, out, "C"))
+
+
+def _between(widths: Sequence[tuple[int, int]]) -> tuple[slice, ...]:
+    return tuple(slice(before, -after or None) for before, after in widths)
 
 
 def mixed_kinds(index: int, item: object, first: object) -> TypeError:

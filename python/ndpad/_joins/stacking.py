@@ -11,7 +11,7 @@ from ndpad._calls import symbolic
 from ndpad._calls.errors import refusal
 from ndpad._calls.goals import Widths, to_target
 from ndpad._calls.padding import in_pairs
-from ndpad._calls.symbolic import Size, are_known, larger
+from ndpad._calls.symbolic import Size, are_known, larger, smaller
 
 Sizes: TypeAlias = int | Sequence[Any] | dict[int, int] | None
 Aligns: TypeAlias = str | Sequence[str] | dict[int, str]
@@ -31,10 +31,23 @@ class Stacking(NamedTuple):
     return_lengths: Any
     return_mask: Any
     along: Any
+    max_shape: Any = None
+    keep: Any = None
+    dtype: Any = None
+
+    def goal(self) -> tuple[Any, ...]:
+        """What the core reads the items' places from."""
+        options = self.options
+        channels = (options.get("channel_axis"), options.get("fill")) if options else (None, None)
+        return (*self[:5], self.max_shape, self.keep, *channels)
+
+    def keywords(self) -> dict[str, Any]:
+        named = {name: self[i] for i, name in enumerate(Stacking._fields) if name != "options"}
+        return {**named, **self.options}
 
     def described_axes(self, rank: int) -> list[int]:
         if self.along is None:
-            return list(range(rank))
+            return list(range(rank)) if self.return_lengths or self.return_mask else []
         if not (self.return_lengths or self.return_mask):
             raise refusal(ValueError, "along applies only with return_lengths or return_mask")
         named = self.along if _is_list(self.along) else [self.along]
@@ -63,27 +76,42 @@ def _is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
 
+def _is_unset(size: Size) -> bool:
+    return are_known(size) and size == -1
+
+
 def stacked_widths(
     sizes: symbolic.Sizes, shapes: Sequence[Sequence[Size]], how: Stacking, read_symbol: Any
 ) -> tuple[int, Sequence[Widths]]:
     """Return the batch's axis, and each item's widths."""
-    rank, crop = len(shapes[0]), bool(how.crop)
-    axis, given, multiples, aligns = _core.read_stack_goal(rank, *how[:4], read_symbol)
-    if are_known(*given, *multiples) and all(are_known(*shape) for shape in shapes):
-        slots = _core.Slots(_core.shapes_as_items(shapes), axis, given, multiples, aligns, crop)
-        return axis, [tuple(in_pairs(own)) for own in slots.widths()]
-    if are_known(*given, *multiples):  # This checks them against each other.
-        _core.Slots(_core.shapes_as_items([[0] * rank]), axis, given, multiples, aligns, crop)
+    rank = len(shapes[0])
+    goal = _core.read_stack_goal(rank, how.goal(), read_symbol)
+    axis, given, multiples, aligns, crop, most, keeps = goal
+    if are_known(*given, *multiples, *most):
+        if all(are_known(*shape) for shape in shapes):
+            slots = _core.Slots(_core.shapes_as_items(shapes), (*goal, *how.goal()[-2:]))
+            return axis, [tuple(in_pairs(own)) for own in slots.widths()]
+        # This checks them against each other.
+        _core.Slots(_core.shapes_as_items([[0] * rank]), (*goal, None, None))
     longest = [reduce(partial(larger, sizes), lengths) for lengths in zip(*shapes, strict=True)]
-    is_free = [are_known(size) and size == -1 for size in given]
-    wanted = [
-        symbolic.rounded_up(sizes, longest[i], multiples[i]) if is_free[i] else given[i]
-        for i in range(rank)
-    ]
 
     def of_axis(i: int, size: Size) -> tuple[Size, Size]:
-        if is_free[i]:
-            return symbolic.aligned(sizes, wanted[i] - size, aligns[i], False)
-        return to_target(sizes, i, (size, wanted[i]), aligns[i], crop)
+        is_free, is_capped = _is_unset(given[i]), not _is_unset(most[i])
+        slot = symbolic.rounded_up(sizes, longest[i], multiples[i]) if is_free else given[i]
+        if is_free and not is_capped:
+            return symbolic.aligned(sizes, slot - size, aligns[i], False)
+        if not is_capped and (not crop or keeps[i] == aligns[i]):
+            return to_target(sizes, i, (size, slot), aligns[i], crop)
+        if is_free:
+            slot = smaller(sizes, slot, most[i])
+        kept = smaller(sizes, size, slot if is_free or crop else most[i])
+        # One of the two is no change.
+        cut = symbolic.aligned(sizes, size - kept, keeps[i], False)
+        grown = (
+            symbolic.aligned(sizes, slot - kept, aligns[i], False)
+            if is_free or crop
+            else to_target(sizes, i, (kept, slot), aligns[i], False)
+        )
+        return grown[0] - cut[0], grown[1] - cut[1]
 
     return axis, [tuple(of_axis(i, size) for i, size in enumerate(shape)) for shape in shapes]

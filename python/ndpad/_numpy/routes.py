@@ -30,7 +30,7 @@ def is_foreign(array: object) -> bool:
     return is_tensor or overrides_numpy(array)
 
 
-def as_array(array: Any) -> Array:
+def as_array(array: Any, dtype: Any = None) -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
     data = data_of(array)
     if is_foreign(data):
@@ -38,9 +38,11 @@ def as_array(array: Any) -> Array:
             TypeError, f"cannot return a {kind_of(data)}; convert it with numpy.asarray first"
         )
     if isinstance(array, np.ndarray):
-        return np.ma.MaskedArray(array) if is_masked(array) else np.asarray(array)
+        return (
+            np.ma.MaskedArray(array, dtype=dtype) if is_masked(array) else np.asarray(array, dtype)
+        )
     # NumPy would read the keys of a mapping, and it wraps what it does not know as one object.
-    converted = None if isinstance(array, Mapping) else np.asarray(array)
+    converted = None if isinstance(array, Mapping) else np.asarray(array, dtype)
     if converted is None or (
         converted.ndim == 0
         and converted[()] is array

@@ -205,7 +205,7 @@ def test_targets_and_joins_stay_lazy():
     for call in (
         lambda x: ndpad.pad_to(x[0], multiple=(4, 8), mode="pole", lon_axis=1),
         lambda x: ndpad.concatenate(x, 0, (5, -1), "reflect"),
-        lambda x: ndpad.stack(x, multiple=3, align="center", mode="wrap"),
+        lambda x: ndpad.stack(x, multiple=(3,), align="center", mode="wrap"),
         lambda x: ndpad.stack(x, return_mask=True)[1],
     ):
         assert call(lazy).dtype == call(items).dtype

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.filterwarnings(
 def for_any_array(x):
     widths = ndpad.widths_for(x.shape, multiple=(4, 8), align="center")
     padded = ndpad.pad(x, widths, "reflect")
-    stacked = ndpad.stack([x, x[1:]], multiple=4, return_lengths=True, return_mask=True)
+    stacked = ndpad.stack([x, x[1:]], multiple=(4,), return_lengths=True, return_mask=True)
     return (
         padded,
         ndpad.unpad(padded, widths),
@@ -36,7 +36,7 @@ def for_any_array(x):
         stacked[0],
         stacked[1],
         stacked[2],
-        ndpad.stack([x[:, 1:], x[:, 2:]], shape=x.shape[-1], align="end"),
+        ndpad.stack([x[:, 1:], x[:, 2:]], shape=x.shape[-1:], align="end"),
         ndpad.concatenate([x, x[1:]], 0, (1, 2), "wrap"),
     )
 
@@ -150,7 +150,7 @@ class TensorsAsSizes(nn.Module):
             ndpad.torch.pad(x, (1, two), "replicate"),
             ndpad.torch.pad(x, (two, 0), value=3.0),
             ndpad.pad(x, {-1: (1, two)}, "edge"),
-            ndpad.pad_to(x, two + 5),
+            ndpad.pad_to(x, two + 5, axis=-1),
             ndpad.concatenate([x, x], 0, (two, 0)),
             ndpad.unpad(x, {-1: (two, 0)}),
         )

@@ -233,6 +233,8 @@ def test_an_unknown_kind_is_refused(kind):
     }
     if not hasattr(UNKNOWN[kind](), "shape"):  # It slices any array that can be sliced.
         calls["unpad"] = lambda x: ndpad.unpad(x, 0)
+    if kind in ("dict", "mapping"):  # A mapping is a sample.
+        del calls["stack"]
     for name, call in calls.items():
         with pytest.raises(TypeError, match=f"^{name}: "):
             call(UNKNOWN[kind]())

@@ -153,8 +153,8 @@ def test_reported_cases():
 
 def test_forms_of_the_arguments():
     items = [np.ones((2, 3), "u1"), np.full((1, 1), 2, "u1")]
-    assert ndpad.stack(iter(items), shape=4).shape == (2, 2, 4)
-    assert ndpad.stack(items, shape={0: np.int64(3)}, multiple=2, axis=-1).shape == (3, 4, 2)
+    assert ndpad.stack(iter(items), shape=(4,)).shape == (2, 2, 4)
+    assert ndpad.stack(items, shape={0: np.int64(3)}, multiple=(2,), axis=-1).shape == (3, 4, 2)
     assert ndpad.stack(items, multiple=np.array([4, 4])).shape == (2, 4, 4)
     batch = ndpad.stack(
         items, align={-1: " End"}, mode={0: "constant", 1: "edge"}, constant_values=7
@@ -268,8 +268,9 @@ def concatenated(mode):
 
 FUNCTIONS = [
     stacked("constant", constant_values=2, axis=1),
-    stacked("constant", shape=2, crop=True),
-    stacked("reflect", multiple=4),
+    stacked("constant", shape=(2,), crop=True),
+    stacked("reflect", multiple=(4,)),
+    stacked("edge", max_shape=(3, 2), keep="end"),
     stacked("maximum"),
     concatenated("wrap"),
     concatenated("median"),

@@ -233,7 +233,7 @@ def test_frameworks_and_their_transforms(widths, mode, options):
         (GRID, 1, "constant", {"interior": 2**62}, "overflows"),
         (GRID, 1, "constant", {"interior": 1, "constant_values": (1, 2)}, "one constant"),
         (GRID, 1, "constant", {"fill": (1, 2)}, "go together"),
-        (GRID, 1, "constant", {"channel_axis": 0}, "go together"),
+        (GRID, {0: 1}, "constant", {"channel_axis": 0}, "cannot be padded"),
         (GRID, 1, "constant", {"fill": (1, 2), "channel_axis": 1}, "fill has 2 values"),
         (GRID, 1, "constant", {"fill": (1, 2.5), "channel_axis": 0}, "cannot hold"),
         (GRID, {0: 1}, "constant", {"fill": (1, 2), "channel_axis": 0}, "cannot be padded"),
@@ -269,8 +269,8 @@ def test_longitudes_wrap_where_the_latitudes_already_fit(convert):
     grid, poles = convert(GRID), {"mode": "pole", "lon_axis": 1}
     wrapped = [[0, 1, 2, 3, 0, 1], [4, 5, 6, 7, 4, 5]]
     assert ndpad.pad_to(grid, multiple=(2, 6), **poles).tolist() == wrapped
-    assert ndpad.stack([grid, grid[:1]], shape=6, **poles)[0].tolist() == wrapped
-    assert ndpad.stack([grid], shape=6, **poles)[0].tolist() == wrapped
+    assert ndpad.stack([grid, grid[:1]], shape=(6,), **poles)[0].tolist() == wrapped
+    assert ndpad.stack([grid], shape=(6,), **poles)[0].tolist() == wrapped
 
 
 def test_a_fill_compiles_with_a_symbol_as_the_width_of_the_channels():

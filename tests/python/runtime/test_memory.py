@@ -21,7 +21,7 @@ CALLS = {
     "torch.pad": lambda x: ndpad.torch.pad(x, (512, 512), "reflect"),
     "backward": backward,
     "numpy.pad": lambda x: ndpad.numpy.pad(x.numpy(), ((0, 0), (5, 5)), "mean"),
-    "pad_to": lambda x: ndpad.pad_to(x, multiple=512),
+    "pad_to": lambda x: ndpad.pad_to(x, multiple=(512,)),
     "stack": lambda x: ndpad.stack([x[:, ::2], x[:, ::3]], mode="edge"),
     "concatenate": lambda x: ndpad.concatenate([x[:, ::2], x[:, ::3]], 1, {1: 3}, "wrap"),
     "fill_halo": lambda x: ndpad.fill_halo(x, {1: 2}, "wrap"),

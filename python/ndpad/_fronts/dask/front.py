@@ -33,6 +33,9 @@ class DaskFront(Front):
         )
         return with_room_for_text(arrays, options, None)
 
+    def own_dtype(self, dtype: Any) -> Any:
+        return NUMPY.own_dtype(dtype)
+
     def trues(self, like: Any, shape: Sequence[Size]) -> Any:
         return self.functions.ones(tuple(shape), dtype=bool)
 

@@ -30,16 +30,34 @@ class JaxFront(Front):
     def read_symbol(self, size: Size) -> Size | None:
         return read_symbol(size)
 
+    def own_dtype(self, dtype: Any) -> Any:
+        found = jax.dtypes.canonicalize_dtype(dtype)
+        if found != np.dtype(dtype) and not any(dtype is x for x in (int, float, complex)):
+            raise TypeError("it needs jax_enable_x64")
+        return found
+
     def stack(self, arrays: Arrays, out: Any, how: Stacking) -> Any:
-        """Outside of ``jit``, JAX would compile a pad for each new size. NumPy sees its memory."""
-        is_traced = any(isinstance(each, Tracer) for each in self.checked(arrays))
-        devices = () if is_traced else {device for each in arrays for device in each.devices()}
-        is_on_cpu = [device.platform for device in devices] == ["cpu"]
-        if out is not None or not is_on_cpu or holds_keys(arrays[0]):
-            return super().stack(arrays, out, how)
-        is_committed = any(each.committed for each in arrays)
-        results = NUMPY.stack(tuple(map(np.asarray, arrays)), None, how)
-        return jax.device_put(results, next(iter(devices)) if is_committed else None)
+        result = _through_numpy(NUMPY.stack, self.checked(arrays), out, how)
+        return super().stack(arrays, out, how) if result is None else result
+
+    def stack_as(self, arrays: Arrays, out: Any, how: Stacking) -> Any:
+        how = how._replace(dtype=self.read_dtype(how.dtype))
+        result = _through_numpy(NUMPY.stack_as, arrays, out, how)
+        return super().stack_as(arrays, out, how) if result is None else result
+
+
+def _through_numpy(stack: Any, arrays: Arrays, out: Any, how: Stacking) -> Any:
+    """Outside of ``jit``, JAX would compile a pad for each new size. NumPy sees its memory."""
+    if out is not None or any(
+        isinstance(x, Tracer) or not isinstance(x, jax.Array) for x in arrays
+    ):
+        return None
+    devices = {device for each in arrays for device in each.devices()}
+    if [device.platform for device in devices] != ["cpu"] or holds_keys(arrays[0]):
+        return None
+    is_committed = any(each.committed for each in arrays)
+    results = stack(tuple(map(np.asarray, arrays)), None, how)
+    return jax.device_put(results, next(iter(devices)) if is_committed else None)
 
 
 def read_symbol(size: Size) -> Size | None:

@@ -1,5 +1,6 @@
 """NumPy's front: the calls that the kernels do not take as they are, and stacking."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,9 +43,7 @@ class NumpyFront(Front):
         return _core.numpy_items(arrays)
 
     def converted(self, arrays: Arrays, options: dict[str, Any], out: Any) -> Arrays:
-        for index, each in enumerate(arrays[1:], 1):
-            if type(each) is not list and is_foreign(each) and not is_foreign(arrays[0]):
-                raise mixed_kinds(index, each, arrays[0])
+        _check_one_kind(arrays)
         converted = [as_array(each) for each in arrays]
         # Lists get a dtype that holds them all. An empty list takes the others' dtype and rank.
         are_lists = [not hasattr(each, "dtype") for each in arrays]
@@ -57,6 +56,28 @@ class NumpyFront(Front):
             if dtype is not None:
                 converted[index] = converted[index].astype(dtype, copy=False)
         return with_room_for_text(tuple(converted), options, out)
+
+    def own_dtype(self, dtype: Any) -> Any:
+        return np.dtype(dtype)
+
+    def cast(self, arrays: Arrays, dtype: Any) -> Arrays:
+        _check_one_kind(arrays)
+        # An empty list is left to take the rank of the others.
+        are_blank = [isinstance(each, list | tuple) and not each for each in arrays]
+        has_others, results = not all(are_blank), []
+        for index, each in enumerate(arrays):
+            try:
+                results.append(each if has_others and are_blank[index] else as_array(each, dtype))
+            except (OverflowError, TypeError, ValueError) as error:
+                if hasattr(error, "problem"):
+                    raise
+                kind = TypeError if isinstance(error, TypeError) else ValueError
+                raise refusal(kind, f"cannot convert item {index} to {dtype}: {error}") from error
+        return tuple(results)
+
+    def unwritten(self, like: Any, shape: Sequence[int], dtype: Any) -> Any:
+        _core.check_fits("stack", math.prod(shape) * dtype.itemsize)
+        return np.empty(shape, dtype)
 
     def takes(self, join: _core.Join, items: _core.Items, like: Any, padding: Padding) -> bool:
         return True
@@ -77,6 +98,12 @@ class NumpyFront(Front):
             joined = getattr(np.ma, operation)(arrays, axis).astype(arrays[0].dtype, copy=False)
             return with_settings_of(masked[0], joined)
         return getattr(np, operation)(arrays, axis, dtype=arrays[0].dtype)
+
+
+def _check_one_kind(arrays: Arrays) -> None:
+    for index, each in enumerate(arrays[1:], 1):
+        if type(each) is not list and is_foreign(each) and not is_foreign(arrays[0]):
+            raise mixed_kinds(index, each, arrays[0])
 
 
 def _fill_halo(array: Any, pad_width: Any, mode: Any, options: dict[str, Any]) -> None:

@@ -20,7 +20,7 @@ from ndpad._calls.goals import Goal
 from ndpad._fronts.torch.private import mark_cacheable
 
 # The arguments that may stay symbols. Fills and axes are constants of the graph.
-_SIZES = ("pad_width", "pad", "shape", "multiple", "same", "stride", "dilation")
+_SIZES = ("pad_width", "pad", "shape", "max_shape", "multiple", "same", "stride", "dilation")
 
 # Without this, any number passes for a symbol, and a float is fixed only in _recorded.
 _SEES_SYMBOLS = hasattr(symbolic_shapes, "has_static_value")

@@ -1,5 +1,6 @@
 """``ndpad.stack`` and ``ndpad.concatenate`` on tensors."""
 
+import math
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -65,6 +66,18 @@ class TorchJoins(Front):
                 problem = f"item {index} must be dense, not sparse, nested or quantized"
                 raise refusal(TypeError, problem)
         return super().checked(arrays)
+
+    def cast(self, arrays: Arrays, dtype: Any) -> Arrays:
+        return tuple(each.to(dtype=dtype) if isinstance(each, Tensor) else each for each in arrays)
+
+    def from_numpy(self, array: Any, dtype: Any = None) -> Any:
+        return torch.as_tensor(array, dtype=dtype, device="cpu")
+
+    def unwritten(self, like: Any, shape: Sequence[int], dtype: Any) -> Any:
+        if not like.is_cpu:
+            return None  # It would take two launches for each item.
+        _core.check_fits("stack", math.prod(shape) * dtype.itemsize)
+        return like.new_empty(shape, dtype=dtype)
 
     def device(self, array: Any) -> Any:
         return array.device

@@ -274,7 +274,7 @@ def test_the_profiler_shows_each_pad():
     tensor = counting(1, 3).requires_grad_()
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
         ndpad.torch.pad(tensor, (1, 1), "reflect").sum().backward()
-        ndpad.pad_to(tensor.detach(), 5)
+        ndpad.pad_to(tensor.detach(), (5,))
         ndpad.fill_halo(counting(3), 1)
         ndpad.stack([tensor, tensor[:, 1:]])
     names = [each.name for each in profile.events() if each.name.startswith("ndpad::")]
@@ -339,7 +339,7 @@ threads = len(os.listdir("/proc/self/task"))
 assert ndpad.torch.pad(tensor, (1, 1), "reflect").min() == 2
 assert len(os.listdir("/proc/self/task")) == threads, "it should run on PyTorch's threads"
 tensor.requires_grad_()
-ndpad.pad_to(tensor, 2001, mode="mean").sum().backward()
+ndpad.pad_to(tensor, (2001,), mode="mean").sum().backward()
 ndpad.torch.pad_sequence([tensor, tensor[1:]])
 assert not {"torch._dynamo", "sympy"} & set(sys.modules), "these take most of a second"
 """
