@@ -1,4 +1,7 @@
-"""Collation: samples with fields, such as dicts and tuples, are stacked field by field."""
+"""Collation: samples with fields, such as dicts and tuples, are stacked field by field.
+
+torch.compile follows this code, and older releases take no union of types in ``isinstance``.
+"""
 
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +37,7 @@ def has_fields(sample: Any, is_nested: bool = False) -> bool:
     return (
         hasattr(sample, "_fields")
         or any(isinstance(x, list) or _is_array(x) or has_fields(x, True) for x in one_of_each)
-        or len({(isinstance(x, str | bytes), isinstance(x, tuple)) for x in one_of_each}) > 1
+        or len({(isinstance(x, (str, bytes)), isinstance(x, tuple)) for x in one_of_each}) > 1
     )
 
 
@@ -57,7 +60,7 @@ def _is_array(value: Any) -> bool:
 
 def _has_axes(value: Any) -> bool:
     if not _is_array(value):
-        return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+        return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
     rank = getattr(value, "ndim", None)
     return not isinstance(rank, int) or rank > 0
 
@@ -103,7 +106,7 @@ def _of_field(
 ) -> list[Any]:
     own = {name: x.value if isinstance(x, _ByAxis) else x for name, x in keywords.items()}
     if not _holds_numbers(values) and not (
-        _has_axes(values[0]) and isinstance(own.get("constant_values"), str | bytes)
+        _has_axes(values[0]) and isinstance(own.get("constant_values"), (str, bytes))
     ):
         return [list(values), None, None]
     if not _has_axes(values[0]):
@@ -130,12 +133,12 @@ def _holds_numbers(values: Sequence[Any]) -> bool:
         return False
     are_all_empty = True
     for value in values:
-        while isinstance(value, list | tuple) and len(value) > 0:
+        while isinstance(value, (list, tuple)) and len(value) > 0:
             value = value[0]
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             continue
-        if not isinstance(value, str | bytes) and (
-            _is_array(value) or _has_axes(value) or isinstance(value, Number | np.generic)
+        if not isinstance(value, (str, bytes)) and (
+            _is_array(value) or _has_axes(value) or isinstance(value, (Number, np.generic))
         ):
             return True
         are_all_empty = False
@@ -173,7 +176,7 @@ def _by_key(name: str, value: Any, sample: Any, keys: list[Any], path: str) -> d
     """
     if not isinstance(value, Mapping):
         looks_by_field = (
-            isinstance(value, tuple | list)
+            isinstance(value, (tuple, list))
             and not isinstance(value, _ByAxis)
             and not isinstance(sample, Mapping)
             and len(value) == len(keys)
@@ -197,7 +200,7 @@ def _by_key(name: str, value: Any, sample: Any, keys: list[Any], path: str) -> d
             fields = names or keys
             problem = f"{name} has the key {given!r}{suggestion(given, fields)}, but the fields are"
             problem += f" {', '.join(map(repr, fields))}"
-            if isinstance(given, int | np.integer):
+            if isinstance(given, (int, np.integer)):
                 problem += f"; a dict by axis goes under a field, as in {{{fields[0]!r}: {{0: 8}}}}"
             raise _refusal(ValueError, path, problem)
         found[key] = each
