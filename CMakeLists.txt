@@ -35,6 +35,7 @@ add_library(ndpad STATIC
   src/cpu/compute/ramp.cpp
   src/cpu/compute/reductions.cpp
   src/cpu/compute/statistic.cpp
+  src/cpu/compute/wall.cpp
   src/cpu/copy/copier.cpp
   src/cpu/copy/kernels.cpp
   src/cpu/copy/program.cpp
@@ -62,6 +63,7 @@ add_library(ndpad STATIC
   src/plan/halo_plan.cpp
   src/plan/interior.cpp
   src/plan/layout.cpp
+  src/plan/negation.cpp
   src/plan/pad_plan.cpp
   src/plan/pieces.cpp
   src/plan/poles.cpp

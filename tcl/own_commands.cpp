@@ -52,8 +52,8 @@ std::vector<AxisSpec*> chosen_axes(Tcl_Obj* given, Spec& spec) {
 }
 
 Spec read_spec(Tcl_Interp* interp, const Values& values, std::size_t rank) {
-  const auto [tensor, widths, mode, value, stat_length, reflect_type, named_axes, lon_axis] =
-      values;
+  const auto [tensor, widths, mode, value, stat_length, reflect_type, named_axes, lon_axis, negate,
+              channel_axis] = values;
   Spec spec(std::vector<Widths>(rank), Mode::constant);
   const std::vector<AxisSpec*> axes = chosen_axes(named_axes, spec);
   const auto integer = [interp](Tcl_Obj* word) {
@@ -81,6 +81,21 @@ Spec read_spec(Tcl_Interp* interp, const Values& values, std::size_t rank) {
     if (side.mode == Mode::reflect || side.mode == Mode::symmetric) side.mode = of_type;
   });
   if (lon_axis != nullptr) spec.lon_axis = find_axis("-lonAxis", integer(lon_axis), spec);
+  if (negate != nullptr && channel_axis != nullptr) {
+    spec.negate = {find_axis("-channelAxis", integer(channel_axis), spec)};
+    for (Tcl_Obj* index : required(try_list(negate, interp), interp)) {
+      spec.negate->channels.push_back(integer(index));
+    }
+  } else if (negate != nullptr) {
+    int all = 0;
+    if (Tcl_GetBoolean(nullptr, Tcl_GetString(negate), &all) != TCL_OK) {
+      refuse("VALUE", "-negate \"", text(negate),
+             "\" must be a boolean, or indices along -channelAxis");
+    }
+    if (all != 0) spec.negate.emplace();
+  } else if (channel_axis != nullptr) {
+    refuse("VALUE", "-channelAxis needs -negate, with indices along it");
+  }
   return without_empty_borders(spec);  // A script should never see old memory.
 }
 
@@ -95,12 +110,15 @@ void define_pad(Session& session, const std::string& name, bool is_adjoint) {
                      {"-statLength"},
                      {"-reflectType"},
                      {"-axes"},
-                     {"-lonAxis"}},
+                     {"-lonAxis"},
+                     {"-negate"},
+                     {"-channelAxis"}},
       .required = 2,
       .missing = usage,
       .wrong_count = usage,
       .after_unknown =
-          ". Valid parameters are: -mode, -value, -statLength, -reflectType, -axes, -lonAxis",
+          ". Valid parameters are: -mode, -value, -statLength, -reflectType, -axes, -lonAxis, "
+          "-negate, -channelAxis",
       .mixes_forms = true};
   session.define(name, [&session, syntax, is_adjoint](Words words) {
     const Values values = syntax.parse(words);

@@ -10,7 +10,7 @@
 namespace ndpad::tcl {
 
 // The value of each parameter. Null where the call gives none.
-using Values = std::array<Tcl_Obj*, 8>;
+using Values = std::array<Tcl_Obj*, 10>;
 
 struct Syntax {
   // In positional order. Each has its option's name and perhaps another.

@@ -33,6 +33,9 @@ enum class Mode : std::uint8_t {
   // lon_axis.
   pole,
   pole_reflect,
+  // These compute too: `symmetric`, about a wall half a cell beyond the edge.
+  dirichlet,  // 2 * value - mirror, for the wall's value.
+  neumann,    // mirror + value * distance, for the wall's outward slope per cell.
 };
 
 // A negative width crops, after the positive widths have been applied.
@@ -46,7 +49,7 @@ inline constexpr std::int64_t whole_axis = std::numeric_limits<std::int64_t>::ma
 struct Side {
   std::int64_t width = 0;
   Mode mode = Mode::constant;
-  Scalar value{};                         // The fill of `constant`, or the end of `linear_ramp`.
+  Scalar value{};  // The fill of `constant`, the end of `linear_ramp`, or a wall's value or slope.
   std::int64_t stat_length = whole_axis;  // How many values next to the border a statistic reads.
 
   friend bool operator==(const Side&, const Side&) = default;
@@ -73,6 +76,14 @@ struct ChannelFill {
   friend bool operator==(const ChannelFill&, const ChannelFill&) = default;
 };
 
+// Which cells change sign in a mirror image beyond a pole, as the components of a wind do.
+struct Negation {
+  std::optional<std::size_t> axis{};     // One that is not padded. Without it, all cells do.
+  std::vector<std::int64_t> channels{};  // Indices along it. Negative ones count from its end.
+
+  friend bool operator==(const Negation&, const Negation&) = default;
+};
+
 // Axes apply first to last, so the later axis owns the corners.
 struct Spec {
   std::vector<AxisSpec> axes;
@@ -82,6 +93,7 @@ struct Spec {
   std::vector<std::int64_t> interior;
   std::optional<ChannelFill> fill;
   std::optional<std::size_t> lon_axis;  // For the pole modes. Its size must be even.
+  std::optional<Negation> negate;       // For the pole modes, on a signed type.
 
   Spec() = default;
   // One mode everywhere: Spec({{1, 1}, {0, 2}}, Mode::reflect).

@@ -80,9 +80,10 @@ struct Option {
   void (*read)(Side&, nb::handle);  // Null for the values that a ValueReader takes.
 };
 
-constexpr std::array<Option, 4> known_options{{
+constexpr std::array<Option, 5> known_options{{
     {"constant_values", [](Mode mode) { return mode == Mode::constant; }, nullptr},
     {"end_values", [](Mode mode) { return mode == Mode::linear_ramp; }, nullptr},
+    {"boundary_values", is_wall, nullptr},
     {"stat_length", is_statistic, read_stat_length},
     {"reflect_type", [](Mode mode) { return mode == Mode::reflect || mode == Mode::symmetric; },
      read_reflect_type},
@@ -95,8 +96,8 @@ const Option& find_option(nb::handle keyword) {
   }
   fail(Fault::type, "unknown keyword ", shown(keyword),
        "; besides those of the signature, the keywords are constant_values, end_values, "
-       "stat_length, reflect_type, ",
-       "interior, fill, channel_axis and lon_axis");
+       "boundary_values, stat_length, reflect_type, ",
+       "interior, fill, channel_axis, lon_axis and negate");
 }
 
 void add_tagged(PlanKey& key, char tag, std::uint64_t small) { key.add(small << 8 | tag); }
@@ -193,15 +194,19 @@ Spec read_spec(std::size_t rank, const Arguments& given, const ValueReader& read
   AxisOptions whole;
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options))
     whole.take(keyword, argument);
-  if (whole.fill || whole.channel_axis) read_fill(whole, options, spec, read_value);
+  if (whole.fill || (whole.channel_axis && !whole.negate))
+    read_fill(whole, options, spec, read_value);
   // Widths for all axes leave out the channels.
-  if (spec.fill && !by_axis) spec.axes[spec.fill->axis] = {};
+  if (whole.channel_axis && !by_axis) {
+    spec.axes[read_axis("channel_axis", whole.channel_axis, rank)] = {};
+  }
   read_modes(mode, spec);
   if (spec.fill && !any_side(spec, [](const Side& side) { return side.mode == Mode::constant; })) {
     fail(Fault::value, "fill does not apply to mode ", shown(mode));
   }
   if (whole.interior) read_interior(whole.interior, spec);
   if (whole.lon_axis) read_lon_axis(whole.lon_axis, pad_width, mode, spec);
+  if (whole.negate) read_negate(whole, mode, spec);
 
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {
     if (whole.take(keyword, argument)) continue;

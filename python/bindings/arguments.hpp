@@ -28,8 +28,8 @@ void add_argument(PlanKey& key, nb::handle value);
 // The order "K".
 nb::handle keep_order();
 
-// Gets the `constant_values` or `end_values` item of a side whose mode uses it, and each item of
-// `fill`, in order, with a side that only carries it.
+// Gets the `constant_values`, `end_values` or `boundary_values` item of a side whose mode uses it,
+// and each item of `fill`, in order, with a side that only carries it.
 using ValueReader = std::function<void(Side& side, nb::handle value)>;
 
 // Whether a size is one that a compiler is tracing. `read_symbol` is None, or the function of that

@@ -1,4 +1,4 @@
-// The options that are for a whole axis: interior, fill, channel_axis and lon_axis.
+// The options that are for a whole axis: interior, fill, channel_axis, lon_axis and negate.
 #pragma once
 
 #include "arguments.hpp"
@@ -13,6 +13,7 @@ struct AxisOptions {
   nb::handle fill;
   nb::handle channel_axis;
   nb::handle lon_axis;
+  nb::handle negate;
 
   bool take(nb::handle keyword, nb::handle argument) {
     const std::string_view name = read_name(keyword, "a keyword");
@@ -20,6 +21,7 @@ struct AxisOptions {
                        : name == "fill"         ? &fill
                        : name == "channel_axis" ? &channel_axis
                        : name == "lon_axis"     ? &lon_axis
+                       : name == "negate"       ? &negate
                                                 : nullptr;
     if (slot != nullptr && !argument.is_none()) *slot = argument;
     return slot != nullptr;
@@ -81,6 +83,28 @@ inline void read_lon_axis(nb::handle lon_axis, nb::handle pad_width, nb::handle 
   // pole mode, so that the core refuses the call.
   const bool names_one = PyDict_Check(pad_width.ptr()) && PyDict_Size(pad_width.ptr()) == 1;
   if ((names_one || spec.axes.size() == 1) && !any_side(spec, crosses_pole)) lon = given;
+}
+
+inline void read_negate(const AxisOptions& given, nb::handle mode, Spec& spec) {
+  const nb::handle negate = given.negate;
+  if (PyBool_Check(negate.ptr()) || PyArray_IsScalar(negate.ptr(), Bool)) {
+    if (PyObject_IsTrue(negate.ptr()) == 0) return;
+    spec.negate.emplace();
+  } else if (!has_length(negate) || PyBytes_Check(negate.ptr())) {
+    fail(Fault::type, "negate ", shown(negate),
+         " must be True, False or a list of indices along channel_axis");
+  } else if (!given.channel_axis) {
+    fail(Fault::value, "negate ", shown(negate), " has indices, so it needs channel_axis");
+  } else {
+    spec.negate = {read_axis("channel_axis", given.channel_axis, spec.axes.size())};
+    for (const nb::handle index : negate) {
+      spec.negate->channels.push_back(read_integer(index, "negate"));
+    }
+  }
+  if (!any_side(spec, [](const Side& side) { return is_pole(side.mode); })) {
+    fail(Fault::value, "negate does not apply to mode ", shown(mode));
+  }
+  if (spec.negate->axis && spec.negate->channels.empty()) spec.negate.reset();
 }
 
 }  // namespace ndpad::python

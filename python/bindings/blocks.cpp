@@ -48,13 +48,13 @@ auto cut_axis(const std::vector<int64_t>& sizes, const SidePair& sides, int64_t 
   nb::typed<nb::list, nb::any> chunks;
   for (const std::vector<ChunkPad>& chunk : ChunkedAxis(sizes).cut(spec, interior, longest)) {
     nb::list pads;
-    for (const auto& [side, count, mode, widths, across_the_globe, reads] : chunk) {
+    for (const auto& [side, count, mode, widths, across_the_globe, reads, missing] : chunk) {
       nb::list ranges;
       for (const auto& read : reads)
         ranges.append(nb::make_tuple(read.chunk, read.begin, read.end));
       pads.append(nb::make_tuple(side, count, to_string(mode), is_odd(mode),
                                  nb::make_tuple(widths.before, widths.after), across_the_globe,
-                                 nb::tuple(ranges)));
+                                 nb::tuple(ranges), missing));
     }
     chunks.append(nb::tuple(pads));
   }

@@ -10,6 +10,7 @@
 #include "module.hpp"
 #include "plan/layout.hpp"
 #include "plan/pad_plan.hpp"
+#include "rules.hpp"
 #include "rules/body.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
@@ -42,6 +43,7 @@ std::vector<nb::object> data_and_mask(nb::handle array) {
 // Whether the kernels can pad these elements, which are not numbers.
 bool kernels_take(Operation operation, PyArray_Descr* descr, const Spec& spec, bool is_new) {
   if (any_side(spec, [](const Side& side) { return is_computing(side.mode); })) return false;
+  if (spec.negate) return false;
   // Between the fields of a record, there may be other fields that are not part of it.
   if (!is_new && PyDataType_HASFIELDS(descr) && has_gaps(descr)) return false;
   // A pad leaves stray bytes in `empty` borders, which are not valid as text or objects.
@@ -227,6 +229,7 @@ nb::tuple parse(std::string_view operation, nb::handle array, nb::handle pad_wid
   const char* letter = result_order == Order::keep ? "K" : result_order == Order::c ? "C" : "F";
   return nb::make_tuple(sides, std::vector(shape.begin(), shape.end()), letter, interior, fill,
                         spec.fill ? nb::cast(spec.fill->axis) : nb::none(), spec.lon_axis,
+                        to_negation(spec),
                         !out.is_none() && (may_be_file(array) || may_be_file(out)));
 }
 

@@ -82,6 +82,7 @@ void define_rule(nb::module_& module) {
       .value("index_map", Family::index_map)
       .value("pole", Family::pole)
       .value("signed_mirror", Family::signed_mirror)
+      .value("wall", Family::wall)
       .value("ramp", Family::ramp)
       .value("statistic", Family::statistic);
   nb::class_<Side>(module, "Rule", "What one side of one axis does, whatever its width.")
@@ -142,6 +143,7 @@ Rules with_unpadded_axis(const Rules& self, std::size_t axis) {
   if (!spec.interior.empty()) spec.interior.insert(spec.interior.begin() + at, 0);
   if (spec.fill && spec.fill->axis >= axis) ++spec.fill->axis;
   if (spec.lon_axis >= axis) ++*spec.lon_axis;
+  if (spec.negate && spec.negate->axis >= axis) ++*spec.negate->axis;
   return Rules(std::move(spec));
 }
 
@@ -228,6 +230,11 @@ Spec read_foreign_spec(Operation operation, DType dtype, std::size_t rank, const
   return spec;
 }
 
+nb::object to_negation(const Spec& spec) {
+  if (!spec.negate) return nb::none();
+  return nb::make_tuple(spec.negate->axis, nb::tuple(nb::cast(spec.negate->channels)));
+}
+
 nb::tuple to_padding(Spec spec, DType dtype, const Symbols* symbols) {
   const nb::object widths = owned(PyTuple_New(2 * std::ssize(spec.axes)));
   Py_ssize_t next = 0;
@@ -293,6 +300,10 @@ void define_rules(nb::module_& module) {
           "The interior cells of each axis that has any.")
       .def_prop_ro("lon_axis", [](const Rules& self) { return self.spec().lon_axis; })
       .def_prop_ro(
+          "negate", [](const Rules& self) { return to_negation(self.spec()); },
+          nb::sig("def negate(self) -> tuple[int | None, tuple[int, ...]] | None"),
+          "What changes sign beyond a pole: an axis with indices along it, or None for all cells.")
+      .def_prop_ro(
           "channel_fills",
           [](const Rules& self) {
             nb::typed<nb::dict, int, nb::bytes> fills;
@@ -314,7 +325,7 @@ void define_rules(nb::module_& module) {
           [](const Rules& self, const std::vector<Side>& sides) {
             return Rules(with_sides(self.spec(), sides));
           },
-          "sides"_a, "Keep the longitudes and the channels' fills, but no interior cells.")
+          "sides"_a, "Keep what is for the poles and the channels, but no interior cells.")
       .def("without_fills", without_fills, "What pads a tangent, in the linear modes.")
       .def("with_unpadded_axis", with_unpadded_axis, "axis"_a)
       .def(

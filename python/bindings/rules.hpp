@@ -38,6 +38,9 @@ Spec read_foreign_spec(Operation operation, DType dtype, std::size_t rank, const
                        const std::function<nb::object(nb::handle)>& to_bytes,
                        Symbols* symbols = nullptr);
 
+// None, or the channels' axis (None for all cells) with a tuple of indices along it.
+nb::object to_negation(const Spec& spec);
+
 // The fields of Padding in ndpad/_calls/padding.py: the widths and the Rules.
 nb::tuple to_padding(Spec spec, DType dtype, const Symbols* symbols = nullptr);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <span>
+#include <utility>
 
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
@@ -34,6 +35,13 @@ std::string write_marks(const Spec& spec, std::size_t axis) {
   if (spec.fill && spec.fill->axis == axis) {
     text += "@fill=";
     for (const Scalar& value : spec.fill->values) text += write_value(value);
+  }
+  if (spec.negate && spec.negate->axis.value_or(0) == axis) {
+    text += "@negate";
+    const char* separator = "=";
+    for (const std::int64_t channel : spec.negate->channels) {
+      text += join(std::exchange(separator, ","), channel);
+    }
   }
   return text;
 }
@@ -71,6 +79,14 @@ void read_mark(std::string_view mark, std::size_t axis, DType dtype, Spec& spec)
     const auto digits = static_cast<std::size_t>(2 * std::max<std::int64_t>(dtype.size, 1));
     for (std::size_t at = 5; at < mark.size(); at += digits) {
       spec.fill->values.push_back(read_value(mark.substr(at, digits), dtype));
+    }
+  } else if (mark == "negate") {
+    spec.negate.emplace();
+  } else if (mark.starts_with("negate=")) {
+    spec.negate = {axis};
+    for (std::size_t at = 7, end = 0; at <= mark.size(); at = end + 1) {
+      end = std::min(mark.find(',', at), mark.size());
+      spec.negate->channels.push_back(read_digits<std::int64_t>(mark.substr(at, end - at), 10));
     }
   } else {
     refuse(mark);

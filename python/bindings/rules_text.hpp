@@ -6,6 +6,7 @@
 //
 // What belongs to a whole axis follows its first word, each part after an "@": "lon" for lon_axis,
 // "gap" and its interior cells, or "fill" and the values of all its channels, joined as one.
+// "negate" has "=" and indices along its axis, with commas. Without them it is for all cells.
 //
 // Saved programs hold this text, so what it has meant must stay.
 #pragma once

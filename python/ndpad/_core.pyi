@@ -19,9 +19,11 @@ class Family(enum.Enum):
 
     signed_mirror = 4
 
-    ramp = 5
+    wall = 5
 
-    statistic = 6
+    ramp = 6
+
+    statistic = 7
 
 class Rule:
     """What one side of one axis does, whatever its width."""
@@ -97,6 +99,12 @@ class Rules:
     def lon_axis(self) -> int | None: ...
 
     @property
+    def negate(self) -> tuple[int | None, tuple[int, ...]] | None:
+        """
+        What changes sign beyond a pole: an axis with indices along it, or None for all cells.
+        """
+
+    @property
     def channel_fills(self) -> dict[int, bytes]:
         """The channels' axis, if there is one, with the values of them all."""
 
@@ -107,7 +115,7 @@ class Rules:
         """
 
     def with_sides(self, sides: Sequence[Rule]) -> Rules:
-        """Keep the longitudes and the channels' fills, but no interior cells."""
+        """Keep what is for the poles and the channels, but no interior cells."""
 
     def without_fills(self) -> Rules:
         """What pads a tangent, in the linear modes."""

@@ -170,9 +170,15 @@ void PlanKey::add(const Spec& spec) {
       add(side->stat_length);
     }
   }
-  add(spec.interior.size() << 2 | (spec.fill ? 2 : 0) | (spec.lon_axis ? 1 : 0));
+  add(spec.interior.size() << 3 | (spec.negate ? 4 : 0) | (spec.fill ? 2 : 0) |
+      (spec.lon_axis ? 1 : 0));
   for (const std::int64_t gap : spec.interior) add(gap);
   if (spec.lon_axis) add(*spec.lon_axis);
+  if (spec.negate) {
+    add(spec.negate->channels.size() << 1 | (spec.negate->axis ? 1 : 0));
+    if (spec.negate->axis) add(*spec.negate->axis);
+    for (const std::int64_t channel : spec.negate->channels) add(channel);
+  }
   if (!spec.fill) return;
   add(spec.fill->axis);
   add(spec.fill->values.size());

@@ -30,6 +30,9 @@ void run_pass(const BorderJob& job, std::span<std::byte> scratch, const std::byt
       case Family::signed_mirror:
         write_odd_reflection(job, border);
         break;
+      case Family::wall:
+        write_wall(job, border);
+        break;
       case Family::statistic:
         has_statistic = true;
         break;

@@ -18,6 +18,7 @@ constexpr std::int64_t row_cost = 64;
 
 template <std::size_t size>
 struct Copy {
+  void prepare(const Move& /*move*/, const std::byte* /*fills*/) {}
   static void move(std::byte* target, const std::byte* source) {
     std::memcpy(target, source, size);
   }
@@ -25,8 +26,22 @@ struct Copy {
 
 template <class T>
 struct Negate {
+  void prepare(const Move& /*move*/, const std::byte* /*fills*/) {}
   static void move(std::byte* target, const std::byte* source) {
     store(target, negated(load<T>(source)));
+  }
+};
+
+template <class T>
+struct Reflect {
+  WallImage<T> image;
+
+  void prepare(const Move& move, const std::byte* fills) {
+    const Wall<T> wall{load<T>(fills + move.value)};
+    image = move.mode == Mode::dirichlet ? wall.dirichlet() : wall.neumann(move.distance);
+  }
+  void move(std::byte* target, const std::byte* source) const {
+    store(target, image.of(load<T>(source)));
   }
 };
 
@@ -37,7 +52,9 @@ void sweep_rows(const Move* moves, const std::byte* fills, std::byte* row, std::
   std::array<std::int64_t, count> targets;
   std::array<const std::byte*, count> sources;
   std::array<std::int64_t, count> steps;
+  std::array<Unit, count> units;
   for (std::size_t i = 0; i < count; ++i) {
+    units[i].prepare(moves[i], fills);
     targets[i] = moves[i].target;
     sources[i] = (moves[i].is_fill ? fills : row) + moves[i].source;
     steps[i] = moves[i].is_fill ? 0 : stride;
@@ -45,7 +62,7 @@ void sweep_rows(const Move* moves, const std::byte* fills, std::byte* row, std::
   for (; rows > 0; --rows, row += stride) {
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i) {
-      Unit::move(row + targets[i], sources[i]);
+      units[i].move(row + targets[i], sources[i]);
       sources[i] += steps[i];
     }
   }
@@ -60,8 +77,13 @@ Sweeper::Sweeper(Sweep sweep) : sweep_(std::move(sweep)) {
     two_moves_ = sweep_rows<Unit, 2>;
     four_moves_ = sweep_rows<Unit, 4>;
   };
-  if (sweep_.negates) {
-    visit_number(*sweep_.negates, [&]<class T>(std::type_identity<T>) { use(Negate<T>()); });
+  if (sweep_.computes) {
+    visit_number(*sweep_.computes, [&]<class T>(std::type_identity<T>) {
+      if constexpr (!std::is_same_v<T, bool>) {
+        if (sweep_.moves.front().mode != Mode::antisymmetric) return use(Reflect<Wrapping<T>>());
+      }
+      use(Negate<T>());
+    });
     return;
   }
   if (sweep_.unit == 1) use(Copy<1>());

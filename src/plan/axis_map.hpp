@@ -10,10 +10,10 @@
 
 namespace ndpad {
 
-// After how many cells a border repeats itself. Ramps and odd reflections never do.
+// After how many cells a border repeats itself. Ramps, walls and odd reflections never do.
 constexpr std::int64_t period_of(Mode mode, std::int64_t size) {
   constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
-  if (mode == Mode::linear_ramp) return never;
+  if (mode == Mode::linear_ramp || is_wall(mode)) return never;
   if (!reads_input({1, mode}) || is_statistic(mode) || repeats_edge_cell(mode, size)) return 1;
   return is_odd(mode) || size > never / 2 ? never : laps_per_period(mode) * lap_length(mode, size);
 }

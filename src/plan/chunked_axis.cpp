@@ -77,7 +77,7 @@ ChunkPad ChunkedAxis::in_image(Mode mode, int64_t position, int64_t count) const
                 mirrored ? image.source + 1 - starts_[chunk] : starts_[chunk + 1] - image.source});
   const int64_t begin = mirrored ? image.source + 1 - count : image.source;
   std::vector<ChunkRead> cells = reads(begin, begin + count);
-  if (!is_odd(mode)) {
+  if (!is_odd(mode) && !is_wall(mode)) {
     return {side,
             count,
             mode == Mode::antisymmetric ? mode : Mode::symmetric,
@@ -87,13 +87,19 @@ ChunkPad ChunkedAxis::in_image(Mode mode, int64_t position, int64_t count) const
   }
   // An odd image depends only on its lap, its source and the two ends, so a shorter axis of just
   // those has the same one. The first lap needs only the end that it is reflected about.
-  const int64_t has_first = image.lap != 1 ? 1 : 0;
-  const int64_t has_last = image.lap != -1 ? 1 : 0;
+  // So it is with a wall, but only the later laps of `dirichlet` need the ends.
+  const bool has_ends = is_odd(mode) || (mode == Mode::dirichlet && std::abs(image.lap) > 1);
+  const int64_t has_first = has_ends && image.lap != 1 ? 1 : 0;
+  const int64_t has_last = has_ends && image.lap != -1 ? 1 : 0;
   if (has_first != 0) cells.insert(cells.begin(), reads(0, 1).front());
   if (has_last != 0) cells.push_back(reads(size() - 1, size()).front());
   const int64_t shorter = has_first + count + has_last;
   const int64_t start = image.lap * lap_length(mode, shorter) + (mirrored ? has_last : has_first);
-  return {side, count, mode, selecting(start, count, shorter), false, std::move(cells)};
+  ChunkPad pad{side, count, mode, selecting(start, count, shorter), false, std::move(cells)};
+  if (mode == Mode::neumann) {
+    pad.missing = std::abs(position - image.source) - std::abs(start - (mirrored ? count - 1 : 0));
+  }
+  return pad;
 }
 
 std::vector<std::vector<ChunkPad>> ChunkedAxis::cut(const AxisSpec& spec, int64_t interior,

@@ -25,6 +25,9 @@ struct ChunkPad {
   Widths widths;
   bool across_the_globe;  // Whether it reads the input at the opposite longitudes.
   std::vector<ChunkRead> reads;
+  // For `neumann`: how much farther each cell is from its source on the whole axis than on this
+  // one.
+  std::int64_t missing = 0;
 };
 
 class ChunkedAxis {

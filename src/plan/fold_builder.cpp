@@ -103,6 +103,7 @@ void FoldBuilder::undo_crossing(const Operand& grad, const Axis& lat, const Stre
     rows.place.offset += (border.source + done) * grad.layout.strides[lat.index];
     rows.layout.shape[lat.index] = count;
     steps_.pad(steps_.copy(rows), roll, rows);
+    if (spec_.negate) steps_.negate(*spec_.negate, rows);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "plan/halo_plan.hpp"
 
+#include "plan/negation.hpp"
 #include "plan/poles.hpp"
 #include "rules/corners.hpp"
 #include "rules/modes.hpp"
@@ -27,7 +28,8 @@ class HaloPlanner {
       add_copies(axis);
       if (axis == pole_axis(spec_)) add_poles(axis);
     }
-    if (any_side(spec_, computes_border)) add_passes();
+    if (spec_.negate && pole_axis(spec_)) negate_kept_corners(*pole_axis(spec_));
+    if (spec_.negate || any_side(spec_, computes_border)) add_passes();
     return std::move(steps_);
   }
 
@@ -146,10 +148,31 @@ class HaloPlanner {
     add(after, before.width + body_[lon]);
   }
 
+  // A pole extends the `empty` borders of earlier axes, which the passes of a pad leave out.
+  void negate_kept_corners(std::size_t lat) {
+    for (std::size_t axis = 0; axis < lat; ++axis) {
+      const auto add = [&](const Side& side, std::int64_t first) {
+        if (side.mode != Mode::empty || side.width == 0) return;
+        Spec later = spec_;
+        std::fill_n(later.axes.begin(), axis + 1, AxisSpec{});
+        Layout kept = array_;
+        kept.shape[axis] = side.width;
+        for (BorderPass& pass : negate_beyond_poles(input_shape(kept.shape, later), later, kept)) {
+          pass.offset += first * array_.strides[axis];
+          last_pad().passes.push_back(std::move(pass));
+        }
+      };
+      const auto& [before, after] = spec_.axes[axis];
+      add(before, 0);
+      add(after, before.width + body_[axis]);
+    }
+  }
+
   // Takes the passes of a pad into this array, so that the two round alike to the last bit.
   void add_passes() {
     for (BorderPass& pass : plan_pad(padded_before(0).input, spec_, array_, device_).passes) {
-      if (!add_sweep(pass)) last_pad().passes.push_back(std::move(pass));
+      // A sweep may make a move twice.
+      if (negates_in_place(pass) || !add_sweep(pass)) last_pad().passes.push_back(std::move(pass));
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include "plan/axis_map.hpp"
 #include "plan/boxes.hpp"
+#include "plan/negation.hpp"
 #include "plan/staging.hpp"
 #include "rules/corners.hpp"
 #include "rules/modes.hpp"
@@ -53,6 +54,7 @@ void merge_lines(std::vector<LineAxis>& axes) {
 
 std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const Layout& output) {
   std::vector<BorderPass> passes;
+  if (spec.negate) passes = negate_beyond_poles(shape, spec, output);
   for (std::size_t i = 0; i < shape.size(); ++i) {
     const AxisSpec& sides = spec.axes[i];
     if (!any_side(sides, computes_border)) continue;
@@ -64,8 +66,10 @@ std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const L
     const auto add = [&](const Side& side, bool is_before, std::int64_t count) {
       if (!computes_border(side)) return;
       pass.borders.push_back({side, is_before, count, side.width - count});
+      Scalar& value = pass.borders.back().side.value;
+      if (is_wall(side.mode)) value = value.to(output.dtype);
       if (side.mode != Mode::linear_ramp) return;
-      pass.borders.back().side.value = side.value.to(ramp_dtype(output.dtype, spec.ramp_precision));
+      value = value.to(ramp_dtype(output.dtype, spec.ramp_precision));
     };
     add(sides.before, true, map.body_begin());
     add(sides.after, false, map.out_size - map.body_end());

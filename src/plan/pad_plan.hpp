@@ -15,13 +15,16 @@ namespace ndpad {
 
 // The part of a computed border that the result shows.
 struct ComputedBorder {
-  Side side;  // A ramp's end value has the type that the ramp is computed in.
+  Side side;  // A ramp's end has the type that the ramp is computed in, and a wall's the array's.
   bool is_before;
   std::int64_t count;   // Cells on each line, stored right beside the input.
   std::int64_t hidden;  // Cells that a crop removed between those and the input.
   // For a ramp whose pass may lack some of its lines: the offset in the temporary memory of a bool,
   // which says whether any is flat.
   std::optional<std::int64_t> flat_flag{};
+  // For `neumann`, where the pass has only a part of its axis: the cells missing between each cell
+  // of the border and its source.
+  std::int64_t missing = 0;
 
   // The cells between those stored and the outer rim.
   [[nodiscard]] std::int64_t beyond() const { return side.width - hidden - count; }

@@ -17,7 +17,7 @@ constexpr std::int64_t fewest_large_slabs = 16;
 bool is_untouched(const Spec& spec, std::size_t axis) {
   return spec.axes[axis].before.width == 0 && spec.axes[axis].after.width == 0 &&
          interior_of(spec, axis) == 0 && spec.lon_axis != axis &&
-         !(spec.fill && spec.fill->axis == axis);
+         !(spec.fill && spec.fill->axis == axis) && !(spec.negate && spec.negate->axis == axis);
 }
 
 bool is_slowest(const Layout& layout, std::size_t axis) {

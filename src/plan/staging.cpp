@@ -7,6 +7,7 @@
 
 #include "plan/axis_map.hpp"
 #include "plan/chunked_axis.hpp"
+#include "plan/negation.hpp"
 #include "plan/ramp_lines.hpp"
 #include "plan/uncropped.hpp"
 #include "rules/corners.hpp"
@@ -176,6 +177,9 @@ class Stager : Uncropped {
         source = source.part(axis, begin, end - begin);
         spec.fill->values.assign(spec_.fill->values.begin() + begin,
                                  spec_.fill->values.begin() + end);
+        if (spec.negate && spec.negate->axis == axis) {
+          spec.negate->channels = channels_within(*spec.negate, size(axis), begin, end);
+        }
       } else {
         spec.axes[axis] = sides_of(axis, region[axis]);
       }
@@ -285,7 +289,8 @@ class Stager : Uncropped {
          ChunkedAxis(std::array{size(axis)}).cut(sides_of(axis, range), 0, range.size())) {
       for (const ChunkPad& image : images) {
         extend(with(region, axis, {range.begin + done, range.begin + done + image.count}),
-               target.part(axis, done, image.count), axis, image.reads, -image.widths.before);
+               target.part(axis, done, image.count), axis, image.reads, -image.widths.before,
+               image.missing);
         done += image.count;
       }
     }
@@ -293,7 +298,7 @@ class Stager : Uncropped {
 
   // Joins the reads into a short axis, whose border has the region's values from `position` on.
   void extend(const Region& region, const Cells& target, std::size_t axis,
-              const std::vector<ChunkRead>& reads, int64_t position) {
+              const std::vector<ChunkRead>& reads, int64_t position, int64_t missing = 0) {
     // Every other image of `antisymmetric` is the input itself.
     if (position == 0) return write(with(region, axis, {reads[0].begin, reads[0].end}), target);
     const int64_t count = region[axis].size();
@@ -310,6 +315,7 @@ class Stager : Uncropped {
       border.width = count;
       BorderPass pass = pass_along(axis, cells, only(border, is_before), stage.layout);
       pass.borders[0].hidden = is_before ? -position - count : position - cells;
+      pass.borders[0].missing = missing;
       add_pass(std::move(pass), stage);
       copy(stage.part(axis, is_before ? 0 : cells, count), along(0, {}), target);
     });

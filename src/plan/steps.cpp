@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/negation.hpp"
 #include "rules/gradient.hpp"
 #include "rules/shape.hpp"
 
@@ -101,6 +102,13 @@ Operand Steps::copy(const Operand& source) {
 void Steps::pad(const Operand& source, const Spec& spec, const Operand& target) {
   plan_.steps.push_back(
       {plan_pad(source.layout, spec, target.layout, device_), source.place, target.place});
+}
+
+void Steps::negate(const Negation& chosen, const Operand& array) {
+  PadPlan in_place;
+  in_place.dtype = array.layout.dtype;
+  in_place.passes = negate_channels(chosen, array.layout);
+  plan_.steps.push_back({std::move(in_place), array.place, array.place});
 }
 
 // Copies the source if its rows are strided. A broadcast axis stays broadcast, so of the gradient

@@ -36,6 +36,7 @@ class Steps {
 
   Operand copy(const Operand& source);
   void pad(const Operand& source, const Spec& spec, const Operand& target);
+  void negate(const Negation& chosen, const Operand& array);
   void fold(Operand source, const std::vector<AxisTerms>& axes, const Operand& target);
   void share(const Operand& sums, const Operand* values, std::size_t axis,
              std::vector<SharePass::Window> windows, const Operand& target);

@@ -14,8 +14,8 @@ constexpr std::int64_t widest_unit = 16;
 // Beyond either limit, a call of the usual kernels for each row and side takes less time.
 constexpr std::int64_t most_bytes = 768;
 constexpr std::int64_t most_moves = 192;
-// Numbers are negated one by one here, and in vectors by the usual pass.
-constexpr std::int64_t most_negated_bytes = 160;
+// Numbers are computed one by one here, and in vectors by the usual pass.
+constexpr std::int64_t most_computed_bytes = 160;
 
 // Adjacent bytes that come from adjacent bytes.
 struct Stretch {
@@ -23,10 +23,13 @@ struct Stretch {
   std::int64_t bytes;
 };
 
-// Further images of an antisymmetric border alternate in sign.
-bool only_negates(const BorderPass& pass) {
+// Whether the pass only negates, or has only walls. Images after the first have other formulas.
+bool computes_alike(const BorderPass& pass) {
+  const bool has_wall = is_wall(pass.borders.front().side.mode);
   return std::ranges::all_of(pass.borders, [&](const ComputedBorder& border) {
-    return border.side.mode == Mode::antisymmetric && border.count <= pass.along.size;
+    const Mode mode = border.side.mode;
+    return (has_wall ? is_wall(mode) : mode == Mode::antisymmetric) &&
+           border.count <= pass.along.size;
   });
 }
 
@@ -39,7 +42,10 @@ bool only_copies(const BorderPass& pass) {
 // Goes through the cells in the order of their addresses, and joins those that it can.
 void add_border(std::vector<Stretch>& stretches, std::vector<std::byte>& fills, LineAxis along,
                 const ComputedBorder& border, DType dtype, std::int64_t cell_bytes) {
-  const Mode mode = border.side.mode == Mode::antisymmetric ? Mode::symmetric : border.side.mode;
+  const Mode mode = is_computing(border.side.mode) ? Mode::symmetric : border.side.mode;
+  const bool has_wall = is_wall(border.side.mode);
+  if (has_wall)
+    fills.insert(fills.end(), border.side.value.bytes(), border.side.value.bytes() + dtype.size);
   const std::int64_t first = border.is_before ? -border.count : along.size;
   for (std::int64_t i = 0; i < border.count; ++i) {
     const std::int64_t position = first + (along.stride < 0 ? border.count - 1 - i : i);
@@ -50,9 +56,12 @@ void add_border(std::vector<Stretch>& stretches, std::vector<std::byte>& fills, 
         fills.insert(fills.end(), value.bytes(), value.bytes() + dtype.size);
       }
     } else {
-      move.source = segment_at(mode, along.size, position).source * along.stride;
+      const std::int64_t source = segment_at(mode, along.size, position).source;
+      move = {move.target,      source * along.stride,          false,
+              border.side.mode, std::ssize(fills) - dtype.size, std::abs(position - source)};
     }
-    if (i > 0 && stretches.back().start.target + stretches.back().bytes == move.target &&
+    if (i > 0 && !has_wall &&
+        stretches.back().start.target + stretches.back().bytes == move.target &&
         stretches.back().start.source + stretches.back().bytes == move.source) {
       stretches.back().bytes += cell_bytes;
     } else {
@@ -65,9 +74,9 @@ void add_border(std::vector<Stretch>& stretches, std::vector<std::byte>& fills, 
 
 std::optional<Sweep> plan_sweep(const BorderPass& pass, DType dtype) {
   Sweep sweep{pass.offset, pass.across, widest_unit, {}, {}, {}};
-  if (only_negates(pass)) {
+  if (computes_alike(pass)) {
     if (dtype.size > widest_unit) return std::nullopt;
-    sweep.negates = dtype;
+    sweep.computes = dtype;
     sweep.unit = dtype.size;
   } else if (!only_copies(pass)) {
     return std::nullopt;
@@ -82,7 +91,7 @@ std::optional<Sweep> plan_sweep(const BorderPass& pass, DType dtype) {
   }
   std::int64_t cells = 0;
   for (const ComputedBorder& border : pass.borders) cells += border.count;
-  if (cells > (sweep.negates ? most_negated_bytes : most_bytes) / cell_bytes) return std::nullopt;
+  if (cells > (sweep.computes ? most_computed_bytes : most_bytes) / cell_bytes) return std::nullopt;
 
   std::vector<Stretch> stretches;
   for (const ComputedBorder& border : pass.borders) {
@@ -94,7 +103,9 @@ std::optional<Sweep> plan_sweep(const BorderPass& pass, DType dtype) {
   for (const auto& [start, bytes] : stretches) {
     for (std::int64_t done = 0; done < bytes; done += sweep.unit) {
       const std::int64_t at = std::min(done, bytes - sweep.unit);  // The last two may overlap.
-      sweep.moves.push_back({start.target + at, start.source + at, start.is_fill});
+      Move& move = sweep.moves.emplace_back(start);
+      move.target += at;
+      move.source += at;
     }
   }
   if (std::ssize(sweep.moves) > most_moves) return std::nullopt;

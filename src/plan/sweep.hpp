@@ -16,6 +16,10 @@ struct Move {
   std::int64_t target;
   std::int64_t source;  // For a fill, an offset in Sweep::fills.
   bool is_fill;
+  // For a wall: its mode, the offset of its value in Sweep::fills, and the cells to the source.
+  Mode mode = Mode::empty;
+  std::int64_t value = 0;
+  std::int64_t distance = 0;
 };
 
 struct Sweep {
@@ -24,7 +28,8 @@ struct Sweep {
   std::int64_t unit = 0;       // The bytes of each move: 1, 2, 4, 8 or 16.
   std::vector<Move> moves;
   std::vector<std::byte> fills;
-  std::optional<DType> negates;  // If set, each unit is a number of this type, and is negated.
+  // If set, each unit is a number of this type, and all moves negate, or all are beyond walls.
+  std::optional<DType> computes;
 };
 
 // For a pass whose borders hide no cells. They may be in the copying modes too. Nothing if the

@@ -19,7 +19,7 @@ std::int64_t period_of(const Stretch& stretch, std::int64_t size) {
 void add_images(std::vector<Term>& terms, const Stretch& stretch, std::int64_t size) {
   const std::int64_t period = period_of(stretch, size);
   const std::int64_t partial = stretch.length % period;
-  const bool is_signed = is_computing(stretch.mode);
+  const bool negates = is_computing(stretch.mode) && stretch.mode != Mode::neumann;
   for (std::int64_t done = 0; done < std::min(stretch.length, period);) {
     const Segment segment = (alters_images(stretch.mode) ? image_at : segment_at)(
         stretch.mode, size, stretch.position + done);
@@ -31,7 +31,7 @@ void add_images(std::vector<Term>& terms, const Stretch& stretch, std::int64_t s
                      .step = segment.step,
                      .repeats = stretch.length / period + (done < partial ? 1 : 0),
                      .period = period,
-                     .weight = {is_signed && segment.lap % 2 != 0 ? -1 : 1}});
+                     .weight = {negates && segment.lap % 2 != 0 ? -1 : 1}});
     done += count;
   }
 }
@@ -62,6 +62,18 @@ void add_pivots(AxisAdjoint& axis, const Stretch& border, bool is_before) {
            {.slope = -2, .span = 2 * lap});
   add_pool(axis, border, INT64_MIN, is_before ? -lap : INT64_MAX, axis.size - 1, shift + lap,
            {.slope = 2, .span = 2 * lap});
+}
+
+// The same in Wall::far_dirichlet(), where both lose 2 for each pair of laps.
+void add_far_wall(AxisAdjoint& axis, const Stretch& border, bool is_before) {
+  const std::int64_t size = axis.size;
+  for (const std::int64_t end : {std::int64_t{0}, size - 1}) {
+    if (is_before) {
+      add_pool(axis, border, INT64_MIN, -size, end, size, {.slope = 2, .span = 2 * size});
+    } else {
+      add_pool(axis, border, 2 * size, INT64_MAX, end, 0, {.slope = -2, .span = 2 * size});
+    }
+  }
 }
 
 void add_ramp(AxisAdjoint& axis, const Stretch& border, bool is_before, std::int64_t width) {
@@ -127,11 +139,13 @@ AxisAdjoint adjoint_of(std::int64_t size, const AxisSpec& spec) {
       case Family::index_map:
       case Family::pole:
       case Family::signed_mirror:
+      case Family::wall:
         if (repeats_edge_cell(side.mode, size)) {
           axis.stretches.push_back(border_sum(size, spec, is_before, is_before ? 0 : size - 1));
         } else {
           axis.stretches.push_back(border);
           if (is_odd(side.mode)) add_pivots(axis, border, is_before);
+          if (side.mode == Mode::dirichlet) add_far_wall(axis, border, is_before);
         }
         break;
     }

@@ -95,7 +95,8 @@ class Uncropped {
     if (range.end <= 0 || range.begin >= size(axis)) {
       return std::min(period_of(side(axis, range.begin < 0).mode, size(axis)), range.size());
     }
-    const bool is_broadcast = input_.strides[axis] == 0 && !has_fills(axis);
+    const bool has_signs = spec_.negate && spec_.negate->axis == axis;
+    const bool is_broadcast = input_.strides[axis] == 0 && !has_fills(axis) && !has_signs;
     return is_broadcast && is_in_body(axis, range) ? 1 : range.size();
   }
 

@@ -1,5 +1,5 @@
-// The values of ramps and of altered mirror images. The order of operations decides the last bit,
-// and is the one that gives NumPy's.
+// The values of ramps, walls and altered mirror images. The order of operations decides the last
+// bit, and is the one that gives NumPy's.
 #pragma once
 
 #include <cstdint>
@@ -111,5 +111,56 @@ NDPAD_HOST_DEVICE constexpr T far_odd_image(T first, T last, T value, std::int64
     return cast<T>(image + multiply(cast<Work>(rises), cast<Work>(last) - cast<Work>(first)));
   }
 }
+
+// The type that a wall's cells are computed in. Integers wrap around, and 16-bit floats round once.
+template <class T>
+using WallWork =
+    std::conditional_t<Integer<T>, std::uint64_t, std::conditional_t<Half<T>, float, T>>;
+
+template <class Work>
+NDPAD_HOST_DEVICE constexpr Work scaled(Work value, std::int64_t times) {
+  if constexpr (is_complex<Work>) {
+    return {scaled(value.real(), times), scaled(value.imag(), times)};
+  } else {
+    return value * cast<Work>(times);
+  }
+}
+
+// A cell beyond a wall, from the cell that mode `symmetric` would copy there.
+template <class T>
+struct WallImage {
+  WallWork<T> offset;
+  bool negates;
+
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr T of(T source) const {
+    const auto cell = cast<WallWork<T>>(source);
+    return cast<T>(negates ? offset - cell : offset + cell);
+  }
+};
+
+template <class T>
+struct Wall {
+  using Work = WallWork<T>;
+  T value;
+
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr WallImage<T> neumann(std::int64_t distance) const {
+    return {scaled(cast<Work>(value), distance), false};
+  }
+
+  // In the first image.
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr WallImage<T> dirichlet() const {
+    return {scaled(cast<Work>(value), 2), true};
+  }
+
+  // In a later one. The far wall has the value that a straight line would, first + last - value,
+  // and each pair of laps adds twice the rise from there to this wall.
+  [[nodiscard]] NDPAD_HOST_DEVICE constexpr T far_dirichlet(T first, T last, T source,
+                                                            std::int64_t lap) const {
+    const Work wall = cast<Work>(value);
+    const Work image = lap % 2 != 0 ? scaled(wall, 2) - cast<Work>(source) : cast<Work>(source);
+    const Work rise = (wall - cast<Work>(first)) + (wall - cast<Work>(last));
+    return cast<T>(image + scaled(rise, (lap < 0 ? -lap : lap) / 2 * 2));
+  }
+};
 
 }  // namespace ndpad

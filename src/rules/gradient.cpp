@@ -3,6 +3,7 @@
 #include "rules/fail.hpp"
 #include "rules/modes.hpp"
 #include "rules/numbers.hpp"
+#include "rules/poles.hpp"
 
 namespace ndpad {
 namespace {
@@ -33,6 +34,7 @@ void check_gradient(Operation operation, DType dtype, const Spec& spec) {
     check_side(operation, dtype, axis.before);
     check_side(operation, dtype, axis.after);
   }
+  check_negated_dtype(dtype, spec);
 }
 
 }  // namespace ndpad

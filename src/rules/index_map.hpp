@@ -46,7 +46,8 @@ NDPAD_HOST_DEVICE constexpr Segment segment_at(Mode mode, std::int64_t size,
 
 // Whether each border cell is a plain copy of the edge.
 NDPAD_HOST_DEVICE constexpr bool repeats_edge_cell(Mode mode, std::int64_t size) {
-  return mode == Mode::edge || (size == 1 && mode != Mode::antisymmetric && mode != Mode::pole);
+  return mode == Mode::edge || (size == 1 && mode != Mode::antisymmetric && mode != Mode::pole &&
+                                mode != Mode::dirichlet && mode != Mode::neumann);
 }
 
 // As segment_at(), for a mode that alters its mirror images, which have the step -1. A reflection

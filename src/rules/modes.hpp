@@ -18,6 +18,7 @@ enum class Family : std::uint8_t {
   index_map,      // Each cell is a copy of an input cell of its own line.
   pole,           // A mirror image, from the other side of the globe.
   signed_mirror,  // A mirror image, negated or reflected about the edge's value too.
+  wall,           // A mirror image that gives the edge a value or a slope.
   ramp,
   statistic,
 };
@@ -45,6 +46,8 @@ constexpr ModeTraits describe(Mode mode) {
     case Mode::reflect_odd:   return {"reflect",       Family::signed_mirror, Mode::reflect,   true};
     case Mode::symmetric_odd: return {"symmetric",     Family::signed_mirror, Mode::symmetric, true};
     case Mode::antisymmetric: return {"antisymmetric", Family::signed_mirror, Mode::symmetric};
+    case Mode::dirichlet:     return {"dirichlet",     Family::wall,          Mode::symmetric};
+    case Mode::neumann:       return {"neumann",       Family::wall,          Mode::symmetric};
     case Mode::linear_ramp:   return {"linear_ramp",   Family::ramp};
     case Mode::mean:          return {"mean",          Family::statistic};
     case Mode::maximum:       return {"maximum",       Family::statistic, Mode::empty, false, true};
@@ -82,6 +85,7 @@ constexpr bool is_computing(Mode mode) {
     case Family::pole:
       break;
     case Family::signed_mirror:
+    case Family::wall:
     case Family::ramp:
     case Family::statistic:
       return true;
@@ -95,9 +99,11 @@ constexpr bool is_odd(Mode mode) { return traits_of(mode).is_odd; }
 
 constexpr bool is_pole(Mode mode) { return family_of(mode) == Family::pole; }
 
+constexpr bool is_wall(Mode mode) { return family_of(mode) == Family::wall; }
+
 // Whether mirror images differ from the input by more than their direction.
 constexpr bool alters_images(Mode mode) {
-  return is_pole(mode) || family_of(mode) == Family::signed_mirror;
+  return is_pole(mode) || is_wall(mode) || family_of(mode) == Family::signed_mirror;
 }
 
 constexpr bool is_index_map(Mode mode) { return family_of(mode) == Family::index_map; }

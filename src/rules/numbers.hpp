@@ -32,12 +32,21 @@ inline bool is_number(DType dtype) {
   return visit_number(dtype, [](auto /*type*/) {});
 }
 
+inline bool is_signed(DType dtype) {
+  return is_number(dtype) && dtype.kind != Kind::boolean && dtype.kind != Kind::unsigned_integer;
+}
+
 constexpr bool has_nan(DType dtype) {
   return dtype.kind == Kind::floating || dtype.kind == Kind::bfloat || dtype.kind == Kind::complex;
 }
 
 template <class T>
 concept Integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
+// Where integers wrap around, their sign makes no difference, so one kernel serves both.
+template <class T>
+using Wrapping =
+    typename std::conditional_t<Integer<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
 template <class T>
 struct Parts {

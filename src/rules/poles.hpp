@@ -9,4 +9,7 @@ namespace ndpad {
 // for each of `shape`.
 void check_poles(const Dims& shape, const Spec& spec);
 
+// Throws if the spec negates cells of a type that has no sign.
+void check_negated_dtype(DType dtype, const Spec& spec);
+
 }  // namespace ndpad

@@ -152,11 +152,13 @@ void check_dtype(DType dtype, const Spec& spec) {
       fail(Fault::type, "mode '", side.mode, "' computes with numbers, but the elements are ",
            dtype);
     }
-    if (side.mode == Mode::antisymmetric &&
-        (dtype.kind == Kind::boolean || dtype.kind == Kind::unsigned_integer)) {
+    if (side.mode == Mode::antisymmetric && !is_signed(dtype)) {
       fail(Fault::type, "mode 'antisymmetric' negates, so it needs a signed type, not ", dtype);
     }
-    if (side.mode == Mode::constant || side.mode == Mode::linear_ramp) {
+    if (is_wall(side.mode) && dtype.kind == Kind::boolean) {
+      fail(Fault::type, "mode '", side.mode, "' adds numbers, but the elements are ", dtype);
+    }
+    if (side.mode == Mode::constant || side.mode == Mode::linear_ramp || is_wall(side.mode)) {
       static_cast<void>(side.value.to(dtype));
     }
     if (side.width > 0 && is_statistic(side.mode) && side.stat_length == 0 && !has_nan(dtype)) {
@@ -169,6 +171,7 @@ void check_dtype(DType dtype, const Spec& spec) {
     check(axis.after);
   }
   check_fill_values(dtype, spec);
+  check_negated_dtype(dtype, spec);
 }
 
 }  // namespace ndpad

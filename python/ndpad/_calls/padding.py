@@ -13,6 +13,9 @@ from ndpad._core import Family, Rule, Rules
 # NumPy's name for the element type, and its size. The core only copies types that it doesn't know.
 DType: TypeAlias = tuple[str, int]
 
+# What changes sign beyond a pole: an axis with indices along it, or None and () for all cells.
+Negation: TypeAlias = tuple[int | None, tuple[int, ...]]
+
 EMPTY, ZEROS, EDGE = Rule("empty"), Rule("constant"), Rule("edge")
 
 
@@ -48,8 +51,13 @@ class Padding(NamedTuple):
         """If so, the last bit of one line of the result can depend on all the others."""
         return any(rule.family is Family.ramp for rule in self.shown_rules())
 
+    def negated_channels(self, axis: int) -> int:
+        """Return how many channels the indices of ``negate`` need this axis to have."""
+        channels, indices = self.rules.negate or (None, ())
+        return max(max(indices) + 1, -min(indices)) if channels == axis else 0
+
     def only_axis(self, axis: int, widths: tuple[Any, ...], rules: Sequence[Rule]) -> "Padding":
-        """Return a padding of this axis alone, with the same longitudes and channel fills."""
+        """Return a padding of this axis alone, with the same options for poles and channels."""
         earlier, later = 2 * axis, len(self.widths) - 2 * axis - 2
         sides = self.rules.with_sides([*[EMPTY] * earlier, *rules, *[EMPTY] * later])
         return Padding((0,) * earlier + widths + (0,) * later, sides)
@@ -85,7 +93,7 @@ def read_padding(
 class Side(NamedTuple):
     width: int
     rule: Rule
-    value: Any  # The constant or the ramp's end, as it was given.
+    value: Any  # The constant, the ramp's end or the wall's value, as it was given.
 
 
 class Parsed(NamedTuple):
@@ -98,8 +106,9 @@ class Parsed(NamedTuple):
     order: Order
     interior: list[int]
     fill: list[Any]
-    channel_axis: int | None
+    channel_axis: int | None  # That of the fill.
     lon_axis: int | None
+    negate: Negation | None
     may_be_files: bool  # Whether there is an out, and it or the input may be a file.
 
     def all_sides(self) -> list[Side]:
@@ -115,7 +124,7 @@ def parse(request: Request, as_numpy: bool = False) -> Parsed:
     operation, array, _, pad_width, mode, options, out, order = request
     if callable(mode):
         # A function gets all the keywords, as in NumPy. It may well have its own "fill".
-        for name in () if as_numpy else ("interior", "channel_axis", "lon_axis"):
+        for name in () if as_numpy else ("interior", "channel_axis", "lon_axis", "negate"):
             if options.get(name) is not None:
                 raise refusal(ValueError, f"{name} does not apply to a function as the mode")
         mode, options = "constant", {}

@@ -115,8 +115,9 @@ def result_shape(
         widths[sides] = [int(may_be_positive(width)) for width in widths[sides]]
         is_empty = operation == "pad" and is_zero(sizes[axis])
         size = 2 if axis == padding.rules.lon_axis else 1
-        if fills := padding.rules.channel_fills.get(axis):
-            size = len(fills) // dtype[1]
+        fills, negated = padding.rules.channel_fills.get(axis), padding.negated_channels(axis)
+        if fills or negated:
+            size = len(fills) // dtype[1] if fills else negated
             # The channels' widths can only be 0, which the kernels check of a symbol.
             widths[sides] = [width if are_known(width) else 0 for width in padding.widths[sides]]
         sizes[axis] = (0 if is_empty else size) + (0 if operation == "pad" else sum(widths[sides]))

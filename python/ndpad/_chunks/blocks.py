@@ -13,13 +13,15 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 
 from ndpad import _core
-from ndpad._calls.padding import Parsed, Side
+from ndpad._calls.padding import Negation, Parsed, Side
 from ndpad._calls.symbolic import resized
 from ndpad._calls.types import Array
 from ndpad._chunks import steps
 from ndpad._chunks.steps import ChunkPad, Reads, Shape, Value
 from ndpad._core import Family, Rule
+from ndpad._numpy.arithmetic import negated_cells
 from ndpad._numpy.elementwise import constants, ramp_of, window_length
+from ndpad._numpy.fills import as_cell
 from ndpad._numpy.routes import is_masked, with_settings_of
 
 Index: TypeAlias = tuple[int, ...]
@@ -130,6 +132,9 @@ class Blocks:
             return self._step(steps.slope, inputs, axis, cell, ramp, distances)
         sources, pads = self._once(_renumbered, pads)
         inputs = [source(*each) for each in sources]
+        if pad.side and side.rule.family is Family.wall:
+            wall = self._once(self._wall, axis, is_after)
+            return self._step(steps.extend, inputs, axis, pads, wall)
         if gap == 0:
             return self._step(steps.extend, inputs, axis, pads)
         cells, shape = self._constants(axis, is_after, index), self._shape(axis + 1, index)
@@ -138,9 +143,21 @@ class Blocks:
     def _across_the_globe(self, index: Index) -> Node:
         lon = self._parsed.lon_axis or 0
         sources, pads = self._once(self._opposite_pads, lon, index[lon])
-        return self._step(
+        rolled = self._step(
             steps.extend, [resized(index, lon, chunk) for chunk, _ in sources], lon, pads
         )
+        if (negation := self._parsed.negate) is None:
+            return rolled
+        chunk = None if negation[0] is None else index[negation[0]]
+        return self._step(steps.negate, [rolled], self._once(self._negated, negation, chunk))
+
+    def _negated(self, negation: Negation, chunk: int | None) -> Value:
+        """Which cells of a block change sign, given its chunk of the channels."""
+        chosen, axis = negated_cells(negation, list(map(sum, self._sizes))), negation[0]
+        if axis is None or chunk is None:
+            return Value(chosen)
+        start = sum(self._sizes[axis][:chunk])
+        return Value(chosen.take(range(start, start + self._sizes[axis][chunk]), axis))
 
     def _opposite_pads(self, lon: int, chunk: int) -> Any:
         sizes = self._sizes[lon]
@@ -167,6 +184,9 @@ class Blocks:
             else constants(like, parsed, side)
         )
         return Value(with_settings_of(like, np.ma.MaskedArray(cells)) if is_masked(like) else cells)
+
+    def _wall(self, axis: int, is_after: bool) -> Value:
+        return Value(as_cell(self._parsed.sides[axis][is_after].value, self._like.held.dtype))
 
     def _ramp(self, axis: int, is_after: bool) -> Value:
         return Value(

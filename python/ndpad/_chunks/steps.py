@@ -14,7 +14,7 @@ from ndpad._calls.symbolic import resized
 from ndpad._calls.types import Array
 from ndpad._numpy import arithmetic
 from ndpad._numpy.arithmetic import Ramp
-from ndpad._numpy.elementwise import new_like
+from ndpad._numpy.elementwise import change_signs, new_like
 from ndpad._numpy.routes import as_array, is_masked, pad_by_route, with_settings_of
 
 Read: TypeAlias = tuple[int, int, int]  # A chunk or a step's block, and a range of its cells.
@@ -36,6 +36,7 @@ class ChunkPad(NamedTuple):
     widths: tuple[int, int]
     across_the_globe: bool
     reads: Reads
+    missing: int
 
 
 @dataclass(eq=False)
@@ -109,16 +110,32 @@ def repeat(blocks: Sequence[Array], axis: int, cell: int, count: int) -> Array:
     return _broadcast(edge.copy(order="K"), resized(edge.shape, axis, count))
 
 
-def extend(blocks: Sequence[Array], axis: int, pads: Sequence[ChunkPad]) -> Array:
+def extend(
+    blocks: Sequence[Array], axis: int, pads: Sequence[ChunkPad], wall: Value | None = None
+) -> Array:
+    """``wall`` is the value of a side in mode ``dirichlet`` or ``neumann``."""
     blocks = list(blocks)
 
     def padded(pad: ChunkPad) -> Array:
         sizes = [end - begin for _, begin, end in pad.reads]
         source = _join(_parts(blocks, axis, pad.reads), axis, sizes)
+        if wall is not None:
+            line, at = (
+                np.moveaxis(source, axis, 0),
+                range(-pad.widths[0], pad.cells - pad.widths[0]),
+            )
+            cells = arithmetic.wall_cells(line, at, pad.mode, wall.held, pad.missing)
+            return with_settings_of(source, np.moveaxis(cells, 0, axis))
         options = {"reflect_type": "odd"} if pad.odd else {}
         return _pad(source, axis, pad.widths, pad.mode, options)
 
     return _join(map(padded, pads), axis, [pad.cells for pad in pads])
+
+
+def negate(blocks: Sequence[Array], where: Value) -> Array:
+    cells = as_array(blocks[0]).copy(order="K")
+    change_signs(cells, where.held)
+    return cells
 
 
 def is_flat(blocks: Sequence[Array], box: Box, ramp: Value) -> bool:

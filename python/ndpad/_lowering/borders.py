@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias, assert_never
 
+import numpy as np
+
 from ndpad import _core
 from ndpad._calls import symbolic
 from ndpad._calls.padding import Padding
@@ -78,11 +80,28 @@ def spread_axis(ops: Ops, array: Any, padding: Padding, axis: int, gap: int) -> 
 
 
 def across_the_globe(ops: Ops, array: Any, padding: Padding) -> Any:
-    """Give each longitude the cells of the opposite one."""
+    """Give each longitude the cells of the opposite one, with the signs that ``negate`` asks."""
     axis = padding.rules.lon_axis
     assert axis is not None
     half = symbolic.quotient(ops, array.shape[axis], 2)
-    return ops.concatenate([ops.slice(array, axis, at, half) for at in (half, 0)], axis)
+    rolled = ops.concatenate([ops.slice(array, axis, at, half) for at in (half, 0)], axis)
+    if padding.rules.negate is None:
+        return rolled
+    channels, indices = padding.rules.negate
+    if channels is None:
+        return _negated(ops, rolled)
+    size = array.shape[channels]
+    places = ops.arange(array, size).reshape(size, 1)
+    name = ops.dtype(places)[0]
+    chosen = ops.constants(places, np.array(indices, name).tobytes())
+    matches = ops.cast((places == chosen) | (places - size == chosen), name)
+    which = ops.reduce("max", matches, 1).reshape(size)
+    return ops.pick([rolled, _negated(ops, rolled)], which, channels)
+
+
+def _negated(ops: Ops, array: Any) -> Any:
+    name = ops.dtype(array)[0]
+    return ops.cast(ops.negative(ops.cast(array, numbers.carrier(name))), name)
 
 
 def _constant(ops: Ops, like: Any, padding: Padding, axis: int, count: Size, value: bytes) -> Any:
@@ -112,6 +131,8 @@ def _border(ops: Ops, array: Any, padding: Padding, border: Border) -> list[Any]
                 return [images]
             alter = _odd_images if rule.is_odd else partial(_altered, padding=padding)
             return [alter(ops, array, images, border)]
+        case Family.wall:
+            return [_wall(ops, array, ops.concatenate(_images(ops, array, border), axis), border)]
         case _:
             assert_never(rule.family)
 
@@ -119,8 +140,7 @@ def _border(ops: Ops, array: Any, padding: Padding, border: Border) -> list[Any]
 def _altered(ops: Ops, array: Any, images: Any, border: Border, padding: Padding) -> Any:
     """Each image that is mirrored is negated, or comes from the other side of the globe."""
     if border.rule.family is Family.signed_mirror:
-        name = ops.dtype(array)[0]
-        altered = ops.cast(ops.negative(ops.cast(images, numbers.carrier(name))), name)
+        altered = _negated(ops, images)
     else:
         altered = across_the_globe(ops, images, padding)
     if _is_one_lap(ops, border, array.shape[border.axis]):
@@ -209,6 +229,39 @@ def _near_images(ops: Ops, pivot: Any, images: Any) -> Any:
         doubled = [ops.cast(ops.cast(doubled[0], name), work)]
     values = numbers.to_parts(ops, images, work)
     parts = [twice - value for twice, value in zip(doubled, values, strict=True)]
+    return ops.cast(parts[0], name) if len(parts) == 1 else ops.complex(*parts)
+
+
+def _wall(ops: Ops, array: Any, images: Any, border: Border) -> Any:
+    """The cells beyond a wall from those of ``symmetric``, as in src/rules/formulas.hpp."""
+    axis, size, (name, itemsize) = border.axis, array.shape[border.axis], ops.dtype(array)
+    parts_of = partial(numbers.to_parts, ops, work=numbers.carrier(numbers.part_type(name)))
+    sources = parts_of(images)
+    zeros = 0 if numbers.is_whole(name) else numbers.hidden_zeros(ops, sources[0])
+    values = [
+        v - zeros for v in parts_of(ops.constant(array, border.rule.value or bytes(itemsize)))
+    ]
+
+    def scaled(cells: Any, times: Any) -> Any:
+        shape = resized((1,) * array.ndim, axis, border.shown.length)
+        return cells * ops.cast(times, ops.dtype(cells)[0]).reshape(shape) - zeros
+
+    def dirichlet(value: Any, source: Any, first: Any, last: Any) -> Any:
+        near = value + value - source
+        if _is_one_lap(ops, border, size):
+            return near
+        laps = abs(_laps(ops, array, border, repeats_one=False))
+        rises = scaled((value - first) + (value - last), laps - laps % 2)
+        far = ops.pick([source, near], laps % 2, axis) + rises
+        return ops.pick([near, far], ops.cast(laps > 1, ops.dtype(laps)[0]), axis)
+
+    if border.rule.mode == "neumann":
+        positions = ops.arange(array, border.shown.length) + border.shown.position
+        distances = abs(positions - symbolic.source_indices(ops, "symmetric", size, positions))
+        parts = [x + scaled(slope, distances) for slope, x in zip(values, sources, strict=True)]
+    else:
+        ends = (parts_of(edge_of(ops, array, axis, is_last)) for is_last in (False, True))
+        parts = list(map(dirichlet, values, sources, *ends))
     return ops.cast(parts[0], name) if len(parts) == 1 else ops.complex(*parts)
 
 

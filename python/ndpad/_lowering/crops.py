@@ -68,6 +68,6 @@ def _uncropped(ops: Ops, padding: Padding) -> list[Size]:
     for axis in range(len(padding.widths) // 2):
         for width, rule in zip(*padding.of_axis(axis), strict=True):
             width = larger(ops, width, 0)
-            varies = rule.family in (Family.ramp, Family.signed_mirror, Family.pole)
+            varies = rule.family in (Family.ramp, Family.signed_mirror, Family.wall, Family.pole)
             widths.append(width if varies else smaller(ops, width, 1))
     return widths

@@ -83,6 +83,8 @@ def _margins(ops: Ops, array: Any, padding: Padding) -> Iterator[Size]:
         if fills := padding.rules.channel_fills.get(axis):
             for zero in (size - len(fills) // ops.dtype(array)[1], *widths):
                 yield from (zero, -zero)
+        if fewest := padding.negated_channels(axis):
+            yield from (size - fewest, *widths, *(-width for width in widths))
 
 
 def rounds_to_integers(name: str, padding: Padding) -> bool:

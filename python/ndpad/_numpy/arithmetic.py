@@ -1,11 +1,13 @@
 """The computing modes in NumPy's arithmetic, along the first axis."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ndpad import _core
 from ndpad._calls.errors import refusal
+from ndpad._calls.padding import Negation
 from ndpad._calls.types import Array
 from ndpad._numpy.fills import is_numpy_number
 
@@ -121,11 +123,61 @@ def write_odd_images(image: Array, border: Array, hidden: int, shared: int) -> N
         start = stop
 
 
-def negate(cells: Array, where: Array) -> None:
+def wall_cells(line: Array, positions: range, mode: str, value: Array, missing: int = 0) -> Array:
+    """Return the cells at these positions beyond a wall, by the formulas of src/rules/formulas.hpp.
+
+    ``missing`` is as in src/plan/chunked_axis.hpp. A cell is masked if one that it reads is.
+    """
+    dtype, size = line.dtype, len(line)
+    if dtype.kind in "bSUT":
+        raise refusal(TypeError, f"mode '{mode}' adds numbers, but the elements are {dtype}")
+    is_narrow = "float" in dtype.name and dtype.itemsize < 4
+    work = np.dtype(np.float32) if is_narrow else dtype.newbyteorder("=")
+    at = np.arange(positions.start, positions.stop)
+    laps, offsets = abs(at // size), at % size
+    indices = np.where(laps % 2 == 1, size - 1 - offsets, offsets)
+    far = np.flatnonzero(laps > 1) if mode == "dirichlet" else indices[:0]
+    sources, ends = (np.ma.filled(line[each], 0).astype(work) for each in (indices, [0, -1]))
+    wall = value.astype(work).reshape([1] * line.ndim)
+    with np.errstate(all="ignore"):
+        if mode == "neumann":
+            cells = sources + _scaled(wall, abs(at - indices) + missing)
+        else:
+            cells = _scaled(wall, np.array([2])) - sources
+        if len(far):
+            even = far[laps[far] % 2 == 0]
+            cells[even] = sources[even]
+            cells[far] += _scaled((wall - ends[:1]) + (wall - ends[1:]), laps[far] // 2 * 2)
+        result: Array = cells.astype(dtype, copy=False)
+    if not isinstance(line, np.ma.MaskedArray):
+        return result
+    mask = np.ma.getmaskarray(line[indices])
+    mask[far] |= np.ma.getmaskarray(line[[0, -1]]).any(axis=0)
+    return np.ma.MaskedArray(result, mask)
+
+
+def _scaled(cells: Array, times: Array) -> Array:
+    """Multiply by an integer for each index of the first axis. Complex parts stay apart."""
+    times = times.reshape(-1, *[1] * (cells.ndim - 1))
+    if cells.dtype.kind != "c":
+        products: Array = cells * (times if cells.dtype.kind in "mM" else times.astype(cells.dtype))
+        return products
+    products = _scaled(cells.real, times).astype(cells.dtype)
+    products.imag = _scaled(cells.imag, times)
+    return products
+
+
+def negated_cells(negation: Negation, shape: Sequence[int]) -> Array:
+    """Return whether ``negate`` takes each cell of an array, ready to broadcast."""
+    axis, indices = negation
+    chosen = np.full([size if i == axis else 1 for i, size in enumerate(shape)], axis is None)
+    chosen.flat[list(indices)] = True
+    return chosen
+
+
+def negate(cells: Array, where: Array, who: str) -> None:
     name = cells.dtype.name
     if cells.dtype.kind == "b" or name.startswith("uint") or name.endswith("fnu"):
-        raise refusal(
-            TypeError, f"mode 'antisymmetric' negates, so it needs a signed type, not {name}"
-        )
-    where = where.reshape(-1, *[1] * (cells.ndim - 1)) & ~np.ma.getmask(cells)
+        raise refusal(TypeError, f"{who}, so it needs a signed type, not {name}")
+    where = where & ~np.ma.getmask(cells)
     np.negative(np.asarray(cells), out=np.asarray(cells), where=where)

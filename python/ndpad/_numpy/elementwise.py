@@ -14,7 +14,16 @@ from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Parsed, Side
 from ndpad._calls.types import Array, Order
 from ndpad._core import Family
-from ndpad._numpy.arithmetic import Ramp, cast, has_kernels, negate, statistic, write_odd_images
+from ndpad._numpy.arithmetic import (
+    Ramp,
+    cast,
+    has_kernels,
+    negate,
+    negated_cells,
+    statistic,
+    wall_cells,
+    write_odd_images,
+)
 from ndpad._numpy.fills import as_cell, ramp_dtype
 
 
@@ -180,9 +189,28 @@ def _cross_poles(padded: Array, axes: list[_Axis], parsed: Parsed) -> list[slice
                 border[...] = inner[found // 2]
                 across = found % 2 == 1
                 border[across] = np.roll(border[across], lines.shape[1] // 2, 1)
+                if parsed.negate is not None:
+                    chosen = negated_cells(parsed.negate, padded.shape)
+                    chosen = np.moveaxis(chosen, (lat, parsed.lon_axis), (0, 1))
+                    change_signs(border, chosen & _by_row(across, border))
         start, stop = axis.body.start, axis.body.stop
         written[lat] = slice(0 if is_pole[0] else start, None if is_pole[1] else stop)
     return written
+
+
+def change_signs(cells: Array, where: Array) -> None:
+    """Carry out ``negate``, in place."""
+    try:
+        negate(cells, where, "negate changes signs")
+    except TypeError as error:
+        if hasattr(error, "problem"):
+            raise
+        message = f"negate cannot change the sign of {cells.dtype} elements"
+        raise refusal(TypeError, message) from error
+
+
+def _by_row(flags: Array, like: Array) -> Array:
+    return flags.reshape(-1, *[1] * (like.ndim - 1))
 
 
 def _repeats(before: Side, after: Side, size: int) -> bool:
@@ -210,6 +238,9 @@ def _extend(
     elif side.rule.family is Family.statistic:
         window = inner[size - window_length(side, size) :]
         border[...] = statistic(window if window.strides[0] > 0 else window[::-1], side.rule.mode)
+    elif side.rule.family is Family.wall:
+        positions = range(size + hidden, size + hidden + len(border))
+        border[...] = wall_cells(inner, positions, side.rule.mode, as_cell(side.value, inner.dtype))
     elif side.rule.is_odd and size > 1:
         _reflect_oddly(inner, border, hidden, side.rule.mode, is_before)
     elif side.rule.mode == "edge":
@@ -229,7 +260,7 @@ def _copy_periods(inner: Array, border: Array, hidden: int, mode: str) -> None:
         border[start:stop] = inner[abs(found[start]) - 1 :: step][: stop - start]
         start = stop
     if mode == "antisymmetric":
-        negate(border[:done], found < 0)
+        negate(border[:done], _by_row(found < 0, border), "mode 'antisymmetric' negates")
     while done < len(border):
         border[done : 2 * done] = border[: min(done, len(border) - done)]
         done *= 2

@@ -112,6 +112,8 @@ def check_elements(like: Array, parsed: Parsed) -> None:
     ]
     if parsed.channel_axis is not None:
         sizes[parsed.channel_axis] = len(parsed.fill)
+    if parsed.negate is not None and (channels := parsed.negate[0]) is not None:
+        sizes[channels] = parsed.request.array.shape[channels]
     few = np.zeros(sizes, like.dtype)
     if is_masked(like):
         few = np.ma.MaskedArray(few, np.count_nonzero(np.ma.getmask(like)) > 0)
@@ -165,7 +167,8 @@ def needs_both_at_once(parsed: Parsed, has_mask: bool) -> bool:
     """
     sides = parsed.all_sides()
     is_filled = any(each is np.ma.masked for each in [*parsed.fill, *(x.value for x in sides)])
-    return is_filled or (has_mask and any(side.rule.computes for side in sides))
+    computes = parsed.negate is not None or any(side.rule.computes for side in sides)
+    return is_filled or (has_mask and computes)
 
 
 def _pad_masked(array: Any, parsed: Parsed) -> Array:

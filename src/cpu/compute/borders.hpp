@@ -24,6 +24,8 @@ bool has_flat_line(const BorderJob& job, const ComputedBorder& border);
 // Also for `antisymmetric`, which negates each mirror image.
 void write_odd_reflection(const BorderJob& job, const ComputedBorder& border);
 
+void write_wall(const BorderJob& job, const ComputedBorder& border);
+
 // Writes every statistical border of the pass, so that both sides can share one reading.
 void write_statistics(const BorderJob& job, std::span<std::byte> scratch);
 // The same for the lines of a LineStatistic, which it only reads.

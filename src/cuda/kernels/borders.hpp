@@ -27,6 +27,8 @@ struct OddParameters {
   Mode mode = Mode::reflect_odd;
   std::int64_t size = 0;
   std::int64_t first_position = 0;
+  std::int64_t missing = 0;  // As in ComputedBorder.
+  alignas(16) std::array<std::byte, 16> wall{};
   CellThreads threads;
   Lines lines;
 };

@@ -1,4 +1,4 @@
-// Ramps, odd reflections and the gradients of statistics. A thread writes one cell.
+// Ramps, odd reflections, walls and the gradients of statistics. A thread writes one cell.
 #include "rules/formulas.hpp"
 
 #include "cuda/kernels/borders.hpp"
@@ -50,13 +50,24 @@ struct WriteOdd {
       const auto at = [&](std::int64_t index) {
         return read_number<T>(pointers.source + offset + index * job.lines.step);
       };
-      const Segment segment = image_at(job.mode, job.size, job.first_position + cell);
+      const std::int64_t position = job.first_position + cell;
+      const Segment segment = image_at(job.mode, job.size, position);
+      const bool is_near = segment.lap == 1 || segment.lap == -1;
       const T first = at(0);
       const T last = at(job.size - 1);
       T value = at(segment.source);
       if (job.mode == Mode::antisymmetric) {
         if (segment.step < 0) value = negated(value);
-      } else if (segment.lap == 1 || segment.lap == -1) {
+      } else if (job.mode == Mode::dirichlet || job.mode == Mode::neumann) {
+        if constexpr (!std::is_same_v<T, bool>) {
+          const Wall<T> wall{read<T>(job.wall.data())};
+          const std::int64_t distance =
+              position < 0 ? segment.source - position : position - segment.source;
+          value = job.mode == Mode::neumann ? wall.neumann(distance + job.missing).of(value)
+                  : is_near                 ? wall.dirichlet().of(value)
+                                            : wall.far_dirichlet(first, last, value, segment.lap);
+        }
+      } else if (is_near) {
         value = odd_image(segment.lap < 0 ? first : last, value);
       } else if (segment.step != 0) {
         value = far_odd_image(first, last, value, segment.lap);
@@ -117,14 +128,8 @@ Entry<RampParameters> ramp_entry(DType dtype, DType work) {
 
 Entry<OddParameters> odd_entry(DType dtype) {
   Entry<OddParameters> found;
-  visit_device_number(dtype, [&]<class T>(std::type_identity<T>) {
-    // Integers wrap around, so their sign makes no difference.
-    if constexpr (Integer<T>) {
-      found = entry<WriteOdd<std::make_unsigned_t<T>>>();
-    } else {
-      found = entry<WriteOdd<T>>();
-    }
-  });
+  visit_device_number(
+      dtype, [&]<class T>(std::type_identity<T>) { found = entry<WriteOdd<Wrapping<T>>>(); });
   return found;
 }
 

@@ -35,8 +35,12 @@ class BorderPlanner {
   void add_odd_reflection(const ComputedBorder& border) {
     const std::int64_t position =
         border.is_before ? -border.count - border.hidden : pass_.along.size + border.hidden;
-    const OddParameters job{border.side.mode, pass_.along.size, position,
-                            cell_threads(lines_, border.count), lines_};
+    const Side& side = border.side;
+    OddParameters job{side.mode, pass_.along.size,
+                      position,  border.missing,
+                      {},        cell_threads(lines_, border.count),
+                      lines_};
+    if (is_wall(side.mode)) std::copy_n(side.value.bytes(), dtype_.size, job.wall.begin());
     program_.launches.emplace_back(odd_entry(dtype_), cell_blocks(lines_, border.count), job,
                                    Places{first_, start(border)});
   }
@@ -137,6 +141,7 @@ void add_borders(Program& program, const BorderPass& pass, DType dtype, Place ar
         planner.add_ramp(border, staging);
         break;
       case Family::signed_mirror:
+      case Family::wall:
         planner.add_odd_reflection(border);
         break;
       case Family::statistic:

@@ -18,7 +18,9 @@ from ndpad._calls.padding import Parsed, Side, parse
 from ndpad._calls.request import INSTEAD_OF_HALO, Request
 from ndpad._calls.types import Array
 from ndpad._chunks.blocks import Blocks, Index, Node, Step
+from ndpad._core import Family
 from ndpad._numpy.elementwise import constants, new_like, ramp_of
+from ndpad._numpy.fills import as_cell
 from ndpad._numpy.routes import check_elements, is_masked, kind_of
 
 try:
@@ -39,7 +41,7 @@ def lazy_pad(request: Request, longest: Sequence[int] = ()) -> Any:
 
     task_bytes = parse_bytes(dask.config.get("array.chunk-size"))
     sides = [_meaning(like, parsed, side) for side in parsed.all_sides()]
-    axes = (parsed.interior, parsed.channel_axis, parsed.lon_axis)
+    axes = (parsed.interior, parsed.channel_axis, parsed.lon_axis, parsed.negate)
     name = "pad-" + tokenize(array.name, sides, axes, task_bytes, longest)
     chunks: Any
     if 0 in parsed.shape:
@@ -103,6 +105,8 @@ def _meaning(like: Array, parsed: Parsed, side: Side) -> Any:
     mode = side.rule.mode
     if mode == "constant" and (side.width > 0 or any(parsed.interior)):
         cells = constants(like, parsed, side)
+    elif side.rule.family is Family.wall:
+        cells = as_cell(side.value, like.dtype)
     else:
         cells = ramp_of(like.dtype, side, parsed).end if mode == "linear_ramp" else np.empty(0)
     # Dask joins an array's strings with hyphens, which would give two fills one name.
