@@ -129,8 +129,6 @@ def wall_cells(line: Array, positions: range, mode: str, value: Array, missing: 
     ``missing`` is as in src/plan/chunked_axis.hpp. A cell is masked if one that it reads is.
     """
     dtype, size = line.dtype, len(line)
-    if dtype.kind in "bSUT":
-        raise refusal(TypeError, f"mode '{mode}' adds numbers, but the elements are {dtype}")
     is_narrow = "float" in dtype.name and dtype.itemsize < 4
     work = np.dtype(np.float32) if is_narrow else dtype.newbyteorder("=")
     at = np.arange(positions.start, positions.stop)

@@ -239,6 +239,9 @@ def _extend(
         window = inner[size - window_length(side, size) :]
         border[...] = statistic(window if window.strides[0] > 0 else window[::-1], side.rule.mode)
     elif side.rule.family is Family.wall:
+        if inner.dtype.kind in "bSUT":
+            message = f"mode '{side.rule.mode}' adds numbers, but the elements are {inner.dtype}"
+            raise refusal(TypeError, message)
         positions = range(size + hidden, size + hidden + len(border))
         border[...] = wall_cells(inner, positions, side.rule.mode, as_cell(side.value, inner.dtype))
     elif side.rule.is_odd and size > 1:
