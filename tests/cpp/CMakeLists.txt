@@ -26,6 +26,7 @@ set(sources
   plan/chunked_axis_test.cpp
   plan/copy_plan_test.cpp
   plan/layout_test.cpp
+  plan/negation_test.cpp
   plan/pieces_test.cpp
   plan/poles_test.cpp
   plan/runs_test.cpp

@@ -28,7 +28,8 @@ void check_extremes(Random& random) {
     shape.push_back(random.between(0, 6));
     const std::int64_t shift = extreme(random) * random.pick({1, -1});
     const auto side = [&](std::int64_t width) {
-      const auto mode = static_cast<Mode>(random.between(0, static_cast<int>(Mode::pole) - 1));
+      auto mode = static_cast<Mode>(random.between(0, mode_count - 1));
+      if (is_pole(mode)) mode = Mode::symmetric;
       only_copies = only_copies && mode < Mode::linear_ramp;
       return Side{width, mode, Scalar(1).to(dtype), extreme(random)};
     };

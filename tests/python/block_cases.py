@@ -4,7 +4,8 @@ import numpy as np
 from support import COPYING, STATISTICS
 
 ODD = ["odd reflect", "odd symmetric"]
-ALL_MODES = [*COPYING, "linear_ramp", *STATISTICS, *ODD, "antisymmetric"]
+WALLS = ["dirichlet", "neumann"]
+ALL_MODES = [*COPYING, "linear_ramp", *STATISTICS, *ODD, "antisymmetric", *WALLS]
 
 
 def random_call(rng, modes=ALL_MODES, sizes=(1, 2, 3, 5, 8, 13)):
@@ -41,6 +42,8 @@ def random_call(rng, modes=ALL_MODES, sizes=(1, 2, 3, 5, 8, 13)):
         options["constant_values"] = 7 if extra == "interior" else by_side([0, 1, 5])
     if "linear_ramp" in used:
         options["end_values"] = by_side([0, 3, 50])
+    if used & {*WALLS}:
+        options["boundary_values"] = by_side([0, 1, 4])
     if used & {*STATISTICS}:
         options["stat_length"] = by_side([None, None, 1, 2, 7])
     if used & {*ODD}:

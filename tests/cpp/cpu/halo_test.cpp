@@ -23,7 +23,7 @@ TEST_P(Halo, NeverWritesTheBody) {
   Random random(0);
   const GuardedArray memory(Layout::contiguous(dtype_of<std::byte>(), {24 * page}), random);
   for (const std::int64_t width : {1, 2, 3, 40, 700}) {
-    for (int mode = 0; mode <= static_cast<int>(Mode::pole_reflect); ++mode) {
+    for (std::size_t mode = 0; mode < mode_count; ++mode) {
       Spec spec({{2, 2}, {width, width}}, static_cast<Mode>(mode));
       if (is_pole(spec.axes[0].before.mode)) {
         spec.lon_axis = 1;

@@ -311,6 +311,7 @@ void check_computing(const Numbers& numbers, int first_seed, int count, std::int
         if (sums_round && side->mode != Mode::mean) side->mode = Mode::edge;
         const bool has_sign = has_nan(dtype) || dtype.kind == Kind::signed_integer;
         if (side->mode == Mode::antisymmetric && !has_sign) side->mode = Mode::wrap;
+        if (is_wall(side->mode) && numbers.dtype.kind == Kind::boolean) side->mode = Mode::wrap;
         if (has_nan(dtype) && side->mode == Mode::mean && random.one_in(20)) side->stat_length = 0;
       }
     }

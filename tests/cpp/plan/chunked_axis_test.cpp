@@ -6,8 +6,10 @@
 namespace ndpad::test {
 namespace {
 
+constexpr double side_value = 7;
+
 Line padded_line(const Line& line, const AxisSpec& sides) {
-  if (line.empty()) return Line(sides.before.width + sides.after.width);
+  if (line.empty()) return Line(sides.before.width + sides.after.width, side_value);
   Dims shape{std::ssize(line)};
   return pad_axis(line, shape, 0, sides);
 }
@@ -25,10 +27,11 @@ TEST(ChunkedAxis, ItsPadsJoinToTheWholePad) {
       }
     }
     const auto side = [&] {
-      return Side{
-          random.between(-6, 40),
-          random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::symmetric, Mode::wrap,
-                       Mode::reflect_odd, Mode::symmetric_odd, Mode::antisymmetric})};
+      return Side{random.between(-6, 40),
+                  random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::symmetric,
+                               Mode::wrap, Mode::reflect_odd, Mode::symmetric_odd,
+                               Mode::antisymmetric, Mode::dirichlet, Mode::neumann}),
+                  side_value};
     };
     const AxisSpec sides{side(), side()};
     if (std::ssize(whole) + sides.before.width + sides.after.width < 0) continue;
@@ -42,8 +45,9 @@ TEST(ChunkedAxis, ItsPadsJoinToTheWholePad) {
         for (const auto& [chunk, begin, end] : each.reads) {
           for (std::int64_t i = begin; i < end; ++i) read.push_back(chunks.at(chunk).at(i));
         }
-        const Line cells =
-            padded_line(read, {{each.widths.before, each.mode}, {each.widths.after, each.mode}});
+        Line cells = padded_line(read, {{each.widths.before, each.mode, side_value},
+                                        {each.widths.after, each.mode, side_value}});
+        for (double& cell : cells) cell += side_value * static_cast<double>(each.missing);
         ASSERT_EQ(std::ssize(cells), each.count) << "seed " << seed;
         ASSERT_LE(each.reads.size(), 3) << "seed " << seed;  // Its source, and the two ends.
         joined.insert(joined.end(), cells.begin(), cells.end());

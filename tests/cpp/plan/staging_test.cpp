@@ -19,9 +19,9 @@ std::int64_t staging_bytes(const Layout& input, const Spec& spec) {
   return plan_pad(input, spec, output).staging_bytes;
 }
 
-constexpr std::array computing_modes{Mode::linear_ramp,   Mode::maximum,      Mode::minimum,
-                                     Mode::mean,          Mode::median,       Mode::reflect_odd,
-                                     Mode::symmetric_odd, Mode::antisymmetric};
+constexpr std::array computing_modes{
+    Mode::linear_ramp, Mode::maximum,       Mode::minimum,       Mode::mean,      Mode::median,
+    Mode::reflect_odd, Mode::symmetric_odd, Mode::antisymmetric, Mode::dirichlet, Mode::neumann};
 
 TEST(Crops, GiveASliceOfTheUncroppedResult) {
   check_crops<std::int32_t>(1500, 3000, in_stages);

@@ -23,10 +23,11 @@ TEST(Terms, GiveTheAdjointWithOrWithoutNarrowing) {
     Random random(seed);
     const std::int64_t size = random.between(1, 9);
     const auto side = [&] {
-      return Side{random.between(-12, random.pick({12, 40, 500})),
-                  random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::symmetric,
-                               Mode::wrap, Mode::linear_ramp, Mode::reflect_odd,
-                               Mode::symmetric_odd, Mode::antisymmetric})};
+      return Side{
+          random.between(-12, random.pick({12, 40, 500})),
+          random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::symmetric, Mode::wrap,
+                       Mode::linear_ramp, Mode::reflect_odd, Mode::symmetric_odd,
+                       Mode::antisymmetric, Mode::dirichlet, Mode::neumann})};
     };
     const AxisSpec sides{side(), side()};
     if (size + sides.before.width + sides.after.width < 1) continue;

@@ -30,7 +30,7 @@ bool is_refused(Call call) {
 }
 
 TEST(Modes, EachIsFoundByItsName) {
-  EXPECT_EQ(mode_count, static_cast<std::size_t>(Mode::pole_reflect) + 1);
+  EXPECT_EQ(mode_count, static_cast<std::size_t>(Mode::neumann) + 1);
   for_each_mode([](Mode mode, const Spec& /*spec*/) {
     const Mode named = parse_mode(to_string(mode));
     EXPECT_EQ(is_odd(mode) ? with_reflect_type(named, "odd") : named, mode);

@@ -17,6 +17,7 @@
 #include "ndpad/ndpad.hpp"
 #include "plan/layout.hpp"
 #include "rules/fail.hpp"
+#include "rules/modes.hpp"
 
 namespace ndpad::test {
 
@@ -93,6 +94,26 @@ inline void add_poles(Random& random, Dims& shape, Spec& spec) {
     side->mode = mode;
   }
   if (random.one_in(2)) spec.axes[lon].before.mode = spec.axes[lon].after.mode = Mode::wrap;
+}
+
+// Negates all cells beyond the poles, or some channels of an axis, which then has no widths.
+inline void add_negation(Random& random, const Dims& shape, Spec& spec) {
+  Negation& chosen = spec.negate.emplace();
+  const std::size_t axis = random.between(0, std::ssize(shape) - 1);
+  if (axis == spec.lon_axis || any_side(spec.axes[axis], crosses_pole) || shape[axis] == 0) return;
+  chosen.axis = axis;
+  spec.axes[axis] = {};
+  for (std::int64_t count = random.between(0, 4); count > 0; --count) {
+    chosen.channels.push_back(random.between(-shape[axis], shape[axis] - 1));
+  }
+}
+
+inline bool reference_negates(const Spec& spec, const Dims& shape, const Dims& index) {
+  if (!spec.negate || !spec.negate->axis) return spec.negate.has_value();
+  const std::size_t axis = *spec.negate->axis;
+  return std::ranges::any_of(spec.negate->channels, [&](std::int64_t channel) {
+    return channel == index[axis] || channel == index[axis] - shape[axis];
+  });
 }
 
 inline void add_interior(Random& random, Spec& spec, const Scalar& value) {
@@ -175,6 +196,7 @@ inline std::string describe(const Layout& input, const Spec& spec, const Layout&
   if (!spec.interior.empty()) text += join(" interior ", Dims(spec.interior));
   if (spec.fill) text += join(" channel_axis ", spec.fill->axis);
   if (spec.lon_axis) text += join(" lon_axis ", *spec.lon_axis);
+  if (spec.negate) text += join(" negate ", Dims(spec.negate->channels));
   return text;
 }
 

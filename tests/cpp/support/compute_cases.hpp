@@ -12,7 +12,7 @@ inline Side random_computing_side(Random& random) {
   const Mode mode =
       random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::wrap, Mode::linear_ramp,
                    Mode::maximum, Mode::minimum, Mode::mean, Mode::median, Mode::reflect_odd,
-                   Mode::symmetric_odd, Mode::antisymmetric});
+                   Mode::symmetric_odd, Mode::antisymmetric, Mode::dirichlet, Mode::neumann});
   return {random.one_in(6) ? -width : width, mode, random.between(-9, 9),
           random.one_in(2) ? whole_axis : random.between(1, 9)};
 }

@@ -21,11 +21,28 @@ inline double statistic(Mode mode, Line values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(count);
 }
 
+// Each image is the one before it, mirrored in a wall. The walls take turns, and the far one has
+// the value or the slope that a straight line would have there.
+inline Line beyond_wall(Line line, Mode mode, double value, std::int64_t width) {
+  const std::size_t size = line.size();
+  const double rise = 2 * value - line.front() - line.back();
+  for (double wall = value; line.size() < size + width; wall += rise) {
+    for (std::size_t i = 0, end = line.size(); i < size; ++i) {
+      const double mirror = line[end - 1 - i];
+      const auto distance = static_cast<double>(2 * i + 1);
+      line.push_back(mode == Mode::dirichlet ? 2 * wall - mirror : mirror + value * distance);
+    }
+  }
+  line.resize(size + width);
+  return {line.end() - width, line.end()};
+}
+
 // The border that follows `line`.
 inline Line extension(Line line, const Side& side) {
   const auto size = std::ssize(line);
   const std::int64_t width = std::max<std::int64_t>(side.width, 0);
   const double value = load<double>(side.value.to(dtype_of<double>()).bytes());
+  if (is_wall(side.mode)) return beyond_wall(line, side.mode, value, width);
   Line border(width, value);
   if (side.mode >= Mode::maximum && side.mode <= Mode::median) {
     border.assign(

@@ -38,6 +38,7 @@ inline std::pair<Dims, Spec> random_cropped_request(Random& random, std::int64_t
         cropped.width = random.between(1, reach) - shape[axis] - other.width;
       }
     }
+    if (spec.lon_axis && random.one_in(2)) add_negation(random, shape, spec);
     try {
       if (dense_bytes(output_shape(shape, without_crops(spec)), 1) <= most_cells) {
         return {shape, spec};

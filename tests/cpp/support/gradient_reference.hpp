@@ -30,9 +30,12 @@ inline void scatter_beyond(const Side& side, std::int64_t distance, double grad,
     const std::int64_t about_first = lap / 2;
     result.back() += 2 * static_cast<double>(about_last) * grad;
     result.front() -= 2 * static_cast<double>(about_first) * grad;
-  } else if (side.mode == Mode::antisymmetric) {
+  } else if (side.mode == Mode::antisymmetric || side.mode == Mode::dirichlet) {
     const bool is_negated = reference_is_mirrored(false, size, size + distance);
     result[reference_source(side.mode, size, size + distance)] += is_negated ? -grad : grad;
+    const std::int64_t far_walls = side.mode == Mode::dirichlet ? (distance / size + 1) / 2 : 0;
+    result.front() -= 2 * static_cast<double>(far_walls) * grad;
+    result.back() -= 2 * static_cast<double>(far_walls) * grad;
   } else if (alters_images(side.mode) || is_index_map(side.mode)) {
     result[reference_source(side.mode, size, size + distance)] += grad;
   }
@@ -88,9 +91,11 @@ Values read_values(const ConstView& array) {
   return values;
 }
 
-// Rolls each row that lies in a mirror image beyond a pole by half of the longitudes.
-inline Values undo_crossing(const Values& grad, const Dims& shape, std::size_t lat, std::size_t lon,
-                            const AxisSpec& sides) {
+// Rolls each row that lies in a mirror image beyond a pole by half of the longitudes, and negates
+// the cells that the spec asks for.
+inline Values undo_crossing(const Values& grad, const Dims& shape, std::size_t lat,
+                            const Spec& spec, const AxisSpec& sides) {
+  const std::size_t lon = *spec.lon_axis;
   const std::int64_t size = shape[lat] - sides.before.width - sides.after.width;
   const std::int64_t half =
       Layout::contiguous(dtype_of<char>(), shape).strides[lon] * shape[lon] / 2;
@@ -102,6 +107,7 @@ inline Values undo_crossing(const Values& grad, const Dims& shape, std::size_t l
     result.push_back(grad[std::ssize(result) + (!rolls                        ? 0
                                                 : 2 * index[lon] < shape[lon] ? half
                                                                               : -half)]);
+    if (rolls && reference_negates(spec, shape, index)) result.back() = -result.back();
   });
   return result;
 }
@@ -117,8 +123,7 @@ Values reference_gradient(const ConstView& primal, const ConstView& grad, Spec s
                         [&](std::size_t axis) { return !any_side(spec.axes[axis], crosses_pole); });
   for (const std::size_t axis : axes) {
     const AxisSpec sides = std::exchange(spec.axes[axis], {});
-    if (any_side(sides, crosses_pole))
-      current = undo_crossing(current, shape, axis, *spec.lon_axis, sides);
+    if (any_side(sides, crosses_pole)) current = undo_crossing(current, shape, axis, spec, sides);
     const std::int64_t step = interior_of(spec, axis) + 1;
     const std::int64_t padded = std::exchange(shape[axis], primal.layout.shape[axis]);
     const std::int64_t size = shape[axis];
@@ -179,6 +184,7 @@ inline GradientCase random_gradient_case(Random& random, DType dtype,
       continue;
     if (random.one_in(8)) {
       add_poles(random, shape, spec);
+      if (spec.lon_axis && is_signed(dtype) && random.one_in(2)) add_negation(random, shape, spec);
     } else if (random.one_in(15)) {
       add_interior(random, spec, 1);
     }
@@ -238,11 +244,14 @@ void check_gradients(int count, std::initializer_list<Mode> modes, std::int64_t 
 inline constexpr std::initializer_list<Mode> copying_modes{
     Mode::constant, Mode::edge, Mode::reflect, Mode::symmetric, Mode::wrap, Mode::empty};
 inline constexpr std::initializer_list<Mode> whole_number_modes{
-    Mode::constant, Mode::edge, Mode::reflect, Mode::wrap, Mode::reflect_odd, Mode::symmetric_odd};
+    Mode::constant,    Mode::edge,          Mode::reflect,   Mode::wrap,
+    Mode::reflect_odd, Mode::symmetric_odd, Mode::dirichlet, Mode::neumann};
 inline constexpr std::initializer_list<Mode> linear_modes{
-    Mode::constant, Mode::edge,        Mode::symmetric,     Mode::wrap,         Mode::linear_ramp,
-    Mode::mean,     Mode::reflect_odd, Mode::symmetric_odd, Mode::antisymmetric};
+    Mode::constant,      Mode::edge,      Mode::symmetric,   Mode::wrap,
+    Mode::linear_ramp,   Mode::mean,      Mode::reflect_odd, Mode::symmetric_odd,
+    Mode::antisymmetric, Mode::dirichlet, Mode::neumann};
 inline constexpr std::initializer_list<Mode> selecting_modes{
-    Mode::constant, Mode::reflect, Mode::symmetric_odd, Mode::maximum, Mode::minimum, Mode::median};
+    Mode::constant, Mode::reflect, Mode::symmetric_odd, Mode::dirichlet,
+    Mode::maximum,  Mode::minimum, Mode::median};
 
 }  // namespace ndpad::test

@@ -51,7 +51,7 @@ inline HaloCase random_halo_case(Random& random, bool computes, std::int64_t few
       if (computes && random.one_in(2)) {
         return random.pick({Mode::antisymmetric, Mode::antisymmetric, Mode::linear_ramp,
                             Mode::maximum, Mode::mean, Mode::median, Mode::reflect_odd,
-                            Mode::symmetric_odd});
+                            Mode::symmetric_odd, Mode::dirichlet, Mode::neumann});
       }
       return random.pick({Mode::constant, Mode::edge, Mode::reflect, Mode::symmetric, Mode::wrap});
     };
@@ -70,6 +70,7 @@ inline HaloCase random_halo_case(Random& random, bool computes, std::int64_t few
       spec.axes.push_back(random.one_in(4) ? AxisSpec{} : AxisSpec{side(), side()});
     }
     add_poles_or_channel_fill(random, spec, shape, computes, dtype);
+    if (computes && spec.lon_axis && random.one_in(2)) add_negation(random, shape, spec);
     try {
       const Dims padded = output_shape(shape, spec);
       check_halo(padded, spec);

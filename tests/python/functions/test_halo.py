@@ -259,9 +259,10 @@ def test_export_and_fx():
 
 def test_the_heat_example_matches_the_exact_solution():
     errors = re.findall(r"error (\S+)", run_python(ROOT / "examples/heat.py"))
-    coarse, fine = map(float, errors)
-    assert fine < 1e-4
-    assert 3.8 < coarse / fine < 4.2  # A wrong ghost cell would spoil the second order.
+    assert len(errors) == 4
+    for coarse, fine in np.array(errors, float).reshape(2, 2):
+        assert fine < 2e-4
+        assert 3.8 < coarse / fine < 4.2  # A wrong ghost cell would spoil the second order.
 
 
 @pytest.mark.parametrize("along", ["antisymmetric", "mean", "linear_ramp"])

@@ -182,7 +182,9 @@ def test_derivatives_in_pytorch_match_differences(request):
 
 CALLS = [
     ({1: (2, 9), 2: 3}, "pole", {"lon_axis": -1}),
+    ({1: (4, 1), 2: 1}, "pole", {"lon_axis": 2, "channel_axis": 0, "negate": [-1]}),
     ({1: 4, 2: (1, 0)}, "antisymmetric", {}),
+    ({1: (7, 2), 2: 1}, {1: ("dirichlet", "neumann"), 2: "neumann"}, {"boundary_values": (3, -2)}),
     ((1, 2), "constant", {"fill": (1, 2.5), "channel_axis": 0}),
     ((-1, 2), "constant", {"interior": (0, 2, 1), "constant_values": 3}),
 ]

@@ -56,6 +56,11 @@ def there_and_back(x):
     return ndpad.unpad(ndpad.pad(x, widths), widths)
 
 
+def negated_channels(x):
+    fields = ndpad.pad(x[None], {0: (1, 1)}, "edge")
+    return ndpad.pad(fields, NARROW, "pole", channel_axis=0, negate=[0, -1], **POLE)
+
+
 def stack(name, symbols=ROOMY, **options):
     return Call(f"stack {name}", lambda x: ndpad.stack([x, x[:, ::2]], **options), None, symbols)
 
@@ -86,6 +91,14 @@ CALLS = [
         EVEN,
         **POLE,
     ),
+    pad("pole negate wide", WIDE, "pole", EVEN, negate=True, **POLE),
+    Call("pole negate channels", negated_channels, None, EVEN),
+    pad("dirichlet", NARROW, "dirichlet", boundary_values={-2: (3, 0), -1: (0, 1)}),
+    pad("dirichlet wide", WIDE, "dirichlet", boundary_values=5),
+    pad("dirichlet fraction crop", CROPS, "dirichlet", boundary_values=0.1),
+    pad("neumann", NARROW, "neumann", boundary_values={-2: (3, 0), -1: (0, 1)}),
+    pad("neumann wide", WIDE, "neumann", boundary_values=5),
+    pad("neumann fraction crop", CROPS, "neumann", boundary_values=-0.1),
     pad("antisymmetric wide", WIDE, "antisymmetric"),
     pad("odd reflect", NARROW, "reflect", reflect_type="odd"),
     pad("odd reflect wide", WIDE, "reflect", reflect_type="odd"),
@@ -121,6 +134,9 @@ CALLS = [
     gradient("reflect wide", WIDE, "reflect"),
     gradient("odd wide", WIDE, "symmetric", reflect_type="odd"),
     gradient("pole", NARROW, "pole", EVEN, **POLE),
+    gradient("pole negate", NARROW, "pole", EVEN, negate=True, **POLE),
+    gradient("dirichlet wide", WIDE, "dirichlet", boundary_values=1),
+    gradient("neumann wide", WIDE, "neumann", boundary_values=1),
     gradient("ramp crop", CROPS, "linear_ramp"),
     gradient("mean", NARROW, "mean", stat_length=3),
     gradient("maximum", NARROW, "maximum"),

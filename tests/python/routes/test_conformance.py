@@ -50,7 +50,7 @@ def roundings_allowed(route, case, array):
 def is_refused(route, case):
     """The only calls that the kernels take and a route does not."""
     has = case.call.has
-    computes = has("ramp", "odd", "antisymmetric", *STATISTICS)
+    computes = has("ramp", "odd", "antisymmetric", "dirichlet", "neumann", "negate", *STATISTICS)
     return any(
         [
             # The kernels only copy these, and NumPy's arithmetic is for NumPy's arrays.
@@ -97,6 +97,7 @@ def is_pad(case):
 
 def is_numpys(case):
     extras = ("interior", "fill", "pole", "pole_reflect", "antisymmetric", "mixed", "border")
+    extras += ("dirichlet", "neumann")
     extras += ("side",) if case.call.has("ramp") else ()  # It has no form like a dict of ends.
     return is_pad(case) and not case.call.has(*extras) and without("float8", "bfloat")(case)
 
