@@ -80,9 +80,10 @@ struct Option {
   void (*read)(Side&, nb::handle);  // Null for the values that a ValueReader takes.
 };
 
-constexpr std::array<Option, 4> known_options{{
+constexpr std::array<Option, 5> known_options{{
     {"constant_values", [](Mode mode) { return mode == Mode::constant; }, nullptr},
     {"end_values", [](Mode mode) { return mode == Mode::linear_ramp; }, nullptr},
+    {"boundary_values", is_wall, nullptr},
     {"stat_length", is_statistic, read_stat_length},
     {"reflect_type", [](Mode mode) { return mode == Mode::reflect || mode == Mode::symmetric; },
      read_reflect_type},
@@ -212,6 +213,7 @@ Spec read_spec(std::size_t rank, const Arguments& given, const ValueReader& read
   if (whole.interior) read_interior(whole.interior, channels, spec);
   if (channels && !spec.fill) check_channels_kept(*channels, spec, symbols);
   if (whole.lon_axis) read_lon_axis(whole.lon_axis, pad_width, mode, spec);
+  if (whole.negate) read_negate(whole, mode, spec);
 
   for (const auto [keyword, argument] : nb::borrow<nb::dict>(options)) {
     if (whole.take(keyword, argument)) continue;
