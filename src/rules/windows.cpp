@@ -37,6 +37,7 @@ Spec reachable_sides(const Dims& shape, const Cuts& cuts, const Windowing& windo
          shape.size());
   }
   if (has_interior(spec)) fail(Fault::value, "takes no interior; pad with it first");
+  if (spec.negate) fail(Fault::value, "takes no negate, as it only copies; pad with it first");
   for (AxisSpec& axis : spec.axes) axis.before.width = axis.after.width = 0;
   for (std::size_t i = 0; i < cuts.axes.size(); ++i) {
     auto& [before, after] = spec.axes[cuts.axes[i]];

@@ -45,8 +45,6 @@ def unsized_request(
 ) -> WindowRequest:
     """For windows of ``count`` axes, or with None of as many as ``axes`` names."""
     axes, batch_axis = _core.window_axes(rank, count, axes, batch_axis, options.get("channel_axis"))
-    if "channel_axis" in options and options.get("fill") is None:  # It has done its one job.
-        options = {name: value for name, value in options.items() if name != "channel_axis"}
     return WindowRequest((), axes, batch_axis, mode, options)
 
 

@@ -35,9 +35,7 @@ def _cut_masked(array: Any, starts: Array, request: WindowRequest) -> Array:
     if array.dtype.names is None:
         masking = _with_fills(request, lambda fill: fill is np.ma.masked)
     else:
-        kept = {
-            k: v for k, v in request.options.items() if k not in (*_FILL_OPTIONS, "channel_axis")
-        }
+        kept = {k: v for k, v in request.options.items() if k not in _FILL_OPTIONS}
         masking = request._replace(options=kept)
     mask = np.broadcast_to(np.ma.getmask(array), array.shape)
     return with_settings_of(array, np.ma.MaskedArray(data, cut_windows(mask, starts, masking)))

@@ -223,6 +223,7 @@ def test_one_shift_serves_the_axes_that_are_named():
         ({"mode": "reflect", "reflect_type": "odd"}, ValueError, "odd images computes"),
         ({"mode": {0: "edge"}}, ValueError, "axis 1 is padded, but mode"),
         ({"interior": 1}, ValueError, "takes no interior"),
+        ({"mode": "pole", "lon_axis": 1, "negate": True}, ValueError, "takes no negate"),
         ({"axes": (1, -1)}, ValueError, "axes names axis 1 twice"),
         ({"axes": (0, 2)}, ValueError, "axes names axis 2, but the array has 2 axes"),
         ({"axes": 0}, ValueError, r"axes is \(0,\), but a window has 2 axes"),
