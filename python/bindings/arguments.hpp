@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <vector>
 
 #include "api/plan_cache.hpp"
 #include "ndpad/spec.hpp"
@@ -28,8 +29,8 @@ void add_argument(PlanKey& key, nb::handle value);
 // The order "K".
 nb::handle keep_order();
 
-// Gets the `constant_values` or `end_values` item of a side whose mode uses it, and each item of
-// `fill`, in order, with a side that only carries it.
+// Gets the `constant_values`, `end_values` or `boundary_values` item of a side whose mode uses it,
+// and each item of `fill`, in order, with a side that only carries it.
 using ValueReader = std::function<void(Side& side, nb::handle value)>;
 
 // Whether a size is one that a compiler is tracing. `read_symbol` is None, or the function of that
@@ -67,6 +68,9 @@ class Symbols {
   nb::handle read_symbol_;
   std::map<const Side*, nb::object> kept_;
 };
+
+// The keywords that read_spec() takes in `options`.
+std::vector<std::string_view> option_names();
 
 Spec read_spec(std::size_t rank, const Arguments& given, const ValueReader& read_value,
                Symbols* symbols = nullptr);

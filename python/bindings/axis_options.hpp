@@ -1,5 +1,9 @@
-// The options that are for a whole axis: interior, fill, channel_axis and lon_axis.
+// The options that are for a whole axis: interior, fill, channel_axis, lon_axis and negate.
 #pragma once
+
+#include <array>
+#include <optional>
+#include <utility>
 
 #include "arguments.hpp"
 #include "per_side.hpp"
@@ -13,18 +17,29 @@ struct AxisOptions {
   nb::handle fill;
   nb::handle channel_axis;
   nb::handle lon_axis;
+  nb::handle negate;
 
-  bool take(nb::handle keyword, nb::handle argument) {
-    const std::string_view name = read_name(keyword, "a keyword");
-    nb::handle* slot = name == "interior"       ? &interior
-                       : name == "fill"         ? &fill
-                       : name == "channel_axis" ? &channel_axis
-                       : name == "lon_axis"     ? &lon_axis
-                                                : nullptr;
-    if (slot != nullptr && !argument.is_none()) *slot = argument;
-    return slot != nullptr;
-  }
+  bool take(nb::handle keyword, nb::handle argument);
 };
+
+inline constexpr auto axis_keywords =
+    std::to_array<std::pair<std::string_view, nb::handle AxisOptions::*>>({
+        {"interior", &AxisOptions::interior},
+        {"fill", &AxisOptions::fill},
+        {"channel_axis", &AxisOptions::channel_axis},
+        {"lon_axis", &AxisOptions::lon_axis},
+        {"negate", &AxisOptions::negate},
+    });
+
+inline bool AxisOptions::take(nb::handle keyword, nb::handle argument) {
+  const std::string_view given = read_name(keyword, "a keyword");
+  for (const auto& [name, slot] : axis_keywords) {
+    if (name != given) continue;
+    if (!argument.is_none()) this->*slot = argument;
+    return true;
+  }
+  return false;
+}
 
 inline bool has_length(nb::handle value) {
   const bool is_sized = is_sequence(value.ptr()) && PyObject_Size(value.ptr()) >= 0;
@@ -32,7 +47,7 @@ inline bool has_length(nb::handle value) {
   return is_sized && !PyUnicode_Check(value.ptr());
 }
 
-inline void read_interior(nb::handle interior, Spec& spec) {
+inline void read_interior(nb::handle interior, std::optional<std::size_t> channels, Spec& spec) {
   const std::size_t rank = spec.axes.size();
   if (PyDict_Check(interior.ptr())) {
     spec.interior.resize(rank);
@@ -46,13 +61,13 @@ inline void read_interior(nb::handle interior, Spec& spec) {
          " axes; give one count, one for each axis, or a dict by axis");
   } else {
     spec.interior.assign(rank, read_integer(interior, "interior"));
-    if (spec.fill) spec.interior[spec.fill->axis] = 0;
+    if (channels) spec.interior[*channels] = 0;
   }
 }
 
 inline void read_fill(const AxisOptions& given, nb::handle options, Spec& spec,
                       const ValueReader& read_value) {
-  if (!given.fill || !given.channel_axis || !has_length(given.fill)) {
+  if (!given.channel_axis || !has_length(given.fill)) {
     fail(Fault::value, "fill and channel_axis go together, as in fill=(r, g, b), channel_axis=0; ",
          "for one value, use constant_values");
   }
@@ -64,6 +79,19 @@ inline void read_fill(const AxisOptions& given, nb::handle options, Spec& spec,
     Side side;
     read_value(side, value);
     spec.fill->values.push_back(std::move(side.value));
+  }
+}
+
+// With a fill, the core checks this itself. Reading a symbol makes its value a condition of the
+// compiled program.
+inline void check_channels_kept(std::size_t axis, Spec& spec, const Symbols* symbols) {
+  auto& [before, after] = spec.axes[axis];
+  for (Side* side : {&before, &after}) {
+    if (symbols == nullptr || !symbols->has(*side)) continue;
+    side->width = read_integer(symbols->width(*side), "the width of channel_axis");
+  }
+  if (before.width != 0 || after.width != 0 || interior_of(spec, axis) != 0) {
+    fail(Fault::value, "channel_axis ", axis, " cannot be padded or cut, but is given a width");
   }
 }
 
@@ -81,6 +109,28 @@ inline void read_lon_axis(nb::handle lon_axis, nb::handle pad_width, nb::handle 
   // pole mode, so that the core refuses the call.
   const bool names_one = PyDict_Check(pad_width.ptr()) && PyDict_Size(pad_width.ptr()) == 1;
   if ((names_one || spec.axes.size() == 1) && !any_side(spec, crosses_pole)) lon = given;
+}
+
+inline void read_negate(const AxisOptions& given, nb::handle mode, Spec& spec) {
+  const nb::handle negate = given.negate;
+  if (PyBool_Check(negate.ptr()) || PyArray_IsScalar(negate.ptr(), Bool)) {
+    if (PyObject_IsTrue(negate.ptr()) == 0) return;
+    spec.negate.emplace();
+  } else if (!has_length(negate) || PyBytes_Check(negate.ptr())) {
+    fail(Fault::type, "negate ", shown(negate),
+         " must be True, False or a list of indices along channel_axis");
+  } else if (!given.channel_axis) {
+    fail(Fault::value, "negate ", shown(negate), " has indices, so it needs channel_axis");
+  } else {
+    spec.negate = {read_axis("channel_axis", given.channel_axis, spec.axes.size())};
+    for (const nb::handle index : negate) {
+      spec.negate->channels.push_back(read_integer(index, "negate"));
+    }
+  }
+  if (!any_side(spec, [](const Side& side) { return is_pole(side.mode); })) {
+    fail(Fault::value, "negate does not apply to mode ", shown(mode));
+  }
+  if (spec.negate->axis && spec.negate->channels.empty()) spec.negate.reset();
 }
 
 }  // namespace ndpad::python

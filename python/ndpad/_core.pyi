@@ -19,9 +19,11 @@ class Family(enum.Enum):
 
     signed_mirror = 4
 
-    ramp = 5
+    wall = 5
 
-    statistic = 6
+    ramp = 6
+
+    statistic = 7
 
 class Rule:
     """What one side of one axis does, whatever its width."""
@@ -97,6 +99,12 @@ class Rules:
     def lon_axis(self) -> int | None: ...
 
     @property
+    def negate(self) -> tuple[int | None, tuple[int, ...]] | None:
+        """
+        What changes sign beyond a pole: an axis with indices along it, or None for all cells.
+        """
+
+    @property
     def channel_fills(self) -> dict[int, bytes]:
         """The channels' axis, if there is one, with the values of them all."""
 
@@ -107,7 +115,7 @@ class Rules:
         """
 
     def with_sides(self, sides: Sequence[Rule]) -> Rules:
-        """Keep the longitudes and the channels' fills, but no interior cells."""
+        """Keep what is for the poles and the channels, but no interior cells."""
 
     def without_fills(self) -> Rules:
         """What pads a tangent, in the linear modes."""
@@ -120,6 +128,8 @@ class Rules:
         """
 
 def read_padding(operation: str, dtype: tuple[str, int], rank: int, pad_width: object, mode: object, options: dict[str, Any], read_symbol: object, to_bytes: object, /) -> tuple[tuple[Any, ...], Rules]: ...
+
+def option_names() -> list[str]: ...
 
 def check(operation: str, dtype: tuple[str, int], shape: Sequence[int], strides: Sequence[int] | None, widths: object, rules: Rules, primal: Sequence[int] | None) -> None: ...
 
@@ -190,7 +200,10 @@ class Join:
         """Return NotImplemented if the kernels cannot write to ``out``."""
 
 class Slots:
-    def __init__(self, items: Items, axis: object | None, shape: object | None, multiple: object | None, align: object | None, crop: bool) -> None: ...
+    def __init__(self, items: Items, goal: tuple[Any, ...]) -> None: ...
+
+    @property
+    def batch_shape(self) -> list[int]: ...
 
     @property
     def axis(self) -> int: ...
@@ -246,7 +259,7 @@ def solve_widths(shape: object, arguments: tuple[Any, ...], read_symbol: object,
 
 def read_goal(shape: object, arguments: tuple[Any, ...], read_symbol: object, /) -> tuple[Any, ...]: ...
 
-def read_stack_goal(rank: int, axis: object, shape: object, multiple: object, align: object, read_symbol: object, /) -> tuple[int, list[Any], list[Any], list[str]]: ...
+def read_stack_goal(rank: int, goal: tuple[Any, ...], read_symbol: object, /) -> tuple[Any, ...]: ...
 
 def read_cuts(shape: object, pad_width: object, interior: object, channel_axis: object, read_symbol: object, /) -> tuple[Any, ...] | list[tuple[Any, Any, int]]: ...
 

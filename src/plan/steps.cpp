@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/negation.hpp"
 #include "rules/gradient.hpp"
 #include "rules/shape.hpp"
 
@@ -10,13 +11,6 @@ namespace ndpad {
 namespace {
 
 constexpr std::int64_t scratch_alignment = 256;
-
-// Weights are real, so the parts of a complex number are summed apart. Signed integers wrap around
-// as unsigned ones do.
-DType summed_part(DType dtype) {
-  if (dtype.kind == Kind::complex) return {Kind::floating, dtype.size / 2};
-  return dtype.kind == Kind::signed_integer ? DType{Kind::unsigned_integer, dtype.size} : dtype;
-}
 
 Spec no_widths(const Layout& layout) {
   return {std::vector<Widths>(layout.shape.size()), Mode::constant};
@@ -101,6 +95,13 @@ Operand Steps::copy(const Operand& source) {
 void Steps::pad(const Operand& source, const Spec& spec, const Operand& target) {
   plan_.steps.push_back(
       {plan_pad(source.layout, spec, target.layout, device_), source.place, target.place});
+}
+
+void Steps::negate(const Negation& chosen, const Operand& array) {
+  PadPlan in_place;
+  in_place.dtype = array.layout.dtype;
+  in_place.passes = negate_channels(chosen, array.layout);
+  plan_.steps.push_back({std::move(in_place), array.place, array.place});
 }
 
 // Copies the source if its rows are strided. A broadcast axis stays broadcast, so of the gradient

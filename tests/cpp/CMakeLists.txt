@@ -22,10 +22,12 @@ set(sources
   cpu/memory_test.cpp
   cpu/platform_test.cpp
   cpu/threads_test.cpp
+  cpu/windows_test.cpp
   plan/boxes_test.cpp
   plan/chunked_axis_test.cpp
   plan/copy_plan_test.cpp
   plan/layout_test.cpp
+  plan/negation_test.cpp
   plan/pieces_test.cpp
   plan/poles_test.cpp
   plan/runs_test.cpp

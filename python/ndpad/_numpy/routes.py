@@ -31,7 +31,7 @@ def is_foreign(array: object) -> bool:
     return is_tensor or overrides_numpy(array)
 
 
-def as_array(array: Any) -> Array:
+def as_array(array: Any, dtype: Any = None) -> Array:
     """Convert, unless that would drop something of the array's: a mask, units, a gradient."""
     data = data_of(array)
     if not isinstance(data, np.ndarray | list) and is_labelled(data):
@@ -41,9 +41,11 @@ def as_array(array: Any) -> Array:
             TypeError, f"cannot return a {kind_of(data)}; convert it with numpy.asarray first"
         )
     if isinstance(array, np.ndarray):
-        return np.ma.MaskedArray(array) if is_masked(array) else np.asarray(array)
+        return (
+            np.ma.MaskedArray(array, dtype=dtype) if is_masked(array) else np.asarray(array, dtype)
+        )
     # NumPy would read the keys of a mapping, and it wraps what it does not know as one object.
-    converted = None if isinstance(array, Mapping) else np.asarray(array)
+    converted = None if isinstance(array, Mapping) else np.asarray(array, dtype)
     if converted is None or (
         converted.ndim == 0
         and converted[()] is array
@@ -120,6 +122,8 @@ def check_elements(like: Array, parsed: Parsed) -> None:
     ]
     if parsed.channel_axis is not None:
         sizes[parsed.channel_axis] = len(parsed.fill)
+    if parsed.negate is not None and (channels := parsed.negate[0]) is not None:
+        sizes[channels] = parsed.request.array.shape[channels]
     few = np.zeros(sizes, like.dtype)
     if is_masked(like):
         few = np.ma.MaskedArray(few, np.count_nonzero(np.ma.getmask(like)) > 0)
@@ -173,7 +177,8 @@ def needs_both_at_once(parsed: Parsed, has_mask: bool) -> bool:
     """
     sides = parsed.all_sides()
     is_filled = any(each is np.ma.masked for each in [*parsed.fill, *(x.value for x in sides)])
-    return is_filled or (has_mask and any(side.rule.computes for side in sides))
+    computes = parsed.negate is not None or any(side.rule.computes for side in sides)
+    return is_filled or (has_mask and computes)
 
 
 def _pad_masked(array: Any, parsed: Parsed) -> Array:
