@@ -106,7 +106,7 @@ class _Torch(Framework):
         return array.to(getattr(self.functions, dtype) if isinstance(dtype, str) else dtype)
 
     def from_numpy(self, values: Array, like: Any) -> Any:
-        native = np.require(values, values.dtype.newbyteorder("="), "CW")
+        native = np.require(values, values.dtype.newbyteorder("="), ["C", "W"])
         return self.functions.from_numpy(native).to(like.device)
 
     def _on_host(self, array: Any) -> Array:
