@@ -81,6 +81,8 @@ format: .venv/dev build
 pictures: build
 	$(BIN)/python examples/demo.py docs/images/photo.jpg
 	$(BIN)/python examples/signals.py docs/images/signals.png
+	$(BIN)/python examples/augment.py docs/images/augment.jpg
+	$(BIN)/python examples/patches.py docs/images/patches.jpg
 	$(BIN)/python examples/globe.py docs/images/globe.png
 
 clean:

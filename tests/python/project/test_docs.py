@@ -21,6 +21,7 @@ DOCUMENTED = [
     *(ndpad.pad, ndpad.pad_adjoint, ndpad.pad_vjp, ndpad.numpy.pad),
     *(ndpad.stack, ndpad.concatenate, ndpad.torch.pad_sequence),
     ndpad.torch.enable,
+    *(ndpad.windows, ndpad.add_windows, ndpad.shift),
     *(ndpad.fill_halo, ndpad.pad_to, ndpad.unpad, ndpad.widths_for),
     *(ndpad.torch.pad, ndpad.torch.Pad, ndpad.torch.convert, ndpad.torch.reroute),
 ]
@@ -44,7 +45,7 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("script", ["demo.py", "signals.py", "globe.py"])
+@pytest.mark.parametrize("script", ["demo.py", "augment.py", "patches.py", "signals.py", "globe.py"])
 def test_scripts_draw_a_picture(script, tmp_path):
     run_python(ROOT / "examples" / script, tmp_path / "picture.png")
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
