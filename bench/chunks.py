@@ -14,7 +14,15 @@ import ndpad
 from bench.comparison import Comparison
 from bench.timing import median_seconds
 
-MODES = ("constant", "edge", "reflect", "wrap", "linear_ramp", "maximum", "mean")
+MODES: list[ndpad.typing.NumpyMode] = [
+    "constant",
+    "edge",
+    "reflect",
+    "wrap",
+    "linear_ramp",
+    "maximum",
+    "mean",
+]
 # The shape, the chunks and the widths.
 GRAPHS = {
     "tall border": ((61440, 30757), 4000, ((0, 27530), (0, 0))),

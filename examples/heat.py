@@ -9,7 +9,7 @@ import numpy as np
 import ndpad
 
 # Values sit at the cells' centres, so each edge lies between the last cell and its ghost.
-BOUNDARIES = {0: ("antisymmetric", "symmetric"), 1: "wrap"}
+BOUNDARIES: ndpad.typing.Mode = {0: ("antisymmetric", "symmetric"), 1: "wrap"}
 DURATION = 0.02
 
 

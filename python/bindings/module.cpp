@@ -97,9 +97,9 @@ NB_MODULE(_core, module) {
   module.def("cache_limit", ndpad::cache_limit);
   module.def("cached_bytes", ndpad::cached_bytes);
   module.def("set_num_threads", ndpad::set_num_threads, nb::arg("count"),
-             "Set the most threads that one call uses, from 1 to 1024.");
+             "Let one call use at most ``count`` threads, from 1 to 1024.");
   module.def("set_simd", ndpad::set_simd, nb::arg("name"),
-             "Use one of the instruction sets in ``info()['available_simd']``.");
+             "Use the instruction set ``name``, one of ``info()['available_simd']``.");
   module.def("set_cache_limit", ndpad::set_cache_limit, nb::arg("nbytes"));
   module.def("empty_cache", ndpad::empty_cache);
   module.def(

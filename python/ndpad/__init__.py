@@ -2,6 +2,7 @@
 
 from ndpad import _core
 from ndpad import numpy as numpy
+from ndpad import typing as typing
 from ndpad._batches import concatenate, stack
 from ndpad._caches import empty_cache, set_cache_limit
 from ndpad._core import set_num_threads, set_simd

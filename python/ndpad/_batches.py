@@ -1,42 +1,154 @@
 """``ndpad.stack`` and ``ndpad.concatenate``."""
 
+# A tensor can be converted by NumPy too, but the first overload that fits is the true one.
+# mypy: disable-error-code="overload-overlap"
+
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import (
+    Any,
+    Literal,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+    Unpack,
+    overload,
+)
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ndpad._calls.errors import REFUSALS, in_name_of, refusal, rename
 from ndpad._calls.keywords import check_keywords
 from ndpad._calls.request import Request
-from ndpad._calls.types import Mode, Order, PadWidth, dtype_name
+from ndpad._calls.types import (
+    AlignName,
+    Array,
+    Mode,
+    ModeName,
+    Options,
+    Order,
+    OutT,
+    PadFunction,
+    PadWidth,
+    ReflectType,
+    ScalarT,
+    Sizes,
+    TensorT,
+    ValueOptions,
+    dtype_name,
+)
 from ndpad._fronts.front import Front
 from ndpad._fronts.lookup import front_for, front_for_dtype
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._joins.samples import collate, has_fields, leaves
-from ndpad._joins.stacking import Aligns, Axes, Sizes, Stacking
+from ndpad._joins.stacking import Stacking
 
+# Each argument of stack may be a dict by field, to any depth.
 _T = TypeVar("_T")
 ByKey: TypeAlias = _T | Mapping[Any, Any]
+_Aligns: TypeAlias = AlignName | Sequence[AlignName | None] | Mapping[Any, "_Aligns"] | None
+_Modes: TypeAlias = ModeName | Mapping[Any, "_Modes | Sequence[ModeName]"]
+_ReflectTypes: TypeAlias = ReflectType | Mapping[Any, "_ReflectTypes | Sequence[ReflectType]"]
+_Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+_Lists: TypeAlias = Iterable[list[int] | list[float] | list[bool] | list[list[Any]]]
 
 
+class _StackKeywords(ValueOptions, total=False):
+    axis: ByKey[SupportsIndex]
+    shape: Sizes | None
+    max_shape: Sizes | None
+    multiple: Sizes | None
+    align: _Aligns
+    crop: ByKey[bool]
+    keep: _Aligns
+    mode: _Modes
+    along: ByKey[_Axes]
+    reflect_type: _ReflectTypes
+    channel_axis: ByKey[SupportsIndex | None]
+    lon_axis: ByKey[SupportsIndex | None]
+    interior: Sizes | None
+
+
+# One overload for all other calls would match arrays of any dtype too, and make their result Any.
+# fmt: off
+@overload
+def stack(arrays: Iterable[TensorT], *, dtype: object = ..., return_lengths: Literal[False] = ...,
+          return_mask: Literal[False] = ..., **keywords: Unpack[_StackKeywords]) -> TensorT: ...
+@overload
+def stack(arrays: Iterable[TensorT], *, dtype: object = ..., return_lengths: Literal[True],
+          return_mask: bool = ...,
+          **keywords: Unpack[_StackKeywords]) -> tuple[TensorT, *tuple[Any, ...]]: ...
+@overload
+def stack(arrays: Iterable[TensorT], *, dtype: object = ..., return_lengths: Literal[False] = ...,
+          return_mask: Literal[True],
+          **keywords: Unpack[_StackKeywords]) -> tuple[TensorT, Any]: ...
+@overload
+def stack(arrays: Iterable[NDArray[ScalarT]], *, return_lengths: Literal[False] = ...,
+          return_mask: Literal[False] = ...,
+          **keywords: Unpack[_StackKeywords]) -> NDArray[ScalarT]: ...
+@overload
+def stack(arrays: Iterable[NDArray[ScalarT]], *, return_lengths: Literal[True],
+          return_mask: bool = ...,
+          **keywords: Unpack[_StackKeywords]) -> tuple[NDArray[ScalarT], *tuple[Any, ...]]: ...
+@overload
+def stack(arrays: Iterable[NDArray[ScalarT]], *, return_lengths: Literal[False] = ...,
+          return_mask: Literal[True],
+          **keywords: Unpack[_StackKeywords]) -> tuple[NDArray[ScalarT], Any]: ...
+@overload
+def stack(arrays: _Lists, *, dtype: DTypeLike | None = ..., return_lengths: Literal[False] = ...,
+          return_mask: Literal[False] = ..., **keywords: Unpack[_StackKeywords]) -> Array: ...
+@overload
+def stack(arrays: Iterable[dict[_T, Any]], *, dtype: object = ..., out: object = ...,
+          return_lengths: Literal[False] = ..., return_mask: Literal[False] = ...,
+          **keywords: Unpack[_StackKeywords]) -> dict[_T, Any]: ...
+@overload
+def stack(arrays: Iterable[Sequence[Any] | Mapping[Any, Any]], *, dtype: object = ...,
+          out: object = ..., return_lengths: ByKey[bool] = ..., return_mask: ByKey[bool] = ...,
+          **keywords: Unpack[_StackKeywords]) -> Any: ...
+@overload
+def stack(arrays: Iterable[ArrayLike], *, dtype: DTypeLike | None = ...,
+          **keywords: Unpack[_StackKeywords]) -> Array: ...
+@overload
+def stack(arrays: Iterable[ArrayLike], *, dtype: object = ..., out: OutT,
+          **keywords: Unpack[_StackKeywords]) -> OutT: ...
+@overload
+def stack(arrays: Iterable[Any], *, dtype: object, out: object = ...,
+          return_lengths: ByKey[bool] = ..., return_mask: ByKey[bool] = ...,
+          **keywords: Unpack[_StackKeywords]) -> Any: ...
+@overload
+def stack(arrays: Iterable[Any], *, dtype: object = ..., out: object,
+          return_lengths: ByKey[bool] = ..., return_mask: ByKey[bool] = ...,
+          **keywords: Unpack[_StackKeywords]) -> Any: ...
+@overload
+def stack(arrays: Iterable[Any], *, dtype: object = ..., out: object = ...,
+          return_lengths: ByKey[bool], return_mask: ByKey[bool] = ...,
+          **keywords: Unpack[_StackKeywords]) -> Any: ...
+@overload
+def stack(arrays: Iterable[Any], *, dtype: object = ..., out: object = ...,
+          return_lengths: ByKey[bool] = ..., return_mask: ByKey[bool],
+          **keywords: Unpack[_StackKeywords]) -> Any: ...
+@overload
+def stack(arrays: Iterable[Any], *, mode: PadFunction, align: _Aligns = ...,
+          **keywords: Any) -> Any: ...
+# fmt: on
 def stack(
     arrays: Iterable[Any],
     *,
-    axis: ByKey[int] = 0,
-    shape: ByKey[Sizes] = None,
-    max_shape: ByKey[Sizes] = None,
-    multiple: ByKey[Sizes] = None,
-    align: ByKey[Aligns] = "start",
+    axis: ByKey[SupportsIndex] = 0,
+    shape: Sizes | None = None,
+    max_shape: Sizes | None = None,
+    multiple: Sizes | None = None,
+    align: _Aligns = "start",
     crop: ByKey[bool] = False,
-    keep: ByKey[Aligns | None] = None,
-    mode: ByKey[Mode] = "constant",
+    keep: _Aligns = None,
+    mode: _Modes | PadFunction = "constant",
     dtype: Any = None,
     out: Any = None,
     return_lengths: ByKey[bool] = False,
     return_mask: ByKey[bool] = False,
-    along: ByKey[Axes] = None,
+    along: ByKey[_Axes] = None,
     **options: Any,
 ) -> Any:
     """Pad arrays of different sizes to one size, and stack them.
@@ -65,8 +177,12 @@ def stack(
     dtype
         What to convert the items to, before they are padded. A dtype of PyTorch or MLX turns lists
         and NumPy's arrays into that framework's.
-    mode, **options
-        As in ``ndpad.pad``, such as ``constant_values`` or ``fill`` and ``channel_axis``.
+    mode
+        As in ``ndpad.pad``.
+    constant_values, end_values, boundary_values, stat_length, reflect_type
+        What the modes read, as in ``ndpad.pad``.
+    fill, channel_axis, lon_axis, negate, interior
+        The channels, the poles and the cells between elements, as there.
     out
         An array to write the batch to.
     return_lengths, return_mask
@@ -145,11 +261,35 @@ def _stack_field(owner: Front, values: Sequence[Any], keywords: dict[str, Any]) 
     return tuple(map(owner.from_numpy, parts)) if len(parts) > 1 else owner.from_numpy(found)
 
 
+# fmt: off
+@overload
+def concatenate(arrays: Iterable[TensorT], axis: SupportsIndex = ..., pad_width: PadWidth = ...,
+                mode: Mode = ..., *, out: None = ..., order: Order = ...,
+                **options: Unpack[Options]) -> TensorT: ...
+@overload
+def concatenate(arrays: Iterable[NDArray[ScalarT]], axis: SupportsIndex = ...,
+                pad_width: PadWidth = ..., mode: Mode = ..., *, out: None = ..., order: Order = ...,
+                **options: Unpack[Options]) -> NDArray[ScalarT]: ...
+@overload
+def concatenate(arrays: Iterable[ArrayLike], axis: SupportsIndex = ..., pad_width: PadWidth = ...,
+                mode: Mode = ..., *, out: None = ..., order: Order = ...,
+                **options: Unpack[Options]) -> Array: ...
+@overload
+def concatenate(arrays: Iterable[ArrayLike], axis: SupportsIndex = ..., pad_width: PadWidth = ...,
+                mode: Mode = ..., *, out: OutT, order: Order = ...,
+                **options: Unpack[Options]) -> OutT: ...
+@overload
+def concatenate(arrays: Iterable[ArrayLike], axis: SupportsIndex, pad_width: PadWidth,
+                mode: PadFunction, **options: Any) -> Any: ...
+@overload
+def concatenate(arrays: Iterable[ArrayLike], axis: SupportsIndex = ..., pad_width: PadWidth = ...,
+                *, mode: PadFunction, **options: Any) -> Any: ...
+# fmt: on
 def concatenate(
     arrays: Iterable[Any],
-    axis: int = 0,
+    axis: SupportsIndex = 0,
     pad_width: PadWidth = 0,
-    mode: Mode = "constant",
+    mode: Mode | PadFunction = "constant",
     *,
     out: Any = None,
     order: Order = "K",
@@ -157,8 +297,20 @@ def concatenate(
 ) -> Any:
     """Join arrays along an axis and pad the result, without writing the joined array first.
 
-    The arrays share a framework, a dtype, a device and their sizes on all other axes. The other
-    arguments are those of ``ndpad.pad``. ``order="K"`` keeps the memory order of the largest array.
+    Parameters
+    ----------
+    arrays
+        Arrays of one framework, dtype and device, with the same sizes on all other axes.
+    axis
+        The axis to join them along.
+    pad_width, mode, out
+        As in ``ndpad.pad``, for the joined array.
+    order
+        The memory order of a new result. ``"K"`` keeps that of the largest array.
+    constant_values, end_values, boundary_values, stat_length, reflect_type
+        What the modes read, as in ``ndpad.pad``.
+    fill, channel_axis, lon_axis, negate, interior
+        The channels, the poles and the cells between elements, as there.
 
     Examples
     --------

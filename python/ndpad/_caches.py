@@ -24,7 +24,7 @@ def trim() -> None:
 
 
 def set_cache_limit(nbytes: int) -> None:
-    """Cap the freed results that are kept for reuse. 0 turns the cache off."""
+    """Cap the freed results that are kept for reuse at ``nbytes``. 0 turns the cache off."""
     _core.set_cache_limit(nbytes)
     trim()
 

@@ -271,10 +271,10 @@ def cache_limit() -> int: ...
 def cached_bytes() -> int: ...
 
 def set_num_threads(count: int) -> None:
-    """Set the most threads that one call uses, from 1 to 1024."""
+    """Let one call use at most ``count`` threads, from 1 to 1024."""
 
 def set_simd(name: str) -> None:
-    """Use one of the instruction sets in ``info()['available_simd']``."""
+    """Use the instruction set ``name``, one of ``info()['available_simd']``."""
 
 def set_cache_limit(nbytes: int) -> None: ...
 

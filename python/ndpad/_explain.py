@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, SupportsIndex, TypeAlias
 
 from ndpad import _core
+from ndpad._calls.types import AlignName, CalculatorMode, Framework
 
 Sizes: TypeAlias = str | SupportsIndex | Iterable[SupportsIndex]
 Shape: TypeAlias = tuple[int, ...]
@@ -111,9 +112,9 @@ def _names(mode: str, framework: str, version: str | None) -> tuple[str, str, st
 def explain(
     shape: Sizes,
     pad: object,
-    mode: str = "constant",
+    mode: CalculatorMode = "constant",
     *,
-    framework: str = "torch",
+    framework: Framework = "torch",
     version: str | None = None,
 ) -> Explanation:
     """Work out what a framework does with a pad call. It need not be installed.
@@ -159,9 +160,9 @@ def solve(
     same: Sizes | None = None,
     stride: Sizes = 1,
     dilation: Sizes = 1,
-    align: str = "start",
-    mode: str = "constant",
-    framework: str = "torch",
+    align: AlignName = "start",
+    mode: CalculatorMode = "constant",
+    framework: Framework = "torch",
     version: str | None = None,
 ) -> Explanation:
     """Find the ``pad`` that reaches one goal, and explain that call.
@@ -170,6 +171,8 @@ def solve(
 
     Parameters
     ----------
+    shape, mode, framework, version
+        As in ``explain``.
     target
         The sizes to reach. -1 keeps an axis, and a smaller size crops.
     multiple

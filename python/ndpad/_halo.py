@@ -1,6 +1,6 @@
 """``ndpad.fill_halo``."""
 
-from typing import Any, TypeVar
+from typing import Any, Unpack, overload
 
 import numpy as np
 
@@ -8,15 +8,20 @@ from ndpad import _core
 from ndpad._calls.errors import REFUSALS, in_name_of
 from ndpad._calls.keywords import OPTIONS_BUT_INTERIOR, check_keywords
 from ndpad._calls.request import Request
-from ndpad._calls.types import Mode, PadWidth
+from ndpad._calls.types import BorderOptions, Mode, OutT, PadFunction, PadWidth
 from ndpad._fronts.lookup import front_for
 
-_ArrayT = TypeVar("_ArrayT")
 
-
+# fmt: off
+@overload
+def fill_halo(array: OutT, pad_width: PadWidth, mode: Mode = ...,
+              **options: Unpack[BorderOptions]) -> OutT: ...
+@overload
+def fill_halo(array: OutT, pad_width: PadWidth, mode: PadFunction, **options: Any) -> OutT: ...
+# fmt: on
 def fill_halo(
-    array: _ArrayT, pad_width: PadWidth, mode: Mode = "constant", **options: Any
-) -> _ArrayT:
+    array: Any, pad_width: PadWidth, mode: Mode | PadFunction = "constant", **options: Any
+) -> Any:
     """Rewrite the border of an array that is already padded, in place.
 
     Afterwards it equals ``pad(unpad(array, pad_width), pad_width, mode, ...)``. The body is only
@@ -31,8 +36,10 @@ def fill_halo(
     mode
         As in ``pad``. A side in mode ``empty`` is left as it is, and later axes extend it into
         their corners.
-    **options
-        Those of ``pad``, except ``out``, ``order`` and ``interior``.
+    constant_values, end_values, boundary_values, stat_length, reflect_type
+        What the modes read, as in ``ndpad.pad``.
+    fill, channel_axis, lon_axis, negate
+        The channels and the poles, as there.
 
     Returns
     -------

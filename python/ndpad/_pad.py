@@ -1,6 +1,9 @@
 """``ndpad.pad``."""
 
-from typing import Any, TypeVar, overload
+# A tensor can be converted by NumPy too, but the first overload that fits is the true one.
+# mypy: disable-error-code="overload-overlap"
+
+from typing import Any, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,35 +12,50 @@ from ndpad import _core
 from ndpad._calls.errors import REFUSALS
 from ndpad._calls.keywords import check_keywords
 from ndpad._calls.request import Request
-from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
+from ndpad._calls.types import (
+    Array,
+    Mode,
+    Options,
+    Order,
+    OutT,
+    PadFunction,
+    PadWidth,
+    ScalarT,
+    TensorT,
+)
 from ndpad._fronts.lookup import front_for
-
-_ArrayT = TypeVar("_ArrayT", bound=Array)
-_MaskedT = TypeVar("_MaskedT", bound="np.ma.MaskedArray[Any, Any]")
-_ScalarT = TypeVar("_ScalarT", bound=np.generic)
 
 
 # fmt: off
 @overload
-def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *,
-        out: _ArrayT, order: Order = ..., **options: Any) -> _ArrayT: ...
+def pad(array: TensorT, pad_width: PadWidth, mode: Mode = ..., *, out: None = ...,
+        order: Order = ..., **options: Unpack[Options]) -> TensorT: ...
 @overload
-def pad(array: _MaskedT, pad_width: PadWidth, mode: Mode = ..., *,
-        out: None = ..., order: Order = ..., **options: Any) -> _MaskedT: ...
+def pad(array: NDArray[ScalarT], pad_width: PadWidth, mode: Mode = ..., *, out: None = ...,
+        order: Order = ..., **options: Unpack[Options]) -> NDArray[ScalarT]: ...
 @overload
-def pad(array: NDArray[_ScalarT], pad_width: PadWidth, mode: Mode = ..., *,
-        out: None = ..., order: Order = ..., **options: Any) -> NDArray[_ScalarT]: ...
+def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *, out: None = ...,
+        order: Order = ..., **options: Unpack[Options]) -> Array: ...
 @overload
-def pad(array: TensorT, pad_width: PadWidth, mode: Mode = ..., *,
-        out: TensorT | None = ..., order: Order = ..., **options: Any) -> TensorT: ...
+def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *, out: OutT, order: Order = ...,
+        **options: Unpack[Options]) -> OutT: ...
 @overload
-def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *,
-        out: None = ..., order: Order = ..., **options: Any) -> Array: ...
+def pad(array: TensorT, pad_width: PadWidth, mode: PadFunction, *, out: None = ...,
+        order: Order = ..., **options: Any) -> TensorT: ...
+@overload
+def pad(array: NDArray[ScalarT], pad_width: PadWidth, mode: PadFunction, *, out: None = ...,
+        order: Order = ..., **options: Any) -> NDArray[ScalarT]: ...
+@overload
+def pad(array: ArrayLike, pad_width: PadWidth, mode: PadFunction, *, out: None = ...,
+        order: Order = ..., **options: Any) -> Array: ...
+@overload
+def pad(array: ArrayLike, pad_width: PadWidth, mode: PadFunction, *, out: OutT, order: Order = ...,
+        **options: Any) -> OutT: ...
 # fmt: on
 def pad(
     array: Any,
     pad_width: PadWidth,
-    mode: Mode = "constant",
+    mode: Mode | PadFunction = "constant",
     *,
     out: Any = None,
     order: Order = "K",
@@ -49,25 +67,42 @@ def pad(
     ----------
     array
         An array of NumPy, PyTorch, CuPy, JAX, MLX or Dask, a masked array, or anything that
-        ``numpy.asarray`` converts.
+        ``numpy.asarray`` converts. A DataArray or Dataset takes names wherever an axis goes.
     pad_width
         One width, a ``(before, after)`` pair, a pair for each axis, or a dict by axis.
         A negative width crops, after the positive ones have been applied.
     mode
         ``constant``, ``edge``, ``reflect``, ``symmetric``, ``wrap``, ``linear_ramp``,
-        ``maximum``, ``minimum``, ``mean``, ``median``, ``empty``, ``antisymmetric``, ``pole`` or
-        ``pole_reflect``. A dict gives each axis a name, or a pair of names for its two sides. A
-        function works as in ``numpy.pad``.
+        ``maximum``, ``minimum``, ``mean``, ``median``, ``empty``, ``antisymmetric``,
+        ``dirichlet``, ``neumann``, ``pole`` or ``pole_reflect``. A dict gives each axis a name, or
+        a pair of names for its two sides. A function works as in ``numpy.pad``.
     out
-        An array to write to, with the result's shape and the input's dtype.
+        An array to write to, with the result's shape and the input's dtype. One of Zarr or HDF5
+        is written in bounded memory.
     order
         The memory order of a new result. ``"K"`` keeps the input's.
-    **options
-        ``constant_values``, ``end_values``, ``stat_length`` and ``reflect_type``, as in
-        ``numpy.pad`` or as a dict by axis. A value that the dtype cannot hold is refused.
-        ``channel_axis`` is not padded, and ``fill`` is a constant for each of its channels.
-        ``interior`` counts cells to put between neighbours, and ``lon_axis`` names the longitudes
-        for the pole modes.
+    constant_values
+        The border of ``constant``, in the forms of ``pad_width``. The default is 0. A value that
+        the dtype cannot hold is refused.
+    end_values
+        Where ``linear_ramp`` ends, in the same forms. The default is 0.
+    boundary_values
+        The value at the wall for ``dirichlet``, or the outward slope per cell for ``neumann``, in
+        the same forms. The default is 0.
+    stat_length
+        How many cells next to the border a statistic reads. The default is the whole axis.
+    reflect_type
+        ``"odd"`` makes ``reflect`` and ``symmetric`` give ``2 * edge - value``. Also by axis.
+    channel_axis
+        The axis of the channels, which is not padded.
+    fill
+        A constant for each channel, in place of ``constant_values``.
+    lon_axis
+        The axis of the longitudes, for the pole modes.
+    negate
+        What changes its sign beyond a pole: ``True`` for all cells, or a list of channels.
+    interior
+        How many constant cells go between neighbours: one count, one for each axis, or a dict.
 
     Returns
     -------

@@ -1,33 +1,88 @@
 """``ndpad.widths_for``, ``ndpad.pad_to`` and ``ndpad.unpad``."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Never, SupportsIndex, TypeAlias, TypeVar, overload
+# A tensor can be converted by NumPy too, but the first overload that fits is the true one.
+# mypy: disable-error-code="overload-overlap"
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import (
+    Any,
+    Literal,
+    Never,
+    SupportsIndex,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+)
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ndpad import _core
+from ndpad._calls.dimensions import widths_by_name
 from ndpad._calls.errors import REFUSALS, in_name_of, rename
 from ndpad._calls.goals import Goal, Widths, solve_symbols
 from ndpad._calls.keywords import OPTIONS_BUT_INTERIOR, check_keywords
 from ndpad._calls.request import Request
-from ndpad._calls.types import Array, Mode, Order, PadWidth, TensorT
+from ndpad._calls.types import (
+    Align,
+    Array,
+    Axis,
+    BorderOptions,
+    Labelled,
+    Mode,
+    Order,
+    OutT,
+    PadFunction,
+    PadWidth,
+    ScalarT,
+    Sizes,
+    TensorT,
+)
 from ndpad._fronts.front import Front
 from ndpad._fronts.lookup import compiling_front, front_for, front_for_size, read_symbol
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._numpy.routes import as_array
 
-Sizes: TypeAlias = SupportsIndex | Sequence[Any] | Mapping[int, Any] | Array
-Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-Align: TypeAlias = str | Sequence[str] | Mapping[int, str]
+Axes: TypeAlias = Axis | Sequence[Axis]
+WidthsByName: TypeAlias = dict[Hashable, tuple[int, int]]
 _ArrayT = TypeVar("_ArrayT")
+_LabelledT = TypeVar("_LabelledT", bound=Labelled)
 
 # What follows the target in a goal for the core. The channels' axis and their fill come last.
 _GOAL = ("multiple", "same", "stride", "dilation", "axis", "align", "crop")
 
 
+class _Goal(TypedDict, total=False):
+    multiple: Sizes | None
+    same: Sizes | None
+    stride: Sizes
+    dilation: Sizes
+    axis: Axes | None
+    align: Align
+    crop: bool
+
+
+class _WidthsKeywords(_Goal, total=False):
+    channel_axis: Axis | None
+
+
+class _PadToKeywords(_Goal, BorderOptions, total=False):
+    mode: Mode
+    order: Order
+
+
+# fmt: off
+@overload
+def widths_for(shape: SupportsIndex | Sequence[Any] | Array, target: Sizes | None = ...,
+               **keywords: Unpack[_WidthsKeywords]) -> Widths: ...
+@overload
+def widths_for(shape: Mapping[Any, int] | Labelled, target: Sizes | None = ...,
+               **keywords: Unpack[_WidthsKeywords]) -> WidthsByName: ...
+# fmt: on
 def widths_for(
-    shape: Sizes,
+    shape: Any,
     target: Sizes | None = None,
     *,
     multiple: Sizes | None = None,
@@ -37,9 +92,9 @@ def widths_for(
     axis: Axes | None = None,
     align: Align = "start",
     crop: bool = False,
-    channel_axis: int | None = None,
+    channel_axis: Axis | None = None,
     **unknown: Never,
-) -> Widths:
+) -> Any:
     """Return the ``pad_width`` that takes an array of this shape to one goal.
 
     A goal is a value for each of the last axes, or a dict by axis. ``None`` or -1 keeps an axis.
@@ -47,6 +102,8 @@ def widths_for(
 
     Parameters
     ----------
+    shape
+        The array's sizes. Sizes by name, or one of xarray's objects, give widths by name.
     target
         The sizes to reach.
     multiple
@@ -74,9 +131,12 @@ def widths_for(
     goal = (target, multiple, same, stride, dilation, axis, align, crop, channel_axis, None)
     if compiler := compiling_front():
         return solve_symbols(compiler.sizes, compiler.trace_goal(shape, goal))
-    if type(shape) is not tuple and (front := front_for(shape)).is_recording((shape,)):
-        keywords = dict(zip(("target", *_GOAL, "channel_axis"), goal[:-1], strict=True))
-        return front.record(widths_for, shape, **keywords)  # type: ignore[no-any-return]
+    if type(shape) is not tuple:
+        if (front := front_for(shape)).is_recording((shape,)):
+            keywords = dict(zip(("target", *_GOAL, "channel_axis"), goal[:-1], strict=True))
+            return front.record(widths_for, shape, **keywords)
+        if isinstance(shape, Mapping):
+            return in_name_of("widths_for", widths_by_name, shape, goal[:-1])
     return in_name_of("widths_for", _solve, shape, goal)
 
 
@@ -92,23 +152,43 @@ def _solve(shape: Any, arguments: tuple[Any, ...]) -> Widths:
 
 # fmt: off
 @overload
-def pad_to(array: TensorT, shape: Sizes | None = ..., *, multiple: Sizes | None = ...,
-           same: Sizes | None = ..., stride: Sizes = ..., dilation: Sizes = ...,
-           axis: Axes | None = ..., align: Align = ..., crop: bool = ..., mode: Mode = ...,
-           out: TensorT | None = ..., order: Order = ..., return_widths: Literal[False] = ...,
-           **options: Any) -> TensorT: ...
+def pad_to(array: TensorT, shape: Sizes | None = ..., *, out: None = ...,
+           return_widths: Literal[False] = ..., **keywords: Unpack[_PadToKeywords]) -> TensorT: ...
 @overload
-def pad_to(array: TensorT, shape: Sizes | None = ..., *, multiple: Sizes | None = ...,
-           same: Sizes | None = ..., stride: Sizes = ..., dilation: Sizes = ...,
-           axis: Axes | None = ..., align: Align = ..., crop: bool = ..., mode: Mode = ...,
-           out: TensorT | None = ..., order: Order = ..., return_widths: Literal[True],
-           **options: Any) -> tuple[TensorT, Widths]: ...
+def pad_to(array: NDArray[ScalarT], shape: Sizes | None = ..., *, out: None = ...,
+           return_widths: Literal[False] = ...,
+           **keywords: Unpack[_PadToKeywords]) -> NDArray[ScalarT]: ...
 @overload
-def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, multiple: Sizes | None = ...,
-           same: Sizes | None = ..., stride: Sizes = ..., dilation: Sizes = ...,
-           axis: Axes | None = ..., align: Align = ..., crop: bool = ..., mode: Mode = ...,
-           out: Array | None = ..., order: Order = ..., return_widths: bool = ...,
-           **options: Any) -> Any: ...
+def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: None = ...,
+           return_widths: Literal[False] = ..., **keywords: Unpack[_PadToKeywords]) -> Array: ...
+@overload
+def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: OutT,
+           return_widths: Literal[False] = ..., **keywords: Unpack[_PadToKeywords]) -> OutT: ...
+@overload
+def pad_to(array: _LabelledT, shape: Sizes | None = ..., *, out: None = ...,
+           return_widths: Literal[True],
+           **keywords: Unpack[_PadToKeywords]) -> tuple[_LabelledT, WidthsByName]: ...
+@overload
+def pad_to(array: TensorT, shape: Sizes | None = ..., *, out: None = ...,
+           return_widths: Literal[True],
+           **keywords: Unpack[_PadToKeywords]) -> tuple[TensorT, Widths]: ...
+@overload
+def pad_to(array: NDArray[ScalarT], shape: Sizes | None = ..., *, out: None = ...,
+           return_widths: Literal[True],
+           **keywords: Unpack[_PadToKeywords]) -> tuple[NDArray[ScalarT], Widths]: ...
+@overload
+def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: None = ...,
+           return_widths: Literal[True],
+           **keywords: Unpack[_PadToKeywords]) -> tuple[Array, Widths]: ...
+@overload
+def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: OutT, return_widths: Literal[True],
+           **keywords: Unpack[_PadToKeywords]) -> tuple[OutT, Any]: ...
+@overload
+def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: Any = ..., return_widths: bool,
+           **keywords: Unpack[_PadToKeywords]) -> Any: ...
+@overload
+def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, mode: PadFunction, align: Align = ...,
+           **keywords: Any) -> Any: ...
 # fmt: on
 def pad_to(
     array: Any,
@@ -121,7 +201,7 @@ def pad_to(
     axis: Axes | None = None,
     align: Align = "start",
     crop: bool = False,
-    mode: Mode = "constant",
+    mode: Mode | PadFunction = "constant",
     out: Any = None,
     order: Order = "K",
     return_widths: bool = False,
@@ -129,8 +209,33 @@ def pad_to(
 ) -> Any:
     """Pad to a shape, to a multiple, or to a convolution's "same" size.
 
-    This is ``pad`` by the result of ``widths_for``, and takes the arguments of both. ``shape`` is
-    the target. With ``return_widths``, it returns the array and its widths, which ``unpad`` takes.
+    This is ``pad`` by the result of ``widths_for``. A goal is a value for each of the last axes,
+    or a dict by axis. ``None`` or -1 keeps an axis.
+
+    Parameters
+    ----------
+    array
+        Any array that ``pad`` takes.
+    shape
+        The sizes to reach.
+    multiple
+        What the sizes must be multiples of.
+    same, stride, dilation
+        A convolution's kernel. Its result on the padded array has ``ceil(size / stride)`` cells.
+    axis
+        The axes that the values are for, in place of the last ones.
+    align
+        Where the data sits: ``start``, ``center`` or ``end``, for all axes or for each.
+    crop
+        Whether to cut an axis that is longer than ``shape``, in place of refusing it.
+    mode, out, order
+        As in ``pad``.
+    return_widths
+        Whether to return the array and its widths, which ``unpad`` takes.
+    constant_values, end_values, boundary_values, stat_length, reflect_type
+        What the modes read, as in ``ndpad.pad``.
+    fill, channel_axis, lon_axis, negate
+        The channels and the poles, as there.
 
     Examples
     --------
@@ -155,7 +260,7 @@ def pad_to(
         if not return_widths:
             return result
         # A call that is recorded whole can return only tensors.
-        return result, widths_for(array.shape, shape, channel_axis=channels, **keywords)
+        return result, widths_for(front.sizes_of(array), shape, channel_axis=channels, **keywords)
     try:
         if front is NUMPY and type(array) is not np.ndarray:
             array = as_array(array)
@@ -177,23 +282,31 @@ def pad_to(
 # fmt: off
 @overload
 def unpad(array: Sequence[Any], pad_width: PadWidth, *, interior: Sizes | None = ...,
-          channel_axis: int | None = ...) -> Array: ...
+          channel_axis: Axis | None = ...) -> Array: ...
 @overload
 def unpad(array: _ArrayT, pad_width: PadWidth, *, interior: Sizes | None = ...,
-          channel_axis: int | None = ...) -> _ArrayT: ...
+          channel_axis: Axis | None = ...) -> _ArrayT: ...
 # fmt: on
 def unpad(
     array: Any,
     pad_width: PadWidth,
     *,
     interior: Sizes | None = None,
-    channel_axis: int | None = None,
+    channel_axis: Axis | None = None,
     **unknown: Never,
 ) -> Any:
     """Undo ``pad``: return the slice of a padded array that holds the input.
 
-    That is a view wherever the array's own slices are. The arguments are those that ``pad`` was
-    given. A negative width is refused, since the cells that it cropped are gone.
+    That is a view wherever the array's own slices are.
+
+    Parameters
+    ----------
+    array
+        The padded array: anything that can be sliced, or one of xarray's objects.
+    pad_width
+        The widths that ``pad`` was given. A negative one is refused, since its cells are gone.
+    interior, channel_axis
+        Those that ``pad`` was given, if any.
 
     Examples
     --------

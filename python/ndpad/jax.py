@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack, overload
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.typing import ArrayLike
 
 from ndpad import _core
 from ndpad._calls.padding import Padding, describe, read_padding
 from ndpad._calls.request import Request
 from ndpad._calls.symbolic import is_zero, resized
-from ndpad._calls.types import KEYWORD_OF_MODE, STATISTICS
+from ndpad._calls.types import KEYWORD_OF_MODE, STATISTICS, NumpyMode, NumpyOptions
 from ndpad._fronts.jax.front import read_symbol
 from ndpad._fronts.jax.internals import Tracer
 from ndpad._fronts.jax.ops import JaxOps, keeping_sharding
@@ -25,11 +26,39 @@ __all__ = ["pad"]
 Pairs: TypeAlias = tuple[tuple[Any, Any], ...]
 
 
+# fmt: off
+@overload
+def pad(array: ArrayLike, pad_width: Any, mode: NumpyMode = ...,
+        **kwargs: Unpack[NumpyOptions]) -> jax.Array: ...
+@overload
+def pad(array: ArrayLike, pad_width: Any, mode: Callable[..., Any], **kwargs: Any) -> jax.Array: ...
+# fmt: on
 def pad(
-    array: Any, pad_width: Any, mode: str | Callable[..., Any] = "constant", **kwargs: Any
+    array: Any, pad_width: Any, mode: NumpyMode | Callable[..., Any] = "constant", **kwargs: Any
 ) -> jax.Array:
     """Pad an array, with the arguments, casts and errors of ``jax.numpy.pad``.
 
+    Parameters
+    ----------
+    array
+        An array of JAX or NumPy, or a scalar.
+    pad_width
+        One width, a ``(before, after)`` pair, or a pair for each axis. None may be negative.
+    mode
+        ``constant``, ``edge``, ``reflect``, ``symmetric``, ``wrap``, ``linear_ramp``, ``maximum``,
+        ``minimum``, ``mean``, ``median`` or ``empty``. A function gets each line, its widths, its
+        axis and ``kwargs``, and returns the line with its borders.
+    constant_values
+        The border of ``constant``, in the forms of ``pad_width``. It is cast to the array's dtype.
+    end_values
+        Where ``linear_ramp`` ends, in the forms of ``pad_width``. The default is 0.
+    stat_length
+        How many cells next to the border a statistic reads. The default is the whole axis.
+    reflect_type
+        ``"odd"`` makes ``reflect`` and ``symmetric`` give ``2 * edge - value``.
+
+    Examples
+    --------
     >>> import jax.numpy as jnp
     >>> import ndpad.jax
     >>> ndpad.jax.pad(jnp.array([1, 2, 3]), (2, 1), "reflect")

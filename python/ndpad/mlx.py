@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 from operator import index
-from typing import Any
+from typing import Any, Unpack
 
 import mlx.core as mx
 import numpy as np
 
 from ndpad._calls.padding import read_padding, uniform
 from ndpad._calls.request import Request
-from ndpad._calls.types import KEYWORD_OF_MODE
+from ndpad._calls.types import KEYWORD_OF_MODE, MlxOptions, NumpyMode, PadWidth
 from ndpad._core import Rule
 from ndpad._fronts.mlx.front import run
 from ndpad._fronts.mlx.memory import describe
@@ -20,17 +20,39 @@ __all__ = ["pad"]
 
 def pad(
     a: mx.array,
-    pad_width: Any,
-    mode: str = "constant",
+    pad_width: PadWidth,
+    mode: NumpyMode = "constant",
     constant_values: Any = 0,
     *,
     stream: Any = None,
-    **options: Any,
+    **options: Unpack[MlxOptions],
 ) -> mx.array:
     """Pad an array, with the arguments, casts and errors of ``mlx.core.pad``.
 
-    It takes NumPy's other modes too, with ``end_values``, ``stat_length`` and ``reflect_type``.
+    It takes NumPy's other modes too.
 
+    Parameters
+    ----------
+    a
+        An array of MLX.
+    pad_width
+        One width, a ``(before, after)`` pair, or a pair for each axis. None may be negative.
+    mode
+        ``constant``, ``edge``, ``reflect``, ``symmetric``, ``wrap``, ``linear_ramp``, ``maximum``,
+        ``minimum``, ``mean``, ``median`` or ``empty``.
+    constant_values
+        The border of ``constant``: a number, or an array of one. It is cast to the array's dtype.
+    stream
+        The stream or device to run on. The default is the current one.
+    end_values
+        Where ``linear_ramp`` ends, in the forms of ``pad_width``. The default is 0.
+    stat_length
+        How many cells next to the border a statistic reads. The default is the whole axis.
+    reflect_type
+        ``"odd"`` makes ``reflect`` and ``symmetric`` give ``2 * edge - value``.
+
+    Examples
+    --------
     >>> import mlx.core as mx
     >>> import ndpad.mlx
     >>> ndpad.mlx.pad(mx.array([1, 2, 3]), (2, 1), "wrap")
@@ -50,7 +72,7 @@ def pad(
         for axis, (size, pair) in enumerate(zip(a.shape, widths, strict=True)):
             if size == 0 and any(pair):
                 raise ValueError(f"[pad] Cannot pad empty axis {axis} using mode '{mode}'.")
-    request = Request("pad", a, None, widths, mode, options, None, "K")
+    request = Request("pad", a, None, widths, mode, options, None, "K")  # type: ignore[arg-type]
     padding = read_padding(request, describe(a.dtype))
     if mode != "constant" or (type(constant_values) is int and constant_values == 0):
         return run("pad", a, padding)

@@ -1,6 +1,6 @@
 """A drop-in for ``numpy.pad``, with NumPy's signature, casts, memory order and errors."""
 
-from typing import Any, TypeVar, overload
+from typing import Any, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,29 +8,62 @@ from numpy.typing import ArrayLike, NDArray
 from ndpad import _core
 from ndpad._calls.padding import parse
 from ndpad._calls.request import Request
-from ndpad._calls.types import KEYWORD_OF_MODE, Array, PadFunction, PadWidth
+from ndpad._calls.types import (
+    KEYWORD_OF_MODE,
+    Array,
+    NumpyMode,
+    NumpyOptions,
+    PadFunction,
+    PadWidth,
+    ScalarT,
+)
 from ndpad._numpy.elementwise import pad_elementwise
 from ndpad._numpy.fills import numpy_items, ramp_dtype
 from ndpad._numpy.routes import overrides_numpy, pad_by_route
 
 __all__ = ["pad"]
 
-_ScalarT = TypeVar("_ScalarT", bound=np.generic)
-
 
 # fmt: off
 @overload
-def pad(array: NDArray[_ScalarT], pad_width: PadWidth, mode: str | PadFunction = ...,
-        **kwargs: Any) -> NDArray[_ScalarT]: ...
+def pad(array: NDArray[ScalarT], pad_width: PadWidth, mode: NumpyMode = ...,
+        **kwargs: Unpack[NumpyOptions]) -> NDArray[ScalarT]: ...
 @overload
-def pad(array: ArrayLike, pad_width: PadWidth, mode: str | PadFunction = ...,
-        **kwargs: Any) -> Array: ...
+def pad(array: NDArray[ScalarT], pad_width: PadWidth, mode: PadFunction,
+        **kwargs: Any) -> NDArray[ScalarT]: ...
+@overload
+def pad(array: ArrayLike, pad_width: PadWidth, mode: NumpyMode = ...,
+        **kwargs: Unpack[NumpyOptions]) -> Array: ...
+@overload
+def pad(array: ArrayLike, pad_width: PadWidth, mode: PadFunction, **kwargs: Any) -> Array: ...
 # fmt: on
 def pad(
-    array: Any, pad_width: PadWidth, mode: str | PadFunction = "constant", **kwargs: Any
+    array: Any, pad_width: PadWidth, mode: NumpyMode | PadFunction = "constant", **kwargs: Any
 ) -> Any:
     """Pad an array as ``numpy.pad`` does.
 
+    Parameters
+    ----------
+    array
+        Anything that ``numpy.asarray`` converts. A type that overrides ``numpy.pad`` pads itself.
+    pad_width
+        One width, a ``(before, after)`` pair, or a pair for each axis, or a dict by axis.
+        None may be negative.
+    mode
+        ``constant``, ``edge``, ``reflect``, ``symmetric``, ``wrap``, ``linear_ramp``, ``maximum``,
+        ``minimum``, ``mean``, ``median`` or ``empty``. A function gets each line, its widths, its
+        axis and ``kwargs``, and writes the borders in place.
+    constant_values
+        The border of ``constant``, in the forms of ``pad_width``. It is cast to the array's dtype.
+    end_values
+        Where ``linear_ramp`` ends, in the forms of ``pad_width``. The default is 0.
+    stat_length
+        How many cells next to the border a statistic reads. The default is the whole axis.
+    reflect_type
+        ``"odd"`` makes ``reflect`` and ``symmetric`` give ``2 * edge - value``.
+
+    Examples
+    --------
     >>> from ndpad.numpy import pad
     >>> pad([1, 2, 3], 1, constant_values=4.5)
     array([4, 1, 2, 3, 4])

@@ -4,9 +4,12 @@ import sys
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+from ndpad import _core
 from ndpad._calls.errors import SHARED, refusal
 
 _AXES = ("axis", "channel_axis", "lon_axis")
+# The arguments of a goal, in the core's order.
+GOAL = ("shape", "multiple", "same", "stride", "dilation", "axis", "align", "crop", "channel_axis")
 
 
 def is_labelled(array: object) -> bool:
@@ -43,10 +46,41 @@ def by_number(
             return by_axis
         if name not in _AXES or value is None:
             return value
-        if name == "axis" and (
-            isinstance(value, list | tuple | range) or getattr(value, "ndim", 0)
-        ):
+        if name == "axis" and not _is_one(value):
             return [axis_of(name, each) for each in value]
         return axis_of(name, value)
 
     return {name: translated(name, value) for name, value in arguments.items()}
+
+
+def widths_by_name(
+    sizes: Mapping[Any, int], goal: Sequence[Any], are_ordered: bool = False
+) -> dict[Hashable, tuple[int, int]]:
+    """``goal`` has the arguments in ``GOAL``."""
+    dims, named = list(sizes), dict(zip(GOAL, goal, strict=True))
+    if not are_ordered and len(dims) > 1 and named["axis"] is None:
+        for place, (name, value) in enumerate(named.items()):
+            is_for_all = place >= GOAL.index("stride") and _is_one(value)
+            if not (value is None or is_for_all or isinstance(value, Mapping)):
+                raise _unordered(name, value, dims)
+    arguments = (*by_number(dims, named, are_ordered).values(), None)
+    widths = _core.solve_widths(tuple(sizes.values()), arguments, None)
+    return dict(zip(dims, widths or (), strict=True))
+
+
+def check_unordered(dims: Sequence[Hashable], arguments: Mapping[str, Any]) -> None:
+    """Refuse the arguments of a pad that have a value for each axis in turn."""
+    for name, value in arguments.items() if len(dims) > 1 else ():
+        if name in ("fill", "negate") or _is_one(value) or len(value) < 2:
+            continue
+        if name == "interior" or not all(map(_is_one, value)):
+            raise _unordered(name, value, dims)
+
+
+def _is_one(value: Any) -> bool:
+    return not isinstance(value, list | tuple | range) and not getattr(value, "ndim", 0)
+
+
+def _unordered(name: str, value: Any, dims: Sequence[Hashable]) -> ValueError:
+    problem = f"{name} {value!r} counts on an order of the dimensions, which a Dataset lacks"
+    return refusal(ValueError, f"{problem}; give a dict by the names in {tuple(dims)}")

@@ -1,17 +1,92 @@
-"""Types that the package's modules share."""
+"""Types that the package's modules share. ``ndpad.typing`` has those that users need.
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar
+A test holds the names of modes and options here to the core's.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-_Widths: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-PadWidth: TypeAlias = _Widths | Sequence[_Widths] | dict[int, Any] | Array
-PadFunction: TypeAlias = Callable[[Array, tuple[Any, Any], int, dict[str, Any]], object]
-Mode: TypeAlias = str | dict[int, Any] | PadFunction
+
+# fmt: off
+NumpyMode: TypeAlias = Literal[
+    "constant", "edge", "reflect", "symmetric", "wrap", "linear_ramp", "maximum", "minimum", "mean",
+    "median", "empty",
+]
+TorchMode: TypeAlias = Literal["constant", "reflect", "replicate", "circular", "symmetric"]
+ModeName: TypeAlias = Literal[
+    NumpyMode, "antisymmetric", "dirichlet", "neumann", "pole", "pole_reflect", "replicate",
+    "circular", "zeros",
+]
+# The calculator takes each framework's own names too.
+CalculatorMode: TypeAlias = Literal[
+    ModeName, "CONSTANT", "REFLECT", "SYMMETRIC", "reflect_101", "reflect101", "default",
+    "BORDER_CONSTANT", "BORDER_REPLICATE", "BORDER_REFLECT", "BORDER_REFLECT_101",
+    "BORDER_REFLECT101", "BORDER_WRAP", "BORDER_DEFAULT", "nearest", "mirror", "grid-constant",
+    "grid-mirror", "grid-wrap",
+]
+Framework: TypeAlias = Literal[
+    "torch", "numpy", "jax", "mlx", "tensorflow", "onnx", "opencv", "scipy", "ndpad",
+]
+# fmt: on
+AlignName: TypeAlias = Literal["start", "center", "end"]
+ReflectType: TypeAlias = Literal["even", "odd"]
 Order: TypeAlias = Literal["K", "C", "F", "A"]
+
+# The keys of a dict by axis are numbers or the names of dimensions, and a Mapping cannot say "or".
+Mode: TypeAlias = ModeName | Mapping[Any, ModeName | Sequence[ModeName]]
+Align: TypeAlias = AlignName | Sequence[AlignName | None] | Mapping[Any, AlignName | None]
+PadFunction: TypeAlias = Callable[[Array, tuple[Any, Any], int, dict[str, Any]], object]
+Axis: TypeAlias = SupportsIndex | str
+_Widths: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+PadWidth: TypeAlias = _Widths | Sequence[_Widths] | Mapping[Any, Any] | Array
+Sizes: TypeAlias = SupportsIndex | Sequence[Any] | Mapping[Any, Any] | Array
+
+
+class NumpyOptions(TypedDict, total=False):
+    """The options of ``numpy.pad``."""
+
+    constant_values: Any
+    end_values: Any
+    stat_length: Any
+    reflect_type: ReflectType
+
+
+class MlxOptions(TypedDict, total=False):
+    """Those without ``constant_values``, which MLX has in its signature."""
+
+    end_values: Any
+    stat_length: Sizes | None
+    reflect_type: ReflectType
+
+
+class ValueOptions(TypedDict, total=False):
+    """The options whose types already allow a dict by field, as ``stack`` needs."""
+
+    constant_values: Any
+    end_values: Any
+    boundary_values: Any
+    stat_length: Sizes | None
+    fill: Any
+    negate: bool | np.bool_ | Collection[SupportsIndex] | Mapping[Any, Any] | None
+
+
+class BorderOptions(ValueOptions, total=False):
+    """The options of ``ndpad.pad`` that leave the body as it is."""
+
+    reflect_type: ReflectType | Mapping[Any, ReflectType | Sequence[ReflectType]]
+    channel_axis: Axis | None
+    lon_axis: Axis | None
+
+
+class Options(BorderOptions, total=False):
+    """All the options of ``ndpad.pad``."""
+
+    interior: Sizes | None
+
 
 STATISTICS = ("maximum", "minimum", "mean", "median")
 # The modes of numpy.pad, which JAX and MLX follow, with the one option that each takes.
@@ -31,10 +106,47 @@ def dtype_name(dtype: Any) -> str:
     return dtype if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype).name
 
 
-class Tensor(Protocol):
-    """An array of any framework."""
+# Each framework's arrays are told by members that NumPy's lack, so that no framework is imported.
+class _TorchTensor(Protocol):
+    @property
+    def __torch_function__(self) -> object: ...
 
-    def __dlpack_device__(self) -> Any: ...
+
+class _JaxOrMlxArray(Protocol):
+    @property
+    def __dlpack__(self) -> object: ...
+    @property
+    def at(self) -> object: ...
 
 
-TensorT = TypeVar("TensorT", bound=Tensor)
+class _CupyArray(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> object: ...
+
+
+class _DaskArray(Protocol):
+    @property
+    def __dask_graph__(self) -> object: ...
+
+
+class Labelled(Protocol):
+    """One of xarray's objects."""
+
+    @property
+    def sizes(self) -> Mapping[Any, int]: ...
+    @property
+    def isel(self) -> object: ...
+
+
+class _Writable(Protocol):
+    @property
+    def shape(self) -> object: ...
+    @property
+    def __setitem__(self) -> object: ...
+
+
+# An array whose results have its own type. Other subclasses of NumPy's give plain arrays.
+_Foreign: TypeAlias = _TorchTensor | _JaxOrMlxArray | _CupyArray | _DaskArray | Labelled
+TensorT = TypeVar("TensorT", bound="_Foreign | np.ma.MaskedArray[Any, Any]")
+ScalarT = TypeVar("ScalarT", bound=np.generic)
+OutT = TypeVar("OutT", bound=_Writable)

@@ -13,7 +13,7 @@ from ndpad._calls.errors import refusal
 from ndpad._calls.padding import parse
 from ndpad._calls.request import Request
 from ndpad._calls.stores import is_store
-from ndpad._chunks.steps import tile_shape
+from ndpad._chunks.steps import slices, tile_shape
 from ndpad._chunks.tiles import Tiles
 from ndpad._numpy.routes import check_elements, is_masked, replace_mask, stand_in
 
@@ -47,7 +47,7 @@ def write_tiles(request: Request) -> Any:
         replace_mask(out, False)
     target = out if is_store(out) else np.asarray(out)
     for box in product(*map(cut, parsed.shape, tile, origins)):
-        target[(*(slice(cells.start, cells.stop) for cells in box), ...)] = tiles.read(box)
+        target[slices(tuple((cells.start, cells.stop) for cells in box))] = tiles.read(box)
     return out
 
 

@@ -65,7 +65,7 @@ class Tiles:
             block = self._values.of(self._blocks.block(tuple(place for place, _, _ in parts)))
             for axis, (_, source, _) in enumerate(parts):
                 block = block[(slice(None),) * axis + (source,)]
-            result[(*(target for _, _, target in parts), ...)] = block
+            result[tuple(target for _, _, target in parts)] = block
         return result
 
 
@@ -74,7 +74,7 @@ def _parts(edges: list[int], cells: Cells) -> Iterator[tuple[int, Any, slice]]:
     end = 0
     while end < len(cells):
         place = bisect_left(edges, cells[end] + 1) - 1
-        begin, end = end, bisect_left(cells, edges[place + 1], end)  # type: ignore[arg-type]
+        begin, end = end, bisect_left(cells, edges[place + 1], end)
         own, start = cells[begin:end], edges[place]
         if isinstance(own, range):
             yield place, slice(own[0] - start, own[-1] + 1 - start, own.step), slice(begin, end)

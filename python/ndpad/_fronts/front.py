@@ -21,6 +21,10 @@ class Front(Joiner):
     def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
         raise NotImplementedError
 
+    def sizes_of(self, array: Any) -> Any:
+        """Return what ``widths_for`` takes for this array."""
+        return array.shape
+
     def trace_goal(self, shape: Any, arguments: tuple[Any, ...]) -> Goal:
         """Read the arguments of ``widths_for`` for a tracer whose symbols pass for ints."""
         raise NotImplementedError

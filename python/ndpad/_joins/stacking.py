@@ -4,7 +4,7 @@ import operator
 import reprlib
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from ndpad import _core
 from ndpad._calls import symbolic
@@ -12,10 +12,6 @@ from ndpad._calls.errors import refusal
 from ndpad._calls.goals import Widths, to_target
 from ndpad._calls.padding import in_pairs
 from ndpad._calls.symbolic import Size, are_known, larger, smaller
-
-Sizes: TypeAlias = int | Sequence[Any] | dict[int, int] | None
-Aligns: TypeAlias = str | Sequence[str] | dict[int, str]
-Axes: TypeAlias = int | Sequence[int] | None
 
 
 class Stacking(NamedTuple):

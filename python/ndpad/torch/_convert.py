@@ -7,6 +7,7 @@ from torch import nn
 
 from ndpad import _core
 from ndpad._calls.errors import rename
+from ndpad._calls.types import Mode
 from ndpad.torch import _layers
 from ndpad.torch._convolutions import Convolution, can_convert, convert_convolution, widths_of
 
@@ -15,11 +16,11 @@ _Model = TypeVar("_Model", bound=nn.Module)
 _LAYERS = {getattr(nn, name): ours for name, ours in vars(_layers).items() if name[-5:-2] == "Pad"}
 
 
-def convert(model: _Model, mode: str | dict[int, Any] | None = None) -> _Model:
+def convert(model: _Model, mode: Mode | None = None) -> _Model:
     """Make a model's padding layers and convolutions pad with ndpad, in place, and return it.
 
     Outputs and state-dict keys stay the same. With ``mode``, a name or a dict by axis as in
-    ``ndpad.pad``, every padded convolution changes to that mode.
+    ``ndpad.pad``, every padded convolution changes to that mode. ``model`` is any module.
 
     >>> import torch, ndpad.torch
     >>> tiling = ndpad.torch.convert(torch.nn.Conv2d(1, 1, 3, padding=1), {-1: "wrap", -2: "zeros"})

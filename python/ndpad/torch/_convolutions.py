@@ -87,7 +87,7 @@ def _set_mode(module: Any, rules: list[str]) -> None:
         module.padding_mode = "constant"
 
 
-def _split(module: Any) -> tuple[list[int], dict[int, tuple[int, int]], dict[int, list[str]]]:
+def _split(module: Any) -> tuple[list[int], dict[int, tuple[int, int]], dict[int, Any]]:
     """The zeros that the convolution adds itself, with no copy; then ndpad's widths and modes."""
     pairs = widths_of(module)
     rules = [_RULES.get(name, name) for name in module.padding_mode.split()]

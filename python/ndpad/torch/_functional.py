@@ -13,6 +13,7 @@ from torch.overrides import handle_torch_function, has_torch_function_unary
 from ndpad import _core
 from ndpad._calls.padding import Padding, in_pairs
 from ndpad._calls.symbolic import are_known, crop_first, may_be_positive
+from ndpad._calls.types import TorchMode
 from ndpad._fronts.torch.dispatch import MEMORY, dispatch, read_symbol
 from ndpad._fronts.torch.elements import DTYPES, cell_bytes
 from ndpad._fronts.torch.front import FRONT
@@ -21,13 +22,23 @@ _pad_usual = MEMORY.functional_pad
 
 
 def pad(
-    input: Tensor, pad: Sequence[int], mode: str = "constant", value: complex | None = None
+    input: Tensor, pad: Sequence[int], mode: TorchMode = "constant", value: complex | None = None
 ) -> Tensor:
     """Pad a tensor as ``torch.nn.functional.pad`` does, at any rank and width and in any dtype.
 
-    ``pad`` has a (before, after) pair for each of the last axes, last axis first. ``mode`` is
-    ``constant``, ``reflect``, ``replicate``, ``circular`` or ``symmetric``.
+    Parameters
+    ----------
+    input
+        A tensor on any device.
+    pad
+        A flat (before, after) pair for each of the last axes, last axis first. Negative ones crop.
+    mode
+        ``constant``, ``reflect``, ``replicate``, ``circular`` or ``symmetric``.
+    value
+        The border of ``constant``. The default is 0.
 
+    Examples
+    --------
     >>> import torch, ndpad.torch
     >>> ndpad.torch.pad(torch.tensor([1, 2, 3]), (3, 1), "reflect")
     tensor([2, 3, 2, 1, 2, 3, 2])
@@ -121,7 +132,7 @@ def _as_autocast_does(input: Tensor, pairs: int, mode: str) -> Tensor:
     return input.float() if widens else input
 
 
-def _pad_quantized(input: Tensor, widths: Any, mode: str, value: Any) -> Tensor:
+def _pad_quantized(input: Tensor, widths: Any, mode: Any, value: Any) -> Tensor:
     if mode == "constant":
         fill, scale, zero = torch.tensor(float(value or 0)), input.q_scale(), input.q_zero_point()
         value = torch.quantize_per_tensor(fill, scale, zero, input.dtype).int_repr().item()

@@ -1,11 +1,13 @@
 """Padding layers. The fifteen with PyTorch's names are subclasses of its own."""
 
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Unpack
 
 import torch
 from torch import Tensor, nn
 
 from ndpad import _pad
+from ndpad._calls.types import Mode, Options, TorchMode
 from ndpad.torch import _script
 from ndpad.torch._functional import pad
 
@@ -15,10 +17,23 @@ _is_scripting = getattr(torch.jit, "is_scripting", lambda: False)  # TorchScript
 
 
 class Pad(nn.Module):
-    """A layer for any mode of ``ndpad.pad``, whose ``options`` it takes.
+    """A layer for any mode of ``ndpad.pad``, whose options it takes.
 
-    ``padding`` is a flat tuple in PyTorch's order (last axis first), or a dict by axis.
+    Parameters
+    ----------
+    padding
+        A flat tuple of widths in PyTorch's order (last axis first), or a dict by axis.
+    mode
+        A name or a dict by axis, as in ``ndpad.pad``.
+    value
+        PyTorch's name for ``constant_values``.
+    constant_values, end_values, boundary_values, stat_length, reflect_type
+        What the modes read, as in ``ndpad.pad``.
+    fill, channel_axis, lon_axis, negate, interior
+        The channels, the poles and the cells between elements, as there.
 
+    Examples
+    --------
     >>> import torch, ndpad.torch
     >>> ndpad.torch.Pad({-1: 1}, "mean")(torch.tensor([[1.0, 3.0]]))
     tensor([[2., 1., 3., 2.]])
@@ -28,7 +43,11 @@ class Pad(nn.Module):
     __jit_unused_properties__ = ("_script_text",)
 
     def __init__(
-        self, padding: Any, mode: Any = "constant", value: Any = None, **options: Any
+        self,
+        padding: Sequence[int] | Mapping[int, Any],
+        mode: Mode = "constant",
+        value: Any = None,
+        **options: Unpack[Options],
     ) -> None:
         super().__init__()
         if not isinstance(padding, dict):
@@ -41,7 +60,9 @@ class Pad(nn.Module):
             padding = tuple(padding)
         if value is not None and "constant_values" in options:
             raise ValueError("Pad: value and constant_values mean the same; give one")
-        self.padding, self.mode, self.value, self.options = padding, mode, value, options
+        self.padding: Any = padding
+        self.mode: Any = mode
+        self.value, self.options = value, options
 
     def forward(self, input: Tensor) -> Tensor:
         if _is_scripting():
@@ -87,7 +108,7 @@ class Pad(nn.Module):
 
 class _Copying:
     __constants__ = ("padding", "mode")  # For TorchScript, which sees no other class attribute.
-    mode: ClassVar[str]
+    mode: ClassVar[TorchMode]
     padding: Any
 
     def forward(self, input: Tensor) -> Tensor:
@@ -117,60 +138,106 @@ class _Constant:
 
 
 class ConstantPad1d(_Constant, nn.ConstantPad1d):
-    """``torch.nn.ConstantPad1d`` on ndpad's kernels."""
+    """``torch.nn.ConstantPad1d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right). ``value`` fills the border.
+    """
 
 
 class ConstantPad2d(_Constant, nn.ConstantPad2d):
-    """``torch.nn.ConstantPad2d`` on ndpad's kernels."""
+    """``torch.nn.ConstantPad2d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom). ``value`` fills the border.
+    """
 
 
 class ConstantPad3d(_Constant, nn.ConstantPad3d):
-    """``torch.nn.ConstantPad3d`` on ndpad's kernels."""
+    """``torch.nn.ConstantPad3d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom, front, back).
+    ``value`` fills the border.
+    """
 
 
 class ZeroPad1d(_Constant, nn.ZeroPad1d):
-    """``torch.nn.ZeroPad1d`` on ndpad's kernels."""
+    """``torch.nn.ZeroPad1d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right).
+    """
 
 
 class ZeroPad2d(_Constant, nn.ZeroPad2d):
-    """``torch.nn.ZeroPad2d`` on ndpad's kernels."""
+    """``torch.nn.ZeroPad2d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom).
+    """
 
 
 class ZeroPad3d(_Constant, nn.ZeroPad3d):
-    """``torch.nn.ZeroPad3d`` on ndpad's kernels."""
+    """``torch.nn.ZeroPad3d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom, front, back).
+    """
 
 
 class ReflectionPad1d(_Reflection, nn.ReflectionPad1d):
-    """``torch.nn.ReflectionPad1d`` on ndpad's kernels."""
+    """``torch.nn.ReflectionPad1d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right).
+    """
 
 
 class ReflectionPad2d(_Reflection, nn.ReflectionPad2d):
-    """``torch.nn.ReflectionPad2d`` on ndpad's kernels."""
+    """``torch.nn.ReflectionPad2d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom).
+    """
 
 
 class ReflectionPad3d(_Reflection, nn.ReflectionPad3d):
-    """``torch.nn.ReflectionPad3d`` on ndpad's kernels."""
+    """``torch.nn.ReflectionPad3d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom, front, back).
+    """
 
 
 class ReplicationPad1d(_Replication, nn.ReplicationPad1d):
-    """``torch.nn.ReplicationPad1d`` on ndpad's kernels."""
+    """``torch.nn.ReplicationPad1d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right).
+    """
 
 
 class ReplicationPad2d(_Replication, nn.ReplicationPad2d):
-    """``torch.nn.ReplicationPad2d`` on ndpad's kernels."""
+    """``torch.nn.ReplicationPad2d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom).
+    """
 
 
 class ReplicationPad3d(_Replication, nn.ReplicationPad3d):
-    """``torch.nn.ReplicationPad3d`` on ndpad's kernels."""
+    """``torch.nn.ReplicationPad3d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom, front, back).
+    """
 
 
 class CircularPad1d(_Circular, nn.CircularPad1d):
-    """``torch.nn.CircularPad1d`` on ndpad's kernels."""
+    """``torch.nn.CircularPad1d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right).
+    """
 
 
 class CircularPad2d(_Circular, nn.CircularPad2d):
-    """``torch.nn.CircularPad2d`` on ndpad's kernels."""
+    """``torch.nn.CircularPad2d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom).
+    """
 
 
 class CircularPad3d(_Circular, nn.CircularPad3d):
-    """``torch.nn.CircularPad3d`` on ndpad's kernels."""
+    """``torch.nn.CircularPad3d`` on ndpad's kernels.
+
+    ``padding`` is one width, or (left, right, top, bottom, front, back).
+    """

@@ -26,7 +26,7 @@ class reroute(TorchFunctionMode):
         return (_pad if func is torch.nn.functional.pad else func)(*args, **(kwargs or {}))
 
 
-def _pad(input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> Tensor:
+def _pad(input: Tensor, pad: Any, mode: Any = "constant", value: Any = None) -> Tensor:
     result = _functional.pad(input, pad, mode, value)
     is_eager = isinstance(result, Tensor) and not torch.compiler.is_compiling()
     if is_eager and result.requires_grad and mode in ("reflect", "replicate"):

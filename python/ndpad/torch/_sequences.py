@@ -1,29 +1,43 @@
 """The drop-in for ``torch.nn.utils.rnn.pad_sequence``."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ndpad._batches import stack
+from ndpad._calls.types import AlignName
 from ndpad._fronts.torch.dispatch import MEMORY
 from ndpad._fronts.torch.elements import cell_bytes, cell_value
 from ndpad._fronts.torch.front import FRONT
 from ndpad.torch._functional import read_value, wrong_type
 
-_ALIGNS = {"right": "start", "left": "end"}
+_ALIGNS: dict[str, AlignName] = {"right": "start", "left": "end"}
 
 
 def pad_sequence(
     sequences: Tensor | Iterable[Tensor],
     batch_first: bool = False,
     padding_value: float = 0.0,
-    padding_side: str = "right",
+    padding_side: Literal["left", "right"] = "right",
 ) -> Tensor:
     """Stack tensors of different lengths as ``torch.nn.utils.rnn.pad_sequence`` does.
 
+    Parameters
+    ----------
+    sequences
+        Tensors that differ only in the size of their first axis.
+    batch_first
+        Whether the result's axes are (batch, length, ...), and not (length, batch, ...).
+    padding_value
+        What fills the rest of a shorter tensor's place.
+    padding_side
+        Where that goes: ``right`` is after the data, and ``left`` before it.
+
+    Examples
+    --------
     >>> import torch, ndpad.torch
     >>> ndpad.torch.pad_sequence([torch.tensor([1, 2]), torch.tensor([3])], batch_first=True)
     tensor([[1, 2],

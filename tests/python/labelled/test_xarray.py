@@ -180,6 +180,23 @@ def test_values_by_variable_and_modes_that_a_variable_lacks():
     assert ndpad.pad(dataset(), (1, 0)).sizes == {"time": 3, "y": 4, "x": 5}
 
 
+@pytest.mark.parametrize("is_lazy", [False, True])
+def test_walls_and_winds(is_lazy):
+    wind = field().reset_coords(drop=True)
+    given = xr.Dataset({"u": wind, "heat": wind, "row": dataset().row})
+    given = given.chunk(2) if is_lazy else given
+    padded = ndpad.pad(given, {"y": 1}, "pole", lon_axis="x", negate={"u": True})
+    assert np.array_equal(padded.u[:, 0], -wind[:, 0, [2, 3, 0, 1]])
+    assert np.array_equal(padded.heat[:, 0], wind[:, 0, [2, 3, 0, 1]])
+    padded = ndpad.pad(given, {"y": 1}, "pole", lon_axis="x", negate=[1], channel_axis="time")
+    assert np.sign(padded.u[:, 0, 0]).values.tolist() == [1, -1]
+    with pytest.raises(ValueError, match=r"in 'row' .* has no longitudes"):
+        ndpad.pad(given, {"y": 1}, "pole", lon_axis="x", negate=True)
+    modes = {"y": "edge", "x": "dirichlet"}
+    padded = ndpad.pad(given, {"y": 1, "x": 1}, modes, boundary_values={"x": (1, 2)})
+    assert np.array_equal(padded.heat[:, 1:-1, -1], 4 - wind[..., -1])
+
+
 @pytest.mark.parametrize("make", [field, dataset])
 def test_pad_to_and_back(make):
     given = make().chunk()
@@ -192,6 +209,10 @@ def test_pad_to_and_back(make):
         cut = ndpad.pad_to(given, 2, axis="x", crop=True)
         spread = ndpad.pad(given, 1, interior={"x": 1}, fill=(1, 0), channel_axis="time")
         assert ndpad.unpad(spread, 1, interior={"x": 1}, channel_axis="time").sizes == given.sizes
+        padded, widths = ndpad.pad_to(given, multiple={"y": 4}, align="end", return_widths=True)
+        assert widths == {"time": (0, 0), "y": (1, 0), "x": (0, 0)}
+        assert ndpad.widths_for(given.sizes, {"y": 4}, align="end") == widths
+        assert ndpad.unpad(padded, widths).sizes == given.sizes
     xr.testing.assert_identical(back, given)
     xr.testing.assert_identical(cut, given.isel(x=slice(2)))
     assert cut.x.dtype == given.x.dtype
@@ -227,7 +248,9 @@ def test_pad_to_and_back(make):
         (lambda: ndpad.stack([field()]), TypeError, "stack: would drop the labels"),
         (lambda: ndpad.stack([field().data, field()]), TypeError, "stack: would drop the labels"),
         (lambda: ndpad.concatenate([field()]), TypeError, "concatenate: would drop the labels"),
-        (lambda: ndpad.widths_for(field(), 9), TypeError, r"\.sizes"),
+        (lambda: ndpad.widths_for(field().sizes, (9, 9)), ValueError, "widths_for: .* order"),
+        (lambda: ndpad.pad_to(field(), multiple=8), ValueError, "could mean"),
+        (lambda: ndpad.pad(dataset()[["time"]], (-4, 1)), ValueError, "in 'time'"),
     ],
 )
 def test_refusals(call, error, message):

@@ -3,8 +3,10 @@
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from ndpad import _core
-from ndpad._calls.dimensions import by_number
+from ndpad._calls.dimensions import by_number, check_unordered
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import in_pairs
 from ndpad._calls.request import Request
@@ -58,20 +60,20 @@ class Call:
         modes = {mode for pair in request.mode.values() for mode in pair}
         unused = {*_KEYWORD.values()} - {_KEYWORD.get(mode) for mode in modes}
         options = self._by_number(self._options_of(name))
-        for left_out in (*unused, "interior", "lon_axis", "channel_axis"):
+        for left_out in (*filter(None, unused), "interior", "lon_axis", "channel_axis"):
             options.pop(left_out, None)
         if self._channel_axis is not None:
             channels = self._channel_axis % len(self._dims)
             if channels not in axes or "constant" not in modes:
                 options.pop("fill", None)
-            if channels not in axes and not isinstance(options.get("negate"), bool):
+            if channels not in axes and np.ndim(options.get("negate", False)):
                 options.pop("negate", None)
             if channels in axes:
                 options["channel_axis"] = axes.index(channels)
-        if "lon_axis" not in request.options and options.pop("negate", None):
-            self._check_poles(axes)
-        if options.get("fill") is None and options.get("negate") in (None, True, False):
-            options.pop("channel_axis", None)  # The widths leave the channels out already.
+        if "lon_axis" not in request.options:
+            negate = options.pop("negate", None)
+            if np.size(negate) if np.ndim(negate) else negate:
+                self._check_poles(axes)
         own = {key: self._of_axes(value, axes) for key, value in options.items()}
         return request._replace(options=own | request.options)
 
@@ -147,37 +149,18 @@ class Call:
         return isinstance(value, Mapping) and any(key in (self._variables or ()) for key in value)
 
     def _without_values(self) -> dict[str, Any]:
+        """Return options that have the same rules, and that any dtype can hold."""
         options = dict(self._options)
         for name, value in self._options.items():
             if self._is_by_variable(value):
                 if name not in (*_VALUES, "fill", "negate"):
                     raise refusal(ValueError, f"{name} names a variable, but goes by dimension")
-                self._by_number(
-                    {name: {key: 0 for key in value if key not in (self._variables or ())}}
-                )
-                value = options[name] = next(value[key] for key in value if key not in self._dims)
+                others = [key for key in value if key not in (self._variables or ())]
+                self._by_number({name: dict.fromkeys(others)})  # This refuses unknown names.
+                value = options[name] = True if name == "negate" else [0]
             if name in _VALUES:
                 self._by_number({name: value})
                 options[name] = 0
-            elif name == "fill" and isinstance(value, Collection) and getattr(value, "ndim", 1):
+            elif name == "fill" and np.ndim(value) > 0:
                 options[name] = [0] * len(value)
         return options
-
-
-def check_unordered(dims: Sequence[Hashable], arguments: Mapping[str, Any]) -> None:
-    """Refuse what has a value for each axis in turn, since a Dataset's have no order."""
-    for name, value in arguments.items() if len(dims) > 1 else ():
-        rows = value.tolist() if hasattr(value, "tolist") else value
-        if name in ("fill", "negate") or not isinstance(rows, list | tuple) or len(rows) < 2:
-            continue
-        if name == "interior" or not all(map(_is_one, rows)):
-            raise unordered(name, value, dims)
-
-
-def unordered(name: str, value: Any, dims: Sequence[Hashable]) -> ValueError:
-    problem = f"{name} {value!r} counts on an order of the dimensions, which a Dataset lacks"
-    return refusal(ValueError, f"{problem}; give a dict by the names in {tuple(dims)}")
-
-
-def _is_one(value: Any) -> bool:
-    return not isinstance(value, list | tuple) and not getattr(value, "ndim", 0)

@@ -1,23 +1,22 @@
 """xarray's front, which takes calls whole, since they name dimensions where others have axes."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from inspect import signature
 from typing import Any
 
-import numpy as np
 import xarray as xr
 from xarray.indexes import PandasIndex, PandasMultiIndex
 
 from ndpad import _core
-from ndpad._calls.dimensions import by_number, refuse_labels
+from ndpad._calls.dimensions import GOAL, by_number, check_unordered, refuse_labels, widths_by_name
 from ndpad._calls.errors import REFUSALS, in_name_of, refusal, rename
+from ndpad._calls.keywords import OPTIONS, OPTIONS_BUT_INTERIOR, check_keywords
 from ndpad._calls.request import check_order
 from ndpad._fronts.front import Front
-from ndpad._fronts.xarray.call import Call, check_unordered, unordered
+from ndpad._fronts.xarray.call import Call
 from ndpad._fronts.xarray.lazy import is_unread
 from ndpad._fronts.xarray.variables import Padder
-
-_GOAL = ("shape", "multiple", "same", "stride", "dilation", "axis", "align", "crop")
 
 
 class XarrayFront(Front):
@@ -30,29 +29,31 @@ class XarrayFront(Front):
 
     def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
         operation, array = public.__name__, arrays[-1]
-        calls: dict[str, Any] = {"pad": self._pad, "pad_to": self._pad_to, "unpad": _unpad}
-        if operation == "widths_for":
-            problem = f"takes a shape, but got a {type(array).__name__}; pass its .sizes"
-            raise refusal(TypeError, problem, operation)
+        calls: dict[str, Any] = {
+            "pad": self._pad_labelled,
+            "pad_to": self._pad_to,
+            "unpad": _unpad,
+            "widths_for": _widths_for,
+        }
         if operation not in calls:
             raise refuse_labels(array[0] if isinstance(array, tuple) else array, operation)
+        parameters = signature(public).parameters
+        options = {name: value for name, value in keywords.items() if name not in parameters}
+        allowed = OPTIONS_BUT_INTERIOR if operation == "pad_to" else OPTIONS
+        check_keywords(public, options, keywords.get("mode"), allowed)
         return in_name_of(operation, calls[operation], array, keywords)
 
-    def _pad_to(self, labelled: Any, keywords: dict[str, Any]) -> Any:
-        goal = {name: keywords.pop(name) for name in _GOAL}
-        dims, is_ordered = _dims(labelled), not isinstance(labelled, xr.Dataset)
-        for name in () if is_ordered or len(dims) < 2 or goal["axis"] is not None else _GOAL[:7]:
-            is_for_all = name in _GOAL[3:] and np.ndim(goal[name]) == 0
-            if not (goal[name] is None or is_for_all or isinstance(goal[name], Mapping)):
-                raise unordered(name, goal[name], dims)
-        arguments = tuple(by_number(dims, goal, is_ordered).values())
-        with _about(dims):
-            widths = _core.solve_widths(_shape(labelled), arguments, None)
-        return self._pad(
-            labelled, {"pad_width": dict(zip(dims, widths or (), strict=True)), **keywords}
-        )
+    def sizes_of(self, array: Any) -> Any:
+        return array
 
-    def _pad(self, labelled: Any, options: dict[str, Any]) -> Any:
+    def _pad_to(self, labelled: Any, keywords: dict[str, Any]) -> Any:
+        widths = _widths_for(labelled, {"target": keywords["shape"], **keywords})
+        # A function as the mode would get channel_axis as one of its own keywords.
+        used = GOAL if callable(keywords["mode"]) else GOAL[:-1]
+        rest = {name: value for name, value in keywords.items() if name not in used}
+        return self._pad_labelled(labelled, {"pad_width": widths, **rest})
+
+    def _pad_labelled(self, labelled: Any, options: dict[str, Any]) -> Any:
         pad_width, mode, out, order = map(options.pop, ("pad_width", "mode", "out", "order"))
         check_order(order)
         dims, is_dataset = _dims(labelled), isinstance(labelled, xr.Dataset)
@@ -86,6 +87,12 @@ class XarrayFront(Front):
         return _with_coordinates(result, labelled, call, padder)
 
 
+def _widths_for(labelled: Any, keywords: dict[str, Any]) -> Any:
+    goal = [keywords.get(name) for name in ("target", *GOAL[1:])]
+    with _about(_dims(labelled)):
+        return widths_by_name(labelled.sizes, goal, not isinstance(labelled, xr.Dataset))
+
+
 def _unpad(labelled: Any, keywords: dict[str, Any]) -> Any:
     dims, is_ordered = _dims(labelled), not isinstance(labelled, xr.Dataset)
     if not is_ordered:
@@ -109,12 +116,9 @@ def _with_coordinates(result: Any, labelled: Any, call: Call, padder: Padder) ->
             stacked |= members
             rebuilt.append(([name for name in members if name != index.dim], PandasMultiIndex))
         else:
-            names = (
-                name
-                for name, each in members.items()
-                if isinstance(index, PandasIndex) or each.dims == (name,)
-            )
-            rebuilt += [([name], PandasIndex) for name in names]
+            for name, each in members.items():
+                if isinstance(index, PandasIndex) or each.dims == (name,):
+                    rebuilt.append(([name], PandasIndex))
     variables = {}
     for name, variable in labelled.coords.variables.items():
         if not call.changes(variable.dims):

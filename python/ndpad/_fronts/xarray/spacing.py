@@ -20,9 +20,12 @@ class Extent(NamedTuple):
     after: int
     gap: int
 
+    def length(self, size: int) -> int:
+        return self.before + size + self.gap * max(size - 1, 0) + self.after
+
     def places(self, size: int) -> Array:
         """Return where the result's cells are, in its own steps from the input's first."""
-        return np.arange(-self.before, size + self.gap * max(size - 1, 0) + self.after)
+        return np.arange(self.length(size)) - self.before
 
 
 def continued(values: Any, extent: Extent) -> Any:
@@ -32,24 +35,19 @@ def continued(values: Any, extent: Extent) -> Any:
     places, parts = extent.places(len(values)), extent.gap + 1
     if getattr(values.dtype, "tz", None) is not None:
         return _in_time_zone(pd.DatetimeIndex(values), extent)
-    if not isinstance(values.dtype, np.dtype):
-        is_period = isinstance(values.dtype, pd.PeriodDtype)
-        ordinals = _whole(values.asi8, places, parts) if is_period else None
-        return (
-            None if ordinals is None else pd.PeriodIndex.from_ordinals(ordinals, freq=values.freq)
-        )
-    kind = values.dtype.kind
+    if isinstance(values.dtype, pd.PeriodDtype):
+        if (ordinals := _whole(values.asi8, places, parts)) is None:
+            return None
+        return pd.PeriodIndex.from_ordinals(ordinals, freq=values.freq)
+    kind = values.dtype.kind if isinstance(values.dtype, np.dtype) else "?"
     if kind in "iu":
-        whole = _whole(values, places, parts)
-        return (
-            _floats(values.astype(float), places, parts, is_exact=True) if whole is None else whole
-        )
+        if (whole := _whole(values, places, parts)) is not None or parts == 1:
+            return whole
+        return _floats(values.astype(float), places, parts, is_exact=True)
     if kind == "f":
         # Whole numbers that are this small were never rounded.
-        is_exact = (np.abs(values) < 2.0 ** np.finfo(values.dtype).nmant).all() and (
-            values == values.round()
-        ).all()
-        return _floats(values, places, parts, bool(is_exact))
+        are_small = np.abs(values) < 2.0 ** np.finfo(values.dtype).nmant
+        return _floats(values, places, parts, bool((are_small & (values == values.round())).all()))
     if kind in "mM":
         values = values.astype(values.dtype.newbyteorder("="))
         if kind == "M" and (months := _months(values, places, parts)) is not None:
@@ -60,26 +58,22 @@ def continued(values: Any, extent: Extent) -> Any:
     return _dates(values, places, parts) if is_dated else None
 
 
-def _whole(values: Array, places: Array, parts: int, shown: Any = None) -> Array | None:
-    """Integers that leave their dtype become int64."""
+def _whole(values: Array, places: Array, parts: int, times: Any = None) -> Array | None:
+    """Integers that leave their dtype become int64. ``times`` is the dtype that they count."""
     first = int(values[0])
     step, rest = divmod(int(values[1]) - first, parts)
-    is_even = (np.diff(values) == np.diff(values[:2])).all()  # Both may wrap around alike.
-    if (
-        rest
-        or not step
-        or not is_even
-        or int(values[-1]) - first != step * parts * (len(values) - 1)
-    ):
+    if rest or not step or (np.diff(values) != np.diff(values[:2])).any():
         return None
+    if int(values[-1]) - first != step * parts * (len(values) - 1):
+        return None  # The steps were equal only because they wrapped around.
     ends = [first + step * int(place) for place in (*places[:1], *places[-1:])]
     for dtype in (values.dtype, np.dtype(np.int64)):
         limits = np.iinfo(dtype)
         # As a time, the lowest integer is NaT.
-        if all(limits.min + (shown is not None) <= end <= limits.max for end in ends):
+        if all(limits.min + (times is not None) <= end <= limits.max for end in ends):
             wrapped = places.astype(np.uint64) * np.uint64(step % 2**64) + np.uint64(first % 2**64)
             return wrapped.astype(dtype)
-    raise out_of_range(values.dtype if shown is None else shown)
+    raise out_of_range(values.dtype if times is None else times)
 
 
 def _floats(values: Array, places: Array, parts: int, is_exact: bool) -> Array | None:
@@ -115,7 +109,7 @@ def _months(times: Array, places: Array, parts: int) -> Array | None:
     if (counts := _whole(months.view(np.int64), places, parts)) is None:
         return None
     days = counts.view("M8[M]") + offsets[0]
-    units_in_day = day // np.timedelta64(1, np.datetime_data(times.dtype)[0])
+    units_in_day = day.astype(clocks.dtype).astype(np.int64)
     if (np.abs(days.view(np.int64)) >= np.iinfo(np.int64).max // units_in_day).any():
         raise out_of_range(times.dtype)
     result: Array = days + clocks[0]

@@ -1,0 +1,43 @@
+"""The types of ndpad's arguments, for annotating the code that passes them on.
+
+>>> import ndpad
+>>> modes: list[ndpad.typing.ModeName] = ["edge", "wrap"]
+>>> [ndpad.pad([1, 2], 1, mode).tolist() for mode in modes]
+[[1, 1, 2, 2], [2, 1, 2, 1]]
+"""
+
+from ndpad._calls.types import (
+    Align,
+    AlignName,
+    BorderOptions,
+    CalculatorMode,
+    Framework,
+    Mode,
+    ModeName,
+    NumpyMode,
+    NumpyOptions,
+    Options,
+    Order,
+    PadFunction,
+    PadWidth,
+    ReflectType,
+    TorchMode,
+)
+
+__all__ = [
+    "Align",
+    "AlignName",
+    "BorderOptions",
+    "CalculatorMode",
+    "Framework",
+    "Mode",
+    "ModeName",
+    "NumpyMode",
+    "NumpyOptions",
+    "Options",
+    "Order",
+    "PadFunction",
+    "PadWidth",
+    "ReflectType",
+    "TorchMode",
+]
