@@ -6,7 +6,7 @@
 from typing import Any, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ndpad import _core
 from ndpad._calls.errors import REFUSALS
@@ -21,6 +21,7 @@ from ndpad._calls.types import (
     PadFunction,
     PadWidth,
     ScalarT,
+    Source,
     TensorT,
 )
 from ndpad._fronts.lookup import front_for
@@ -34,10 +35,10 @@ def pad(array: TensorT, pad_width: PadWidth, mode: Mode = ..., *, out: None = ..
 def pad(array: NDArray[ScalarT], pad_width: PadWidth, mode: Mode = ..., *, out: None = ...,
         order: Order = ..., **options: Unpack[Options]) -> NDArray[ScalarT]: ...
 @overload
-def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *, out: None = ...,
+def pad(array: Source, pad_width: PadWidth, mode: Mode = ..., *, out: None = ...,
         order: Order = ..., **options: Unpack[Options]) -> Array: ...
 @overload
-def pad(array: ArrayLike, pad_width: PadWidth, mode: Mode = ..., *, out: OutT, order: Order = ...,
+def pad(array: Source, pad_width: PadWidth, mode: Mode = ..., *, out: OutT, order: Order = ...,
         **options: Unpack[Options]) -> OutT: ...
 @overload
 def pad(array: TensorT, pad_width: PadWidth, mode: PadFunction, *, out: None = ...,
@@ -46,10 +47,10 @@ def pad(array: TensorT, pad_width: PadWidth, mode: PadFunction, *, out: None = .
 def pad(array: NDArray[ScalarT], pad_width: PadWidth, mode: PadFunction, *, out: None = ...,
         order: Order = ..., **options: Any) -> NDArray[ScalarT]: ...
 @overload
-def pad(array: ArrayLike, pad_width: PadWidth, mode: PadFunction, *, out: None = ...,
+def pad(array: Source, pad_width: PadWidth, mode: PadFunction, *, out: None = ...,
         order: Order = ..., **options: Any) -> Array: ...
 @overload
-def pad(array: ArrayLike, pad_width: PadWidth, mode: PadFunction, *, out: OutT, order: Order = ...,
+def pad(array: Source, pad_width: PadWidth, mode: PadFunction, *, out: OutT, order: Order = ...,
         **options: Any) -> OutT: ...
 # fmt: on
 def pad(

@@ -17,7 +17,7 @@ from typing import (
 )
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ndpad import _core
 from ndpad._calls.dimensions import widths_by_name
@@ -38,6 +38,7 @@ from ndpad._calls.types import (
     PadWidth,
     ScalarT,
     Sizes,
+    Source,
     TensorT,
 )
 from ndpad._fronts.front import Front
@@ -159,10 +160,10 @@ def pad_to(array: NDArray[ScalarT], shape: Sizes | None = ..., *, out: None = ..
            return_widths: Literal[False] = ...,
            **keywords: Unpack[_PadToKeywords]) -> NDArray[ScalarT]: ...
 @overload
-def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: None = ...,
+def pad_to(array: Source, shape: Sizes | None = ..., *, out: None = ...,
            return_widths: Literal[False] = ..., **keywords: Unpack[_PadToKeywords]) -> Array: ...
 @overload
-def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: OutT,
+def pad_to(array: Source, shape: Sizes | None = ..., *, out: OutT,
            return_widths: Literal[False] = ..., **keywords: Unpack[_PadToKeywords]) -> OutT: ...
 @overload
 def pad_to(array: _LabelledT, shape: Sizes | None = ..., *, out: None = ...,
@@ -177,17 +178,17 @@ def pad_to(array: NDArray[ScalarT], shape: Sizes | None = ..., *, out: None = ..
            return_widths: Literal[True],
            **keywords: Unpack[_PadToKeywords]) -> tuple[NDArray[ScalarT], Widths]: ...
 @overload
-def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: None = ...,
+def pad_to(array: Source, shape: Sizes | None = ..., *, out: None = ...,
            return_widths: Literal[True],
            **keywords: Unpack[_PadToKeywords]) -> tuple[Array, Widths]: ...
 @overload
-def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: OutT, return_widths: Literal[True],
+def pad_to(array: Source, shape: Sizes | None = ..., *, out: OutT, return_widths: Literal[True],
            **keywords: Unpack[_PadToKeywords]) -> tuple[OutT, Any]: ...
 @overload
-def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, out: Any = ..., return_widths: bool,
+def pad_to(array: Source, shape: Sizes | None = ..., *, out: Any = ..., return_widths: bool,
            **keywords: Unpack[_PadToKeywords]) -> Any: ...
 @overload
-def pad_to(array: ArrayLike, shape: Sizes | None = ..., *, mode: PadFunction, align: Align = ...,
+def pad_to(array: Source, shape: Sizes | None = ..., *, mode: PadFunction, align: Align = ...,
            **keywords: Any) -> Any: ...
 # fmt: on
 def pad_to(

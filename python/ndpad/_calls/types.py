@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 
@@ -144,6 +144,17 @@ class _Writable(Protocol):
     @property
     def __setitem__(self) -> object: ...
 
+
+class _Store(Protocol):
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> object: ...
+    @property
+    def __getitem__(self) -> object: ...
+
+
+Source: TypeAlias = ArrayLike | _Store  # What gives a NumPy array, or can be read into ``out``.
 
 # An array whose results have its own type. Other subclasses of NumPy's give plain arrays.
 _Foreign: TypeAlias = _TorchTensor | _JaxOrMlxArray | _CupyArray | _DaskArray | Labelled

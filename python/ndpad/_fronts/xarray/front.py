@@ -1,6 +1,6 @@
 """xarray's front, which takes calls whole, since they name dimensions where others have axes."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from inspect import signature
 from typing import Any
@@ -37,11 +37,14 @@ class XarrayFront(Front):
         }
         if operation not in calls:
             raise refuse_labels(array[0] if isinstance(array, tuple) else array, operation)
-        parameters = signature(public).parameters
-        options = {name: value for name, value in keywords.items() if name not in parameters}
-        allowed = OPTIONS_BUT_INTERIOR if operation == "pad_to" else OPTIONS
-        check_keywords(public, options, keywords.get("mode"), allowed)
-        return in_name_of(operation, calls[operation], array, keywords)
+        try:
+            return in_name_of(operation, calls[operation], array, dict(keywords))
+        except REFUSALS:
+            parameters = signature(public).parameters
+            options = {name: value for name, value in keywords.items() if name not in parameters}
+            allowed = OPTIONS_BUT_INTERIOR if operation == "pad_to" else OPTIONS
+            check_keywords(public, options, keywords.get("mode"), allowed)
+            raise
 
     def sizes_of(self, array: Any) -> Any:
         return array
@@ -74,17 +77,17 @@ class XarrayFront(Front):
 
         if isinstance(labelled, xr.Variable):
             return data(None, labelled)
+        if out is not None:
+            return data(None, labelled.variable)
         if is_dataset:
             variables = {name: data(name, labelled.variables[name]) for name in labelled}
-            result: Any = xr.Dataset(variables, attrs=labelled.attrs)
+            result = xr.Dataset(variables, _coordinates(labelled, call, padder), labelled.attrs)
             result.encoding = labelled.encoding
         else:
             variable = data(None, labelled.variable)
-            if out is not None:
-                return out
-            result = xr.DataArray(variable, name=labelled.name)
+            result = xr.DataArray(variable, _coordinates(labelled, call, padder), variable.dims)
             result.name = labelled.name  # Without one, it would take that of a Dask array.
-        return _with_coordinates(result, labelled, call, padder)
+        return result
 
 
 def _widths_for(labelled: Any, keywords: dict[str, Any]) -> Any:
@@ -104,33 +107,37 @@ def _unpad(labelled: Any, keywords: dict[str, Any]) -> Any:
     return labelled.isel(dict(zip(dims, cuts, strict=False)))
 
 
-def _with_coordinates(result: Any, labelled: Any, call: Call, padder: Padder) -> Any:
+def _coordinates(labelled: Any, call: Call, padder: Padder) -> xr.Coordinates:
     """An index of a padded dimension is built anew, as pandas' if it was of another kind."""
-    kept: dict[Hashable, Any] = {}
-    rebuilt: list[tuple[list[Hashable], Any]] = []
-    stacked: dict[Hashable, Any] = {}
+    old = dict(labelled.xindexes)
+    variables: dict[Hashable, Any] = {}
+    indexes: dict[Hashable, Any] = {}
+    for name, variable in labelled.coords.variables.items():
+        is_stacked = isinstance(old.get(name), PandasMultiIndex)
+        if not call.changes(variable.dims):
+            variables[name] = variable if name in old else _copy(variable)
+        elif not (is_stacked and variable.dims == (name,)):  # That one comes with its index.
+            with _about(variable.dims, name):
+                labels = padder.labels(variable, not is_stacked)
+            variables[name] = xr.Variable(variable.dims, labels, variable.attrs)
+
+    def rebuild(kind: Any, names: Iterable[Hashable]) -> None:
+        members = {name: variables[name] for name in names}
+        index = kind.from_variables(members, options={})
+        members = index.create_variables(members)
+        variables.update(members)
+        indexes.update(dict.fromkeys(members, index))
+
     for index, members in labelled.xindexes.group_by_index():
         if not any(call.changes(each.dims) for each in members.values()):
-            kept |= dict.fromkeys(members, index)
+            indexes |= dict.fromkeys(members, index)
         elif isinstance(index, PandasMultiIndex):
-            stacked |= members
-            rebuilt.append(([name for name in members if name != index.dim], PandasMultiIndex))
+            rebuild(PandasMultiIndex, (name for name in members if name != index.dim))
         else:
             for name, each in members.items():
                 if isinstance(index, PandasIndex) or each.dims == (name,):
-                    rebuilt.append(([name], PandasIndex))
-    variables = {}
-    for name, variable in labelled.coords.variables.items():
-        if not call.changes(variable.dims):
-            variables[name] = variable if name in kept else _copy(variable)
-        elif name not in stacked or variable.dims != (name,):
-            with _about(variable.dims, name):
-                labels = padder.labels(variable, name not in stacked)
-            variables[name] = xr.Variable(variable.dims, labels, variable.attrs)
-    result = result.assign_coords(xr.Coordinates(variables, kept))
-    for names, kind in rebuilt:
-        result = result.set_xindex(names, kind)
-    return result
+                    rebuild(PandasIndex, [name])
+    return xr.Coordinates(variables, indexes)
 
 
 def _copy(variable: xr.Variable) -> xr.Variable:

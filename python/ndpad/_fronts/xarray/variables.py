@@ -71,7 +71,7 @@ class Padder:
 def _values(variable: xr.Variable) -> Any:
     """Return the values of one axis, in an index of pandas if NumPy has no dtype for them."""
     is_plain = isinstance(variable.dtype, np.dtype)
-    return variable[...].values if is_plain else variable.to_index()
+    return variable.values if is_plain else variable.to_index()
 
 
 def _continued_or(filled: Array, values: Array, extent: Extent) -> Any:
