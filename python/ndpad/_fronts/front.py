@@ -15,11 +15,18 @@ class Front(Joiner):
     """A subclass gives ``apply``. The rest suits a framework whose memory is out of reach."""
 
     def is_recording(self, arrays: Sequence[Any]) -> bool:
-        """Whether a tracer, which cannot follow ndpad's code, must ``record`` the call whole."""
+        """Whether ``record`` must get the call whole, as the user wrote it.
+
+        A tracer cannot follow ndpad's code, and xarray's front has names to translate.
+        """
         return False
 
     def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
         raise NotImplementedError
+
+    def sizes_of(self, array: Any) -> Any:
+        """Return what ``widths_for`` takes for this array."""
+        return array.shape
 
     def trace_goal(self, shape: Any, arguments: tuple[Any, ...]) -> Goal:
         """Read the arguments of ``widths_for`` for a tracer whose symbols pass for ints."""

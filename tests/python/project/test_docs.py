@@ -18,7 +18,7 @@ def blocks(language):
 
 
 DOCUMENTED = [
-    *(ndpad.pad, ndpad.pad_adjoint, ndpad.pad_vjp, ndpad.numpy.pad),
+    *(ndpad.pad, ndpad.pad_adjoint, ndpad.pad_vjp, ndpad.numpy.pad, ndpad.typing),
     *(ndpad.stack, ndpad.concatenate, ndpad.torch.pad_sequence),
     ndpad.torch.enable,
     *(ndpad.windows, ndpad.add_windows, ndpad.shift),
