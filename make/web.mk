@@ -46,10 +46,15 @@ format: format-web
 chromium:
 	scripts/system-packages chromium
 
-peer-environments: $(PEERS)/torch-2.8.0 $(PEERS)/torch-2.14.1 $(PEERS)/tensorflow
+peer-environments: $(PEERS)/torch-2.8.0 $(PEERS)/torch-2.14.1 $(PEERS)/tensorflow \
+  $(PEERS)/opencv-4
 
 $(PEERS)/torch-%:
 	micromamba create -q -y -p $(CURDIR)/$@ -c conda-forge pytorch-cpu=$* numpy
+
+$(PEERS)/opencv-4:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install -q opencv-python-headless==4.14.0.94 || { rm -r $@; false; }
 
 # This TensorFlow cannot be imported beside NumPy 2.6.
 $(PEERS)/tensorflow:

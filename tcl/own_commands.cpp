@@ -117,28 +117,36 @@ void define_pad(Session& session, const std::string& name, bool is_adjoint) {
 }
 
 Tcl_Obj* explain_call(const Values& values) {
-  const auto word = [&](std::size_t i, const std::string& otherwise) {
-    return values[i] == nullptr ? otherwise : std::string(text(values[i]));
+  const auto word = [&](std::size_t i) {
+    return values[i] == nullptr ? std::nullopt : std::optional<std::string>(text(values[i]));
   };
   const auto numbers = [&](std::size_t i) {
-    return text(values[i]).empty() ? "()" : text(values[i]);
+    return std::string(text(values[i]).empty() ? "()" : text(values[i]));
   };
-  Call call{parse_dims(numbers(0)), parse_pad(numbers(1))};
-  call = {call.shape, call.pad, word(2, call.mode), word(3, call.framework), word(4, call.version)};
-  const Explanation answer = explain(call);
+  const Explanation answer =
+      explain(parse_call({numbers(0), numbers(1), word(2), word(3), word(4).value_or("")}));
   const std::string report = to_string(answer);
-  Tcl_Obj* notes = Tcl_NewObj();
-  for (const std::string& note : answer.notes)
-    Tcl_ListObjAppendElement(nullptr, notes, new_text(note));
+  const auto list_of = [](const std::vector<std::string>& items) {
+    Tcl_Obj* list = Tcl_NewObj();
+    for (const std::string& item : items) Tcl_ListObjAppendElement(nullptr, list, new_text(item));
+    return list;
+  };
+  const Dims shape = answer.verdict.shape.value_or(Dims{});
+  std::vector<std::string> sizes = answer.verdict.names;
+  sizes.resize(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (sizes[axis].empty()) sizes[axis] = std::to_string(shape[axis]);
+  }
   Tcl_Obj* fields = Tcl_NewDictObj();
   const auto put = [fields](std::string_view key, Tcl_Obj* value) {
     Tcl_DictObjPut(nullptr, fields, new_text(key), value);
   };
-  put("shape", new_list(answer.verdict.shape.value_or(Dims{})));
+  put("shape", list_of(sizes));
+  put("conditions", list_of(answer.verdict.conditions));
   put("error", new_text(answer.verdict.error));
   put("undefined", Tcl_NewWideIntObj(answer.verdict.undefined ? 1 : 0));
   put("fix", new_text(answer.fix));
-  put("notes", notes);
+  put("notes", list_of(answer.notes));
   put("report", new_text(report));
   return fields;
 }

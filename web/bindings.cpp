@@ -2,6 +2,7 @@
 #include <emscripten/bind.h>
 
 #include "calculator/dialect.hpp"
+#include "calculator/pasted.hpp"
 #include "calculator/picture.hpp"
 #include "calculator/report.hpp"
 #include "ndpad/explain.hpp"
@@ -30,6 +31,7 @@ val texts(const std::vector<std::string>& lines) { return array(lines, text); }
 val verdict_of(const Verdict& verdict) {
   return object({{"version", text(verdict.version)},
                  {"summary", text(summary(verdict))},
+                 {"when", text(when_it_works(verdict))},
                  {"state", text(!verdict.shape      ? "error"
                                 : verdict.undefined ? "undefined"
                                                     : "ok")}});
@@ -40,7 +42,7 @@ val translation_of(const Translation& other) {
                  {"imports", text(other.imports)},
                  {"code", text(other.code)},
                  {"summary", text(summary(other))},
-                 {"note", text(other.note)}});
+                 {"note", text(remark(other))}});
 }
 
 val cell_of(const Cell& cell) {
@@ -58,7 +60,7 @@ val strip_of(const Strip& strip) {
 val answer_of(const Explanation& answer) {
   return object({{"title", text(answer.title)},
                  {"code", text(answer.code)},
-                 {"input", text(to_string(answer.call.shape))},
+                 {"input", text(shape_text(answer.call.shape, answer.call.names))},
                  {"pad", text(to_string(answer.call.pad))},
                  {"mode", text(answer.call.mode)},
                  {"verdict", verdict_of(answer.verdict)},
@@ -78,11 +80,9 @@ val calculate(const val& form, bool solves) {
   const auto field = [&](const char* name) { return form[name].as<std::string>(); };
   const auto dims = [&](const char* name) { return parse_dims(field(name), name); };
   try {
-    Call call{dims("shape"), {}, field("mode"), field("framework"), field("version")};
-    if (!solves) {
-      call.pad = parse_pad(field("pad"));
-      return answer_of(explain(call));
-    }
+    const Call call = parse_call({field("shape"), solves ? "()" : field("pad"), field("mode"),
+                                  field("framework"), field("version")});
+    if (!solves) return answer_of(explain(call));
     const std::string kind = field("goal");
     const Dims sizes = parse_dims(field("sizes"), kind == "same" ? "kernel" : kind);
     Goal goal{.same = sizes};
@@ -98,6 +98,15 @@ val calculate(const val& form, bool solves) {
     const std::string_view message = error.what();
     return object({{"problem", text(message.substr(message.find(": ") + 2))}});
   }
+}
+
+val choices(const std::string& pad) {
+  Choices found;
+  try {
+    found = choices_in(pad);
+  } catch (const Error&) {  // calculate() reports it.
+  }
+  return object({{"framework", text(found.framework)}, {"mode", text(found.mode)}});
 }
 
 // Without the second names that some modes have.
@@ -123,6 +132,7 @@ val frameworks() {
 
 EMSCRIPTEN_BINDINGS(ndpad) {
   emscripten::function("calculate", calculate);
+  emscripten::function("choices", choices);
   emscripten::function("frameworks", frameworks);
 }
 

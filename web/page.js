@@ -2,9 +2,11 @@
 "use strict";
 
 /** @param {Verdict} verdict */
-function verdictLine({ state, summary }, input = "") {
+function verdictLine({ state, summary, when }, input = "") {
   const from = input && state !== "error" ? html("span", { class: "from" }, `${input} → `) : "";
-  return html("div", { class: `summary ${state}` }, from, html("span", { class: "outcome" }, summary));
+  const outcome = html("span", { class: "outcome" }, summary);
+  const conditions = when && html("span", { class: "when" }, `It works ${when}`);
+  return html("div", { class: `summary ${state}` }, from, outcome, conditions);
 }
 
 /** @param {{problem: string}} answer */
@@ -86,7 +88,7 @@ function showSolution(answer) {
 /** @param {Rules} rules */
 function start(rules) {
   const controls = /** @type {NodeListOf<HTMLInputElement>} */ (
-    document.querySelectorAll("input, select")
+    document.querySelectorAll("input, select, textarea")
   );
   const fields = Object.fromEntries([...controls].map((control) => [control.name, control]));
   const values = () => Object.fromEntries([...controls].map(({ name, value }) => [name, value]));
@@ -124,13 +126,26 @@ function start(rules) {
     for (const button of byId("modes").children) {
       button.setAttribute("aria-pressed", `${"mode" in answer && button.textContent === answer.mode}`);
     }
+    fields.pad.style.height = "0";
+    fields.pad.style.height = `${fields.pad.scrollHeight + 2}px`;
     byId("convolution").hidden = fields.goal.value !== "same";
     byId("placing").hidden = fields.goal.value === "same";
   }
 
+  /** Sets the fields that a pasted call settles, but for those that a link gave. */
+  function followCall(linked = new URLSearchParams()) {
+    for (const [name, value] of Object.entries(rules.choices(fields.pad.value))) {
+      if (!value || linked.has(name) || fields[name].value === value) continue;
+      fields[name].value = value;
+      if (name === "framework" && !linked.has("version")) fields.version.value = "";
+    }
+  }
+
   function change(field = fields.pad, value = field.value) {
     if (field.value !== value) field.value = value;
-    if (field === fields.framework) showFramework();
+    const framework = fields.framework.value;
+    if (field === fields.pad) followCall();
+    if (field === fields.framework || fields.framework.value !== framework) showFramework();
     update();
     history.replaceState(null, "", link());
   }
@@ -141,6 +156,7 @@ function start(rules) {
       control.value = linked.get(control.name) ?? defaults[control.name];
       if (control instanceof HTMLSelectElement && !control.value) control.selectedIndex = 0;
     }
+    followCall(linked);
     showFramework();
     update();
   }

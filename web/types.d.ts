@@ -3,6 +3,7 @@
 interface Verdict {
   version: string;
   summary: string;
+  when: string;
   state: "ok" | "error" | "undefined";
 }
 
@@ -46,6 +47,7 @@ interface Framework {
 
 interface Rules {
   calculate(form: Record<string, string>, solves: boolean): Answer | { problem: string };
+  choices(pad: string): { framework: string; mode: string };
   frameworks(): Framework[];
 }
 

@@ -31,7 +31,9 @@ struct PadArgument {
   std::size_t columns = 2;           // The length of a row.
   std::vector<std::int64_t> axes;    // For `by_axis`, the axis of each row.
   std::string layer;                 // Such as "ReflectionPad2d", if the widths came in one.
-  std::string fill;                  // That layer's value in Python, if it is not zero.
+  std::string fill;                  // The constant in Python, if it is not zero.
+  std::vector<std::string> options;  // A pasted call's keywords for the border's values.
+  bool has_other_values = false;     // Whether they say more than `fill` does.
 };
 
 // These read text as people type it: "1x3x8x8", "torch.Size([1, 3, 8, 8])", "{1 1 2 2}" or
@@ -39,13 +41,34 @@ struct PadArgument {
 Dims parse_dims(std::string_view text, std::string_view what = "shape");
 PadArgument parse_pad(std::string_view text);
 
+// Beside a shape, the sizes that are no numbers, such as "B" or "H + 4". The shape has -1 in their
+// places, and the other axes have empty names. A shape of numbers has no names at all.
+using SizeNames = std::vector<std::string>;
+inline constexpr std::string_view unnamed_size = "None";
+
+// Tests in Python on the named sizes, such as "W > 1", which must all hold.
+using Conditions = std::vector<std::string>;
+
 struct Call {
   Dims shape{};
   PadArgument pad{};
   std::string mode = "constant";
   std::string framework = "torch";  // Or numpy, jax, mlx, tensorflow, onnx, opencv, scipy, ndpad.
   std::string version{};            // The newest, if empty.
+  SizeNames names{};
+  std::vector<std::string> notes{};  // How a pasted call was read.
 };
+
+// A call as it was typed. The shape may have names, as in "B, 3, H, W" or "?, 3". The pad may be a
+// whole call, such as "y = np.pad(x, 1, 'edge')", which is parsed and never run.
+struct CallText {
+  std::string shape;
+  std::string pad;
+  std::optional<std::string> mode{};
+  std::optional<std::string> framework{};
+  std::string version{};
+};
+Call parse_call(const CallText& text);
 
 // What one version of the framework does.
 struct Verdict {
@@ -53,6 +76,9 @@ struct Verdict {
   std::optional<Dims> shape;
   std::string error;       // Such as "RuntimeError: ...", if there is no shape.
   bool undefined = false;  // Whether the call returns values that follow no rule.
+  SizeNames names{};
+  // Exactly when the call works. Beside an error, they are the exceptions, if there are any.
+  Conditions conditions{};
 };
 
 struct SideChange {
@@ -68,14 +94,17 @@ struct AxisChange {
   SideChange after;
   std::optional<std::int64_t> output;  // The sum, unless it overflows.
   std::string formula;
+  std::string input_name{};  // With `output_name`, for a size that is no number.
+  std::string output_name{};
 };
 
 struct Translation {
   std::string framework;
   std::string title;
   std::string imports;
-  std::string code;  // A Python expression in `x`. Empty if no call is equal.
-  std::string note;  // Why there is none, or what to watch for.
+  std::string code;         // A Python expression in `x`. Empty if no call is equal.
+  std::string note;         // Why there is none, or what to watch for.
+  Conditions conditions{};  // What it needs beyond the conditions of the call itself.
 };
 
 // What a call asks for, in no framework's terms. A framework's limits may still refuse it.
@@ -84,6 +113,8 @@ struct Intent {
   std::vector<Widths> widths;
   Mode mode = Mode::constant;
   bool crops_first = false;
+  std::string fill{};
+  SizeNames names{};
 };
 
 struct Explanation {
@@ -97,8 +128,8 @@ struct Explanation {
   std::string fixed_code;  // A call that does what was meant, if there is one.
   std::string layer;       // PyTorch's layer for the call, if it has one.
   std::vector<Verdict> versions;
-  std::optional<Intent> intent;
-  std::vector<Translation> translations;  // Empty if there is no intent.
+  std::optional<Intent> intent;           // Only for a shape of numbers.
+  std::vector<Translation> translations;  // Empty if the call has no meaning to translate.
 };
 
 // A call that the framework refuses is an answer. Throws only for a question that makes no sense,

@@ -16,6 +16,7 @@ _EXPLAIN = """\
 examples:
   ndpad explain 1,3,8,8 --pad 1,1,2,2 --mode reflect
   ndpad explain 1x1x3x3 --pad 'ReflectionPad2d(2)'
+  ndpad explain B,3,H,W --pad 'x = F.pad(x, (1, 1, 2, 2), mode="reflect")'
   ndpad explain 1,3,8,8 --pad -8,0,1,1 --version 2.8
   ndpad explain 8,8 --pad '((1, 2), (0, 3))' --mode wrap --framework numpy --json
 """
@@ -50,12 +51,12 @@ def _parser() -> argparse.ArgumentParser:
         )
         # So that "--pad -1,2" is a value, and not an unknown option.
         added._negative_number_matcher = re.compile(r"-\d")
-        added.add_argument("shape", help="the input's shape, such as 1,3,8,8 or 1x3x8x8")
+        added.add_argument("shape", help="the input's shape, such as 1,3,8,8, 1x3x8x8 or B,3,H,W")
         return added
 
     explain = command("explain", "show what a framework does with a pad call", _EXPLAIN)
     explain.add_argument(
-        "--pad", required=True, help="the widths in the framework's order, or a PyTorch layer"
+        "--pad", required=True, help="the widths in the framework's order, a layer, or a whole call"
     )
     solve = command("solve", "find the pad that reaches a size", _SOLVE)
     goal = solve.add_mutually_exclusive_group(required=True)

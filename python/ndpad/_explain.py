@@ -9,7 +9,9 @@ from typing import Any, SupportsIndex, TypeAlias
 from ndpad import _core
 
 Sizes: TypeAlias = str | SupportsIndex | Iterable[SupportsIndex]
-Shape: TypeAlias = tuple[int, ...]
+NamedSizes: TypeAlias = str | SupportsIndex | Iterable[SupportsIndex | str | None]
+Size: TypeAlias = int | str | None
+Shape: TypeAlias = tuple[Size, ...]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Verdict:
     shape: Shape | None
     error: str | None
     undefined: bool
+    conditions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,10 @@ class Axis:
 
     axis: int
     name: str | None
-    input: int
+    input: Size
     before: int
     after: int
-    output: int | None
+    output: Size
     before_name: str | None
     after_name: str | None
     before_position: int | None
@@ -46,9 +49,10 @@ class Translation:
     imports: str
     code: str | None
     note: str | None
+    conditions: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Explanation(Verdict):
     """The calculator's answer. ``print`` shows it as a report."""
 
@@ -87,8 +91,13 @@ def _written(value: Any, what: str) -> str:
         return "{" + ", ".join(items) + "}"
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | set | frozenset):
         return "[" + ", ".join(_written(item, what) for item in value) + "]"
+    if what == "shape" and (
+        value in (None, "?") or (isinstance(value, str) and value.isidentifier())
+    ):
+        return str(value)
     if isinstance(value, bool) or not isinstance(value, SupportsIndex):
-        raise TypeError(f"explain: the {what} must hold integers, but has {value!r}")
+        kinds = "integers, names or None" if what == "shape" else "integers"
+        raise TypeError(f"explain: the {what} must hold {kinds}, but has {value!r}")
     return str(operator.index(value))
 
 
@@ -96,24 +105,25 @@ def _word(value: object, what: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"explain: the {what} must be a str, but is {value!r}")
     # A command line that is not UTF-8 arrives as surrogates.
-    return value.encode(errors="replace").decode()
+    return value.encode(errors="backslashreplace").decode()
 
 
 def _text(value: object, what: str) -> str:
+    if value is None:
+        raise TypeError(f"explain: the {what} must be text or hold integers, but is None")
     return _word(value, what) if isinstance(value, str) else _written(value, what)
 
 
-def _names(mode: str, framework: str, version: str | None) -> tuple[str, str, str]:
-    version = "" if version is None else version
-    return _word(mode, "mode"), _word(framework, "framework"), _word(version, "version")
+def _given(value: object, what: str) -> str | None:
+    return None if value is None else _word(value, what)
 
 
 def explain(
-    shape: Sizes,
+    shape: NamedSizes,
     pad: object,
-    mode: str = "constant",
+    mode: str | None = None,
     *,
-    framework: str = "torch",
+    framework: str | None = None,
     version: str | None = None,
 ) -> Explanation:
     """Work out what a framework does with a pad call. It need not be installed.
@@ -121,21 +131,24 @@ def explain(
     Parameters
     ----------
     shape
-        The input's shape, as integers or as text such as ``"1x3x8x8"``.
+        The input's shape, as integers or as text such as ``"1x3x8x8"``. A size may be a name,
+        or ``None`` or ``?`` if it is unknown.
     pad
         The widths as the framework takes them, or as text. For PyTorch, also a padding layer or
-        its text, such as ``"ReflectionPad2d(2)"``.
+        its text, such as ``"ReflectionPad2d(2)"``. Or the text of a whole call, which is parsed
+        and never run.
     mode
-        The framework's name for the mode.
+        The framework's name for the mode. The default is the call's, or ``constant``.
     framework
         ``torch``, ``numpy``, ``jax``, ``mlx``, ``tensorflow``, ``onnx``, ``opencv``, ``scipy``
-        or ``ndpad``.
+        or ``ndpad``. The default is the call's, or ``torch``.
     version
         The nearest version that the rules were checked on is used. The default is the newest.
 
     Returns
     -------
     An explanation with the output ``shape``, or the framework's ``error`` and a ``fix``.
+    With named sizes, its ``conditions`` say for which of them the call works.
 
     Examples
     --------
@@ -144,15 +157,18 @@ def explain(
     (1, 3, 12, 10)
     >>> ndpad.explain((3, 3, 4, 2), (1, 1, 1)).error
     'RuntimeError: Padding length must be divisible by 2'
+    >>> answer = ndpad.explain("B, 3, H, W", 'x = F.pad(x, (1, 1, 2, 2), mode="reflect")')
+    >>> answer.shape, answer.conditions
+    (('B', 3, 'H + 4', 'W + 2'), ('H > 2', 'W > 1'))
     """
     if hasattr(pad, "padding"):
         pad = repr(pad)
-    names = _names(mode, framework, version)
+    names = _given(mode, "mode"), _given(framework, "framework"), _given(version, "version") or ""
     return _wrap(_core.explain(_text(shape, "shape"), _text(pad, "pad"), *names))
 
 
 def solve(
-    shape: Sizes,
+    shape: NamedSizes,
     target: Sizes | None = None,
     *,
     multiple: Sizes | None = None,
@@ -194,6 +210,8 @@ def solve(
             _text(stride, "stride"),
             _text(dilation, "dilation"),
             _word(align, "alignment"),
-            *_names(mode, framework, version),
+            _word(mode, "mode"),
+            _word(framework, "framework"),
+            _given(version, "version") or "",
         )
     )

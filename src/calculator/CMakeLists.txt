@@ -1,7 +1,12 @@
 # The calculator depends only on src/rules. Its objects join the library, so users link one target.
 add_library(ndpad_calculator OBJECT
+  call_site.cpp
+  conditions.cpp
   dialect.cpp
   explain.cpp
+  named.cpp
+  pasted.cpp
+  python_text.cpp
   report.cpp
   translate.cpp
   typed.cpp)

@@ -94,8 +94,14 @@ inline const Dialect& clean(Call& call, Notes& notes) {
   call.framework = dialect.name;
   call.version = find_version(dialect, call.version, notes);
   call.mode = clean_mode(dialect, call.mode);
-  for (const std::int64_t size : call.shape) {
-    if (size < 0) bad_input("the shape has the negative size '", size, "'");
+  for (std::size_t axis = 0; axis < call.shape.size(); ++axis) {
+    if (call.shape[axis] >= 0 || is_named(call.names, axis)) continue;
+    bad_input("the shape has the negative size '", call.shape[axis],
+              "'; write a name or ? for an unknown size");
+  }
+  if (!call.names.empty() && call.names.size() != call.shape.size()) {
+    bad_input("the shape has ", call.shape.size(), " axes, but there are names for ",
+              call.names.size());
   }
   const PadArgument& pad = call.pad;
   const bool has_rows = pad.form == Form::rows || pad.form == Form::by_axis;

@@ -27,7 +27,7 @@ Outcome run(const Dialect& dialect, const Call& call) {
   try {
     const Accepted accepted = dialect.run(call);
     const AxisWidths widths = dialect.read(call);
-    const Dims shape = dialect.seen_shape != nullptr ? dialect.seen_shape(call.shape) : call.shape;
+    const Dims shape = seen_shape(dialect, call);
     bool overflows = count_overflows(accepted.shape);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       overflows = overflows || !exact_sum(shape[axis], widths[axis]);
@@ -38,6 +38,32 @@ Outcome run(const Dialect& dialect, const Call& call) {
     return {{call.version, accepted.shape, "", !accepted.undefined.empty()}, accepted.undefined};
   } catch (const Rejection& refusal) {
     return {{call.version, std::nullopt, refusal.what()}, refusal.rule};
+  }
+}
+
+Dims seen_shape(const Dialect& dialect, const Call& call) {
+  return dialect.seen_shape != nullptr ? dialect.seen_shape(call) : call.shape;
+}
+
+SizeNames seen_names(const Dialect& dialect, const Call& call) {
+  if (call.names.empty() || dialect.seen_shape == nullptr) return call.names;
+  // A negative mark in place of each named size shows where its axis goes.
+  Call marked = call;
+  for (std::size_t axis = 0; axis < call.shape.size(); ++axis) {
+    if (is_named(call.names, axis)) marked.shape[axis] = ~static_cast<std::int64_t>(axis);
+  }
+  SizeNames names;
+  for (const std::int64_t size : dialect.seen_shape(marked)) {
+    names.push_back(size < 0 ? call.names[~size] : "");
+  }
+  return names;
+}
+
+std::optional<AxisWidths> read_widths(const Dialect& dialect, const Call& call) {
+  try {
+    return dialect.read(call);
+  } catch (const Rejection&) {
+    return std::nullopt;
   }
 }
 
@@ -167,6 +193,23 @@ std::string with_square_brackets(const PadArgument& pad) {
   std::replace(text.begin(), text.end(), '(', '[');
   std::replace(text.begin(), text.end(), ')', ']');
   return text;
+}
+
+std::string shape_text(const Dims& shape, const SizeNames& names) {
+  std::string items;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    items += join(axis == 0 ? "" : ", ", is_named(names, axis) ? names[axis] : join(shape[axis]));
+  }
+  return join("(", items, shape.size() == 1 ? ",)" : ")");
+}
+
+std::string term(std::int64_t value) {
+  return value < 0 ? " - " + join(value).substr(1) : join(" + ", value);
+}
+
+std::string plus_widths(const std::string& size, Widths widths) {
+  const std::int64_t change = widths.before + widths.after;
+  return change == 0 ? size : size + term(change);
 }
 
 std::string python_call(std::string_view function, const std::string& input, const std::string& pad,

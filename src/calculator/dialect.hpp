@@ -60,7 +60,9 @@ struct Dialect {
   // Whether the call can only be written with a new first axis.
   bool (*needs_new_axis)(const AxisWidths&, Mode) = nullptr;
   // The shape that the framework takes an input for.
-  Dims (*seen_shape)(const Dims&) = nullptr;
+  Dims (*seen_shape)(const Call&) = nullptr;
+  // Sizes at which the checks change their answer, other than those that follow from the widths.
+  std::span<const std::int64_t> size_limits{};
 };
 
 std::span<const Dialect* const> dialects();
@@ -71,6 +73,17 @@ struct Outcome {
   std::string rule;
 };
 Outcome run(const Dialect& dialect, const Call& call);
+
+// The input as the framework takes it, and the names of its sizes.
+Dims seen_shape(const Dialect& dialect, const Call& call);
+SizeNames seen_names(const Dialect& dialect, const Call& call);
+
+// The widths of the seen shape's axes, unless they are malformed.
+std::optional<AxisWidths> read_widths(const Dialect& dialect, const Call& call);
+
+inline bool is_named(const SizeNames& names, std::size_t axis) {
+  return axis < names.size() && !names[axis].empty();
+}
 
 // The rest of this file is for the dialects to use.
 
@@ -110,6 +123,13 @@ bool is_empty(const Dims& shape);
 std::string listed(std::span<const std::int64_t> values, std::string_view separator = ", ");
 std::string listed(const Dims& values, std::string_view separator = ", ");
 std::string with_square_brackets(const PadArgument& pad);
+std::string shape_text(const Dims& shape, const SizeNames& names);
+
+// " + 2" or " - 2".
+std::string term(std::int64_t value);
+
+// A size's name with the sum of the widths, such as "H + 4".
+std::string plus_widths(const std::string& size, Widths widths);
 
 // function(input, pad, mode="...", fill_keyword=...)
 std::string python_call(std::string_view function, const std::string& input, const std::string& pad,

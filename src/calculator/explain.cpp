@@ -5,6 +5,7 @@
 #include "calculator/clean_call.hpp"
 #include "calculator/dialect.hpp"
 #include "calculator/layers.hpp"
+#include "calculator/named.hpp"
 #include "calculator/report.hpp"
 #include "calculator/translate.hpp"
 #include "calculator/typed.hpp"
@@ -14,37 +15,8 @@
 namespace ndpad::calculator {
 namespace {
 
-// A name that the framework lacks may still say what was meant.
-std::optional<Mode> meant_mode(const Dialect& dialect, const std::string& name) {
-  if (const auto mode = find_mode(dialect.modes, name)) return mode;
-  if (name == "default") return std::nullopt;  // It means reflect only to OpenCV.
-  for (const Dialect* other : dialects()) {
-    if (const auto mode = find_mode(other->modes, name)) return mode;
-  }
-  return name == "zeros" ? std::optional(Mode::constant) : std::nullopt;
-}
-
-std::optional<Intent> find_intent(const Dialect& dialect, const Call& call, const Dims& shape,
-                                  const AxisWidths& widths) {
-  const auto mode = meant_mode(dialect, call.mode);
-  if (!mode) return std::nullopt;
-  Intent intent{
-      shape, widths, *mode,
-      call.mode == "circular" || (dialect.crops_first != nullptr && dialect.crops_first(*mode))};
-  const Dims output = summed(shape, widths);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (exact_sum(shape[axis], widths[axis]).value_or(-1) < 0) return std::nullopt;
-    const std::int64_t left = intent.crops_first ? kept(shape[axis], widths[axis]) : shape[axis];
-    if (left <= 0 && reads_input({widest(widths[axis]), *mode}) && !is_empty(output)) {
-      return std::nullopt;
-    }
-  }
-  if (count_overflows(output)) return std::nullopt;
-  return intent;
-}
-
 AxisChange axis_change(const Dialect& dialect, const Call& call, std::size_t axis,
-                       std::int64_t size, Widths widths) {
+                       std::int64_t size, const std::string& size_name, Widths widths) {
   const bool labels = dialect.label != nullptr;
   AxisChange change{"",
                     size,
@@ -53,20 +25,28 @@ AxisChange axis_change(const Dialect& dialect, const Call& call, std::size_t axi
                     exact_sum(size, widths),
                     ""};
   if (labels) dialect.label(call, axis, change);
+  const bool is_number = size_name.empty();
+  if (!is_number) {
+    change.input = -1;
+    change.output = -1;
+    change.input_name = shown_name(size_name);
+    change.output_name = shown_name(plus_widths(size_name, widths));
+  }
   if (change.before.name.empty()) return change;
-  const auto term = [](std::int64_t width) {
-    return width < 0 ? " - " + join(width).substr(1) : join(" + ", width);
-  };
+  const std::string sum = !is_number      ? " = " + plus_widths(size_name, widths)
+                          : change.output ? join(" = ", *change.output)
+                                          : "";
   const std::string name = change.name.empty() ? join("size", axis) : change.name;
-  change.formula = join(name, "_out = ", name, "_in + ", change.before.name, " + ",
-                        change.after.name, " = ", size, term(widths.before), term(widths.after),
-                        change.output ? join(" = ", *change.output) : "");
+  change.formula =
+      join(name, "_out = ", name, "_in + ", change.before.name, " + ", change.after.name, " = ",
+           is_number ? join(size) : size_name, term(widths.before), term(widths.after), sum);
   return change;
 }
 
 std::string equal_layer(const Call& call) {
   const std::vector<std::int64_t>& values = call.pad.values;
-  if (call.framework != "torch" || values.empty() || values.size() > 6) return "";
+  if (call.framework != "torch" || values.empty() || values.size() > 6 || call.pad.has_other_values)
+    return "";
   const bool uniform = std::equal(values.begin() + 1, values.end(), values.begin());
   for (const LayerFamily& family : layer_families) {
     if (family.mode != call.mode || (family.name == "ZeroPad" && !call.pad.fill.empty())) continue;
@@ -115,11 +95,20 @@ void add_fixed_code(Explanation& result) {
     for (const Translation& translation : result.translations) {
       if (translation.framework != framework || translation.code.empty()) continue;
       result.fixed_code = translation.code;
-      result.fix += framework == result.call.framework ? " This call does what was meant:"
-                                                       : " ndpad has no such limit:";
+      result.fix +=
+          join(framework == result.call.framework ? " This call does what was meant"
+                                                  : " ndpad has no such limit",
+               translation.conditions.empty() ? "" : ", if ", all_of(translation.conditions), ":");
       return;
     }
   }
+}
+
+// Whether the goal's value at this place asks for the same widths whatever its axis's size.
+bool is_same_for_all_sizes(const Goal& goal, std::size_t place) {
+  if (goal.target) return (*goal.target)[place] == -1;
+  if (goal.multiple) return (*goal.multiple)[place] == 1;
+  return !goal.stride.empty() && goal.stride[place % goal.stride.size()] == 1;
 }
 
 }  // namespace
@@ -131,7 +120,10 @@ Explanation explain(const Call& typed) {
   using namespace calculator;
   Explanation result;
   Call& call = result.call = typed;
+  result.notes = call.notes;
   const Dialect& dialect = clean(call, result.notes);
+  // The rules take numbers. They explain an example, and generalize() finds where that holds.
+  if (!call.names.empty()) choose_example(dialect, call);
   result.title = dialect.title;
   result.code = dialect.code(call, "x");
 
@@ -146,27 +138,29 @@ Explanation explain(const Call& typed) {
   }
   if (result.verdict.shape) result.layer = equal_layer(call);
 
-  const Dims shape = dialect.seen_shape != nullptr ? dialect.seen_shape(call.shape) : call.shape;
+  const Dims shape = seen_shape(dialect, call);
+  const SizeNames names = seen_names(dialect, call);
   if (shape != call.shape) {
-    result.notes.push_back(join(result.title, " takes this input as one of shape ", shape,
+    result.notes.push_back(join(result.title, " takes this input as one of shape ",
+                                shape_text(shape, names),
                                 ". The table and the translations are for that shape."));
   }
-  try {
-    const AxisWidths widths = dialect.read(call);
+  // Malformed widths change no axis, and the verdict says why.
+  if (const auto widths = read_widths(dialect, call)) {
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      result.axes.push_back(axis_change(dialect, call, axis, shape[axis], widths[axis]));
+      result.axes.push_back(axis_change(dialect, call, axis, shape[axis],
+                                        names.empty() ? "" : names[axis], (*widths)[axis]));
     }
-    result.intent = find_intent(dialect, call, shape, widths);
-  } catch (const Rejection&) {  // Malformed widths change no axis, and the verdict says why.
+    result.intent = find_intent(dialect, call, *widths);
   }
   for (const Dialect* other : dialects()) {
     if (!result.intent) break;
-    result.translations.push_back(
-        translate(*result.intent, call.pad.fill, *other,
-                  other == &dialect ? call.version : other->versions.back()));
+    result.translations.push_back(translate(*result.intent, *other, target_version(call, *other)));
   }
+  if (!call.names.empty()) generalize(dialect, result);
   add_notes(dialect, result);
   if (!result.fix.empty()) add_fixed_code(result);
+  if (!call.names.empty()) forget_example(result);
   return result;
 }
 
@@ -177,7 +171,15 @@ Explanation solve(Call call, const Goal& goal) {
   const Dims values = in_name_of("solve", [&] { return goal_values(goal); });
   const Dims& all = call.shape;
   const bool skips_channels = dialect.channels_last && all.size() == 3 && values.size() < 3;
-  const Dims shape = skips_channels ? Dims{all[0], all[1]} : all;
+  Dims shape = skips_channels ? Dims{all[0], all[1]} : all;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!is_named(call.names, axis)) continue;
+    shape[axis] = 1;
+    const std::size_t from_end = shape.size() - axis;
+    if (from_end > values.size() || is_same_for_all_sizes(goal, values.size() - from_end)) continue;
+    bad_input("the pad for this goal depends on the size of axis ", axis, "; give a number for ",
+              quoted(call.names[axis]));
+  }
   const auto write = [&](Goal aim) {
     aim.crop = true;
     try {
@@ -189,8 +191,9 @@ Explanation solve(Call call, const Goal& goal) {
   call.pad = write(goal);
   Explanation result = explain(call);
   if (values.size() == 1 && call.shape.size() > 1) {
-    result.notes.push_back(join("One value pads only the last axis; give ", values[0], ", ",
-                                values[0], " for the last two."));
+    result.notes.push_back(join("One value pads only axis ", shape.size() - 1, "; give ", values[0],
+                                ", ", values[0], " for axes ", shape.size() - 2, " and ",
+                                shape.size() - 1, "."));
   }
   if (goal.same) {
     const PadArgument fixed = write({.same = goal.same, .dilation = goal.dilation});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "calculator/dialect.hpp"
 #include "rules/fail.hpp"
 
 namespace ndpad::calculator {
@@ -40,16 +41,43 @@ std::string aligned(const Table& table) {
 Table axis_table(const Explanation& explanation) {
   Table table{{"axis", "input", "before", "after", "output"}};
   for (const AxisChange& axis : explanation.axes) {
+    const bool is_number = axis.input_name.empty();
     table.push_back({join(table.size() - 1, axis.name.empty() ? "" : " " + axis.name),
-                     join(axis.input), side_cell(axis.before), side_cell(axis.after),
-                     axis.output ? join(*axis.output) : "overflows"});
+                     is_number ? join(axis.input) : axis.input_name, side_cell(axis.before),
+                     side_cell(axis.after),
+                     !is_number    ? axis.output_name
+                     : axis.output ? join(*axis.output)
+                                   : "overflows"});
   }
   return table;
 }
 
 std::string summary(const Verdict& verdict) {
   if (!verdict.shape) return verdict.error;
-  return join(*verdict.shape, verdict.undefined ? ", with undefined values" : "");
+  return join(shape_text(*verdict.shape, verdict.names),
+              verdict.undefined ? ", with undefined values" : "");
+}
+
+std::string all_of(const Conditions& conditions) {
+  std::string text;
+  for (const std::string& condition : conditions) {
+    const bool groups = conditions.size() > 1 && condition.find(" or ") != std::string::npos;
+    text += join(text.empty() ? "" : " and ", groups ? join("(", condition, ")") : condition);
+  }
+  return text;
+}
+
+std::string when_it_works(const Verdict& verdict) {
+  const bool usually = verdict.shape && !verdict.undefined;
+  if (!verdict.conditions.empty())
+    return join(usually ? "if " : "only if ", all_of(verdict.conditions));
+  return usually && !verdict.names.empty() ? "for all sizes" : "";
+}
+
+std::string remark(const Translation& translation) {
+  if (translation.conditions.empty()) return translation.note;
+  return join("Equal if ", all_of(translation.conditions), translation.note.empty() ? "." : ". ",
+              translation.note);
 }
 
 std::string summary(const Translation& translation) {
@@ -57,9 +85,11 @@ std::string summary(const Translation& translation) {
 }
 
 bool versions_differ(const Explanation& explanation) {
-  return std::any_of(
-      explanation.versions.begin(), explanation.versions.end(),
-      [&](const Verdict& other) { return summary(other) != summary(explanation.verdict); });
+  return std::any_of(explanation.versions.begin(), explanation.versions.end(),
+                     [&](const Verdict& other) {
+                       return summary(other) != summary(explanation.verdict) ||
+                              other.conditions != explanation.verdict.conditions;
+                     });
 }
 
 std::vector<std::string> formulas(const Explanation& explanation) {
@@ -77,8 +107,10 @@ namespace ndpad {
 std::string to_string(const Explanation& explanation) {
   using namespace calculator;
   Table facts{{"call", explanation.code},
-              {"input", to_string(explanation.call.shape)},
+              {"input", shape_text(explanation.call.shape, explanation.call.names)},
               {explanation.verdict.shape ? "output" : "error", summary(explanation.verdict)}};
+  if (const std::string when = when_it_works(explanation.verdict); !when.empty())
+    facts.push_back({"works", when});
   if (!explanation.fix.empty()) {
     facts.push_back({"fix", join(explanation.fix, explanation.fixed_code.empty() ? "" : "\n",
                                  explanation.fixed_code)});
@@ -95,14 +127,17 @@ std::string to_string(const Explanation& explanation) {
   if (versions_differ(explanation)) {
     Table versions;
     for (const Verdict& verdict : explanation.versions) {
-      versions.push_back({verdict.version, summary(verdict)});
+      const std::string when = when_it_works(verdict);
+      versions.push_back(
+          {verdict.version, join(summary(verdict), when.empty() ? "" : "\nIt works ", when)});
     }
     text += "\nBy version\n" + aligned(versions);
   }
   Table calls;
   for (const Translation& other : explanation.translations) {
-    const char* gap = other.note.empty() ? "" : other.code.empty() ? " " : "\n";
-    calls.push_back({other.title, join(summary(other), gap, other.note)});
+    const std::string note = remark(other);
+    const char* gap = note.empty() ? "" : other.code.empty() ? " " : "\n";
+    calls.push_back({other.title, join(summary(other), gap, note)});
   }
   if (!calls.empty()) text += "\nIn each framework\n" + aligned(calls);
   text.pop_back();

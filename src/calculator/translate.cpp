@@ -67,7 +67,7 @@ std::string cropped(const std::string& array, AxisWidths widths, const Dialect& 
 
 // Throws the framework's Rejection.
 std::string write_call(const Intent& intent, Cropper cropper, const Dialect& dialect,
-                       const ModeName& mode, const std::string& fill, std::string_view version) {
+                       const ModeName& mode, std::string_view version) {
   std::vector<std::int64_t> shape(intent.shape.begin(), intent.shape.end());
   AxisWidths widths = intent.widths;
   for (std::size_t axis = 0; axis < shape.size() && cropper != Cropper::call; ++axis) {
@@ -86,7 +86,8 @@ std::string write_call(const Intent& intent, Cropper cropper, const Dialect& dia
 
   Call call{Dims(shape), dialect.write(widths, mode.mode), std::string(mode.name),
             std::string(dialect.name), std::string(version)};
-  call.pad.fill = fill;
+  call.pad.fill = intent.fill;
+  if (!lifts) call.names = intent.names;
   const Outcome outcome = run(dialect, call);
   if (!outcome.rule.empty()) throw Rejection(outcome.verdict.error, outcome.rule);
 
@@ -97,6 +98,39 @@ std::string write_call(const Intent& intent, Cropper cropper, const Dialect& dia
 }
 
 }  // namespace
+
+std::optional<Mode> meant_mode(const Dialect& dialect, const std::string& name) {
+  if (const auto mode = find_mode(dialect.modes, name)) return mode;
+  if (name == "default") return std::nullopt;  // It means reflect only to OpenCV.
+  for (const Dialect* other : dialects()) {
+    if (const auto mode = find_mode(other->modes, name)) return mode;
+  }
+  return name == "zeros" ? std::optional(Mode::constant) : std::nullopt;
+}
+
+std::optional<Intent> find_intent(const Dialect& dialect, const Call& call,
+                                  const AxisWidths& widths) {
+  const auto mode = meant_mode(dialect, call.mode);
+  if (!mode || call.pad.has_other_values) return std::nullopt;
+  const Dims shape = seen_shape(dialect, call);
+  Intent intent{
+      shape,
+      widths,
+      *mode,
+      call.mode == "circular" || (dialect.crops_first != nullptr && dialect.crops_first(*mode)),
+      *mode == Mode::constant ? call.pad.fill : "",
+      seen_names(dialect, call)};
+  const Dims output = summed(shape, widths);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (exact_sum(shape[axis], widths[axis]).value_or(-1) < 0) return std::nullopt;
+    const std::int64_t left = intent.crops_first ? kept(shape[axis], widths[axis]) : shape[axis];
+    if (left <= 0 && reads_input({widest(widths[axis]), *mode}) && !is_empty(output)) {
+      return std::nullopt;
+    }
+  }
+  if (count_overflows(output)) return std::nullopt;
+  return intent;
+}
 
 bool crop_order_matters(const Intent& intent) {
   if (is_empty(summed(intent.shape, intent.widths))) return false;
@@ -116,8 +150,8 @@ std::string false_friend(const Dialect& dialect, std::string_view name, Mode mod
   return join(dialect.title, "'s reflect repeats the edge cell: it is NumPy's symmetric.");
 }
 
-Translation translate(const Intent& intent, const std::string& fill, const Dialect& dialect,
-                      std::string_view version) {
+Translation translate(const Intent& intent, const Dialect& dialect, std::string_view version,
+                      std::string_view only_code) {
   Translation result{std::string(dialect.name), std::string(dialect.title),
                      std::string(dialect.imports), "",
                      join(dialect.title, " has no mode like NumPy's ", intent.mode, ".")};
@@ -130,7 +164,9 @@ Translation translate(const Intent& intent, const std::string& fill, const Diale
         continue;
       }
       try {
-        result.code = write_call(intent, cropper, dialect, *named, fill, version);
+        const std::string code = write_call(intent, cropper, dialect, *named, version);
+        if (!only_code.empty() && code != only_code) continue;
+        result.code = code;
         result.note = mode == intent.mode
                           ? false_friend(dialect, named->name, mode)
                           : join("With these sizes, ", named->name, " gives the same values.");

@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstdlib>
 #include <utility>
 
-#include "calculator/layers.hpp"
-#include "ndpad/explain.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad::calculator {
@@ -18,39 +15,17 @@ constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t max_length = 10000;
 constexpr int max_depth = 6;
 constexpr std::string_view spaces = " \t\r\n";
-constexpr std::string_view marks = "([{)]},:=";
+constexpr std::string_view marks = "([{)]},:=*";
+constexpr std::string_view digits = "0123456789";
+constexpr std::int64_t max_repeated = 1000;
+
+// Calls that only hold a list, such as torch.Size([1, 3]).
+constexpr std::array<std::string_view, 9> containers{
+    "size",     "tensorshape",       "array", "asarray", "tensor",
+    "constant", "convert_to_tensor", "tuple", "list"};
 
 bool only(std::string_view text, std::string_view letters) {
   return text.find_first_not_of(letters) == npos;
-}
-
-// Puts ASCII for what word processors and web pages put in, and drops enclosing quotes.
-std::string plain(std::string_view typed, std::string_view what) {
-  if (typed.size() > max_length) bad_input("the ", what, " is over ", max_length, " bytes long");
-  constexpr std::array<std::pair<std::string_view, char>, 11> lookalikes{{
-      {"\u2212", '-'},
-      {"\u2013", '-'},
-      {"\u00d7", 'x'},
-      {"\u00a0", ' '},
-      {"\u2009", ' '},
-      {"\u202f", ' '},
-      {"\uff0c", ','},
-      {"\u2018", '\''},
-      {"\u2019", '\''},
-      {"\u201c", '"'},
-      {"\u201d", '"'},
-  }};
-  std::string text(typed);
-  for (const auto& [from, to] : lookalikes) {
-    for (std::size_t at = 0; (at = text.find(from, at)) != npos;)
-      text.replace(at, from.size(), 1, to);
-  }
-  text.erase(text.find_last_not_of(spaces) + 1);
-  text.erase(0, text.find_first_not_of(spaces));
-  if (text.size() >= 2 && text.front() == text.back() && only(text.substr(0, 1), "'\"`")) {
-    return text.substr(1, text.size() - 2);
-  }
-  return text;
 }
 
 // A number or a list, with its key if it stands in a dict.
@@ -58,18 +33,27 @@ struct Item {
   std::optional<std::int64_t> number;
   std::vector<Item> items;
   std::optional<std::int64_t> key;
+  std::string name{};  // A named size has the number -1.
 };
+
+std::int64_t count_items(const Item& list) {
+  std::int64_t count = 0;
+  for (const Item& item : list.items) count += 1 + count_items(item);
+  return count;
+}
 
 class Parser {
  public:
-  Parser(std::string_view typed, std::string_view what) : what_(what) {
+  Parser(std::string_view typed, std::string_view what, bool takes_names = false)
+      : what_(what), takes_names_(takes_names) {
     const std::string text = plain(typed, what);
     for (std::size_t at = 0; (at = text.find_first_not_of(spaces, at)) != npos;) {
-      const std::size_t end = std::max(text.find_first_of(" \t\r\n([{)]},:=", at), at + 1);
+      const std::size_t end = std::max(text.find_first_of(" \t\r\n([{)]},:=*", at), at + 1);
       add_word(text.substr(at, end - at));
       at = end;
     }
     if (tokens_.empty()) bad_input("the ", what, " is empty; write () for no values");
+    if (takes_names) split_product();
   }
 
   Item whole() {
@@ -77,38 +61,36 @@ class Parser {
     return list("", 0);
   }
 
-  // Reads "nn.ZeroPad2d(" if that comes first, and returns the layer's proper name.
-  std::string layer_name() {
-    const std::string word = last_name(peek());
-    for (const LayerFamily& family : layer_families) {
-      for (const char* suffix : {"1d", "2d", "3d"}) {
-        std::string name = join(family.name, suffix);
-        if (word != normalized_name(name)) continue;
-        ++next_;
-        expect("(");
-        return name;
-      }
-    }
-    return "";
-  }
-
-  Item layer_arguments(PadArgument& pad) {
-    skip_keyword();
-    Item padding = item(1);
-    if (accept(",") && peek() != ")" && pad.layer.starts_with("Constant")) {
-      skip_keyword();
-      pad.fill = fill();
-      accept(",");
-    }
-    expect(")");
-    expect("");
-    return padding;
-  }
-
  private:
+  static std::vector<std::string> factors(const std::string& word) {
+    std::vector<std::string> parts{""};
+    for (const char letter : word) {
+      if (letter == 'x')
+        parts.emplace_back();
+      else
+        parts.back() += letter;
+    }
+    return parts;
+  }
+
+  // "Bx3xHxW" is a list too, where "max_len" and "Nx" are names.
+  void split_product() {
+    const auto is_word = [](const std::string& token) { return token.size() > 1; };
+    const auto word = std::find_if(tokens_.begin(), tokens_.end(), is_word);
+    if (word == tokens_.end() ||
+        std::count_if(tokens_.begin(), tokens_.end(),
+                      [](const std::string& token) { return !only(token, marks); }) > 1)
+      return;
+    const std::vector<std::string> parts = factors(*word);
+    const auto any = [&](auto test) { return std::any_of(parts.begin(), parts.end(), test); };
+    if (any([](const std::string& part) { return part.empty(); })) return;
+    if (any(is_word) && !any([](const std::string& part) { return only(part, digits); })) return;
+    tokens_.insert(tokens_.erase(word), parts.begin(), parts.end());
+  }
+
   // "1x3x8" is a list, and its x is a comma that something must follow.
   void add_word(const std::string& word) {
-    if (!only(word, "0123456789+-xX")) return tokens_.push_back(word);
+    if (!only(word, "0123456789+-xX") || only(word, "xX")) return tokens_.push_back(word);
     for (std::size_t at = 0; at < word.size();) {
       const std::size_t end = std::max(word.find_first_of("xX", at), at + 1);
       const bool is_cross = only(word.substr(at, 1), "xX");
@@ -138,23 +120,24 @@ class Parser {
     bad_input("cannot read ", quoted(peek()), " in the ", what_, "; expected ", expected);
   }
 
-  void expect(std::string_view token) {
-    if (!accept(token)) refuse(token.empty() ? "nothing more" : quoted(token));
-  }
-
   void skip_keyword() {
-    for (const char* name : {"shape", "size", "pad", "pads", "padding", "pad_width", "value"}) {
+    for (const char* name :
+         {"shape", "size", "pad", "pads", "padding", "paddings", "pad_width", "value"}) {
       if (peek(1) == "=" && normalized_name(peek()) == name) next_ += 2;
     }
   }
 
   std::int64_t number() {
     std::string_view text = peek();
-    const std::string_view digits = text.substr(text.starts_with('-') || text.starts_with('+'));
-    if (digits.empty() || !only(digits, "0123456789")) refuse("a whole number");
+    const std::string_view figures = text.substr(text.starts_with('-') || text.starts_with('+'));
+    if (what_ == "pad" && peek(1) != "(" && is_identifier(figures.substr(0, figures.find('.')))) {
+      refuse("a whole number. The text is never run, so put in the value of each variable");
+    }
+    if (figures.empty() || !only(figures, digits))
+      refuse(takes_names_ ? "a whole number, a name or ?" : "a whole number");
     // "1,000" must not pass as (1, 0).
-    if (digits.size() > 1 && digits[0] == '0') refuse("a number with no leading zero");
-    if (text[0] == '+') text = digits;
+    if (figures.size() > 1 && figures[0] == '0') refuse("a number with no leading zero");
+    if (text[0] == '+') text = figures;
     std::int64_t value = 0;
     if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) {
       refuse("a number that fits in 64 bits");
@@ -163,31 +146,64 @@ class Parser {
     return value;
   }
 
-  std::string fill() {
-    const std::string text = normalized_name(peek());
-    char* end = nullptr;
-    const double value = std::strtod(text.c_str(), &end);
-    if (text.empty() || end != text.c_str() + text.size()) refuse("a number");
+  std::optional<std::string> size_name() {
+    std::string name(peek());
+    std::erase_if(name, [](char letter) { return letter == '\'' || letter == '"'; });
+    const bool is_unnamed = name == "?" || normalized_name(name) == "none";
+    if (!takes_names_ || !(is_unnamed || is_identifier(name))) return std::nullopt;
+    if (peek(1) == "(") refuse("a number or a name");
     ++next_;
-    if (value == 0) return "";
-    const bool is_literal = only(text, "0123456789+-.e");
-    return is_literal ? text : join("float(\"", text, "\")");
+    // "H +4" must not pass as two sizes.
+    if (peek().starts_with('+') || peek().starts_with('-'))
+      refuse("a comma, since a size is one name or number");
+    return is_unnamed ? std::string(unnamed_size) : name;
   }
 
-  Item item(int depth) {
+  Item operand(int depth) {
     if (depth > max_depth) refuse("fewer brackets");
-    const std::string word = last_name(peek());
-    if (peek(1) == "(" &&
-        (word == "size" || word == "tensorshape" || word == "array" || word == "tensor")) {
-      ++next_;
-    }
+    const bool is_call = peek(1) == "(" && std::find(containers.begin(), containers.end(),
+                                                     last_name(peek())) != containers.end();
+    if (is_call) ++next_;
     const std::size_t mark = peek().size() == 1 ? marks.find(peek()) : npos;
-    if (mark >= 3) return {number(), {}, {}};
-    ++next_;
-    return list(marks.substr(mark + 3, 1), depth);
+    if (mark < 3) {
+      ++next_;
+      return list(marks.substr(mark + 3, 1), depth, is_call);
+    }
+    if (auto name = size_name()) return {-1, {}, {}, *name};
+    return {number(), {}, {}};
   }
 
-  Item list(std::string_view close, int depth) {
+  // Lists repeat as in Python: [1] * 4.
+  Item repeated(int depth) {
+    Item result = operand(depth);
+    if (peek() != "*") return result;
+    const std::size_t star = next_++;
+    Item times = operand(depth);
+    if (result.number) std::swap(result, times);
+    if (result.number || times.number.value_or(-1) < 0 ||
+        *times.number > max_repeated / std::max<std::int64_t>(count_items(result), 1)) {
+      next_ = star;
+      refuse("a whole number, or a short list times a count");
+    }
+    Item copies;
+    for (std::int64_t i = 0; i < *times.number; ++i) {
+      copies.items.insert(copies.items.end(), result.items.begin(), result.items.end());
+    }
+    return copies;
+  }
+
+  // They join too: (0, 0) + (1, 1).
+  Item item(int depth) {
+    Item result = repeated(depth);
+    while (!result.number && accept("+")) {
+      const Item more = repeated(depth);
+      if (more.number) bad_input("the ", what_, " adds a number to a list");
+      result.items.insert(result.items.end(), more.items.begin(), more.items.end());
+    }
+    return result;
+  }
+
+  Item list(std::string_view close, int depth, bool is_call = false) {
     Item result;
     bool has_comma = false;
     while (!accept(close)) {
@@ -199,19 +215,24 @@ class Parser {
         next.key = key;
       }
       result.items.push_back(std::move(next));
-      if (accept("x")) {
+      if (peek() == "," && peek(1) == "dtype" && peek(2) == "=") next_ += 4;
+      // Next to a name, X is a name too.
+      const bool follows_number = result.items.back().name.empty();
+      if (accept("x") || (follows_number && only(peek(1).substr(0, 1), digits) && accept("X"))) {
         if (peek() == close) refuse("a whole number");
       } else if (accept(",")) {
         has_comma = true;
       }
     }
     // As in Python, round brackets alone make no list.
-    const bool only_groups = result.items.size() == 1 && (close.empty() || close == ")") &&
-                             (!has_comma || (close.empty() && !result.items[0].number));
+    const bool only_groups =
+        result.items.size() == 1 && (close.empty() || close == ")") &&
+        (!has_comma || ((close.empty() || is_call) && !result.items[0].number));
     return only_groups ? std::move(result.items[0]) : std::move(result);
   }
 
   std::string_view what_;
+  bool takes_names_;
   std::vector<std::string> tokens_;
   std::size_t next_ = 0;
 };
@@ -243,7 +264,69 @@ void read_rows(const Item& list, PadArgument& pad) {
   }
 }
 
+Dims dims_of(const Item& list, std::string_view what) {
+  const auto numbers = numbers_of(list, what);
+  if (numbers.size() > max_rank) {
+    bad_input("the ", what, " has ", numbers.size(), " axes; the most is ", max_rank);
+  }
+  return Dims(numbers);
+}
+
 }  // namespace
+
+std::string plain(std::string_view typed, std::string_view what) {
+  if (typed.size() > max_length) bad_input("the ", what, " is over ", max_length, " bytes long");
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 11> lookalikes{{
+      {"\u2212", "-"},
+      {"\u2013", "-"},
+      {"\u00d7", " x "},
+      {"\u00a0", " "},
+      {"\u2009", " "},
+      {"\u202f", " "},
+      {"\uff0c", ","},
+      {"\u2018", "'"},
+      {"\u2019", "'"},
+      {"\u201c", "\""},
+      {"\u201d", "\""},
+  }};
+  std::string text(typed);
+  for (const auto& [from, to] : lookalikes) {
+    for (std::size_t at = 0; (at = text.find(from, at)) != npos;) text.replace(at, from.size(), to);
+  }
+  text.erase(text.find_last_not_of(spaces) + 1);
+  text.erase(0, text.find_first_not_of(spaces));
+  if (text.size() >= 2 && text.front() == text.back() && only(text.substr(0, 1), "'\"`")) {
+    return text.substr(1, text.size() - 2);
+  }
+  return text;
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && !only(text.substr(0, 1), digits) && text.find_first_of(spaces) == npos &&
+         only(normalized_name(text), "abcdefghijklmnopqrstuvwxyz0123456789_");
+}
+
+void read_shape(std::string_view text, Call& call) {
+  const Item shape = Parser(text, "shape", true).whole();
+  call.shape = dims_of(shape, "shape");
+  SizeNames names;
+  for (const Item& size : shape.number ? std::vector{shape} : shape.items)
+    names.push_back(size.name);
+  if (std::any_of(names.begin(), names.end(), [](const auto& name) { return !name.empty(); }))
+    call.names = names;
+}
+
+PadArgument read_pad(std::string_view text) {
+  const Item item = Parser(text, "pad").whole();
+  PadArgument pad;
+  if (!item.items.empty() && (item.items[0].key || !item.items[0].number)) {
+    read_rows(item, pad);
+  } else {
+    pad.form = item.number ? Form::number : Form::list;
+    pad.values = numbers_of(item, "pad");
+  }
+  return pad;
+}
 
 std::string quoted(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 40);
@@ -268,25 +351,7 @@ std::string read_name(std::string_view text, std::string_view what) {
 namespace ndpad {
 
 Dims parse_dims(std::string_view text, std::string_view what) {
-  const auto numbers = calculator::numbers_of(calculator::Parser(text, what).whole(), what);
-  if (numbers.size() > max_rank) {
-    calculator::bad_input("the ", what, " has ", numbers.size(), " axes; the most is ", max_rank);
-  }
-  return Dims(numbers);
-}
-
-PadArgument parse_pad(std::string_view text) {
-  calculator::Parser parser(text, "pad");
-  PadArgument pad;
-  pad.layer = parser.layer_name();
-  const calculator::Item item = pad.layer.empty() ? parser.whole() : parser.layer_arguments(pad);
-  if (!item.items.empty() && (item.items[0].key || !item.items[0].number)) {
-    calculator::read_rows(item, pad);
-  } else {
-    pad.form = item.number ? PadArgument::Form::number : PadArgument::Form::list;
-    pad.values = calculator::numbers_of(item, "pad");
-  }
-  return pad;
+  return calculator::dims_of(calculator::Parser(text, what).whole(), what);
 }
 
 }  // namespace ndpad

@@ -52,8 +52,11 @@ void check_answer(const Explanation& answer) {
   const Verdict& verdict = answer.verdict;
   require(verdict.shape.has_value() == verdict.error.empty(), "needs a shape or an error", report);
   if (!verdict.shape) return;
-  require(std::ranges::all_of(*verdict.shape, [](std::int64_t size) { return size >= 0; }),
-          "has a negative size", report);
+  for (std::size_t axis = 0; axis < verdict.shape->size(); ++axis) {
+    const bool is_named = !verdict.names.empty() && !verdict.names[axis].empty();
+    require(is_named || (*verdict.shape)[axis] >= 0, "has a negative size", report);
+  }
+  for (const std::string& condition : verdict.conditions) check_printable(condition);
 }
 
 void check_line(std::string_view line) {
@@ -64,12 +67,16 @@ void check_line(std::string_view line) {
   };
   // What cannot be read keeps its default, so that the later steps still run.
   Call call{.shape = {1, 3, 4}, .pad = {1, 1}};
-  is_accepted([&] { call.shape = parse_dims(field("")); });
-  is_accepted([&] { call.pad = parse_pad(field("")); });
+  CallText text{field(""), field("")};
+  is_accepted([&] { call.shape = parse_dims(text.shape); });
+  is_accepted([&] { call.pad = parse_pad(text.pad); });
   check_reads_back(call);
-  call.mode = field("constant");
-  call.framework = field("torch");
-  call.version = field("");
+  if (const std::string mode = field(""); !mode.empty()) text.mode = call.mode = mode;
+  if (const std::string name = field(""); !name.empty()) text.framework = call.framework = name;
+  text.version = call.version = field("");
+  // A line of the seeds cannot hold a line break.
+  std::ranges::replace(text.pad, '~', '\n');
+  is_accepted([&] { call = parse_call(text); });
   is_accepted([&] { check_answer(explain(call)); });
 
   if (line.empty()) return;

@@ -37,6 +37,7 @@ inline Accepted run(const Call& call) {
   const Mode mode = known_mode(
       in_numpy::modes, call,
       join("NotImplementedError: Unimplemented padding mode '", call.mode, "' for np.pad."));
+  in_numpy::check_options(call, mode);
   if (std::any_of(widths.begin(), widths.end(), crops)) in_numpy::refuse_negative();
   Accepted accepted{summed(call.shape, widths)};
   for (std::size_t axis = 0; axis < widths.size(); ++axis) {

@@ -33,6 +33,11 @@ inline Accepted run(const Call& call) {
   try {
     const Mode mode = parse_mode(call.mode);
     for (const Widths& axis : widths) parse_mode(call.mode, axis);
+    if (const std::string_view option = in_numpy::foreign_option(call, mode); !option.empty()) {
+      throw Rejection(
+          join("ValueError: pad: ", option, " does not apply to mode '", call.mode, "'"),
+          in_numpy::option_rule(call, option));
+    }
     return {output_shape(call.shape, Spec(widths, mode))};
   } catch (const Error& error) {
     // The library's messages give the rule too.

@@ -5,6 +5,7 @@
 
 #include "calculator/dialect.hpp"
 #include "rules/fail.hpp"
+#include "rules/modes.hpp"
 #include "rules/numpy_dialect.hpp"
 
 namespace ndpad::calculator::in_numpy {
@@ -27,6 +28,31 @@ inline constexpr std::array<ModeName, 11> modes{{
 
 [[noreturn]] inline void refuse_negative() {
   throw Rejection(join("ValueError: ", numpy::negative_index), no_cropping_rule);
+}
+
+// The first of a pasted call's keywords that belongs to another mode, or nothing.
+inline std::string_view foreign_option(const Call& call, Mode mode) {
+  for (const std::string& option : call.pad.options) {
+    if ((option == "constant_values" && mode != Mode::constant) ||
+        (option == "end_values" && mode != Mode::linear_ramp) ||
+        (option == "stat_length" && !is_statistic(mode)) ||
+        (option == "reflect_type" && mode != Mode::reflect && mode != Mode::symmetric)) {
+      return option;
+    }
+  }
+  return {};
+}
+
+inline std::string option_rule(const Call& call, std::string_view option) {
+  return join("Mode ", call.mode, " takes no ", option, ".");
+}
+
+inline void check_options(const Call& call, Mode mode) {
+  const std::string_view option = foreign_option(call, mode);
+  if (option.empty()) return;
+  throw Rejection(join("ValueError: unsupported keyword arguments for mode '", call.mode, "': {'",
+                       option, "'}"),
+                  option_rule(call, option));
 }
 
 inline AxisWidths read(const Call& call) {
@@ -54,6 +80,7 @@ inline Accepted run(const Call& call) {
   }
   const Mode mode =
       known_mode(modes, call, join("ValueError: mode '", call.mode, "' is not supported"));
+  check_options(call, mode);
   try {
     numpy::check(call.shape, Spec(widths, mode));
   } catch (const Error& error) {

@@ -8,7 +8,10 @@
 
 namespace ndpad::calculator::in_opencv {
 
-inline constexpr std::array<std::string_view, 1> versions{"5.1.0"};
+inline constexpr std::array<std::string_view, 2> versions{"4.14.0", "5.1.0"};
+inline constexpr std::array<std::int64_t, 2> most_channels{512, 128};  // By version.
+
+inline bool is_version_4(const Call& call) { return call.version == versions[0]; }
 
 // The names of cv2's constants, without the prefix BORDER_.
 inline constexpr std::array<ModeName, 7> modes{{
@@ -22,11 +25,14 @@ inline constexpr std::array<ModeName, 7> modes{{
 }};
 
 inline constexpr const char* bad_arguments = "cv2.error: Overload resolution failed";
+inline constexpr const char* empty_image_rule = "The image cannot be empty.";
 inline constexpr const char* image_rule =
     "It pads only the height and width of one image, of shape (H, W) or (H, W, C).";
 
-inline Dims seen_shape(const Dims& shape) {
-  if (shape.size() < 2) return {1, shape.empty() ? 1 : shape[0]};
+inline Dims seen_shape(const Call& call) {
+  const Dims& shape = call.shape;
+  if (shape.empty()) return {1, 1};
+  if (shape.size() == 1) return is_version_4(call) ? Dims{shape[0], 1} : Dims{1, shape[0]};
   return shape.size() == 3 && shape[2] == 1 ? Dims{shape[0], shape[1]} : shape;
 }
 
@@ -36,7 +42,7 @@ inline AxisWidths read(const Call& call) {
     throw Rejection(bad_arguments, "Give four values: top, bottom, left, right.");
   }
   AxisWidths widths{{values[0], values[1]}, {values[2], values[3]}};
-  widths.resize(seen_shape(call.shape).size());
+  widths.resize(seen_shape(call).size());
   return widths;
 }
 
@@ -47,31 +53,57 @@ inline PadArgument write(const AxisWidths& widths, Mode /*mode*/) {
   return {widths[0].before, widths[0].after, widths[1].before, widths[1].after};
 }
 
+// Version 4 has no check for an empty image. Returns whether the values are defined.
+inline bool check_empty_image(const Dims& shape, const AxisWidths& widths, Mode mode) {
+  const bool reads_nothing = mode != Mode::constant && ((shape[0] == 0 && changes(widths[0])) ||
+                                                        (shape[1] == 0 && changes(widths[1])));
+  if (reads_nothing && mode == Mode::wrap) {
+    throw Rejection("cv2.error: (-215:Assertion failed) len > 0 in function 'borderInterpolate'",
+                    empty_image_rule);
+  }
+  // Neither of these raises, so the words are ours.
+  if (reads_nothing && mode != Mode::edge) {
+    throw Rejection("No result: the call never returns", empty_image_rule);
+  }
+  if (is_empty(summed(shape, widths))) {
+    throw Rejection("No result: the call returns None", "The result cannot be empty.");
+  }
+  return !reads_nothing;
+}
+
 inline Accepted run(const Call& call) {
-  known_mode(
+  const Mode mode = known_mode(
       modes, call,
       join("AttributeError: module 'cv2' has no attribute 'BORDER_", upper_case(call.mode), "'"));
   const AxisWidths widths = read(call);
-  const Dims shape = seen_shape(call.shape);
+  const Dims shape = seen_shape(call);
+  const bool is_old = is_version_4(call);
   if (!fits_32_bits(call.pad.values)) throw Rejection(bad_arguments, only_32_bits_rule);
-  if (shape.size() == 3 && (shape[2] == 0 || shape[2] > 128)) {
-    throw Rejection(join("cv2.error: src unable to wrap channels, invalid count (", shape[2],
-                         ", must be in [1, 128])"),
-                    "An image has 1 to 128 channels, on its last axis.");
+  const std::int64_t channels = shape.size() == 3 ? shape[2] : 1;
+  const std::int64_t most = most_channels[is_old ? 0 : 1];
+  const std::string channel_rule = join("An image has 1 to ", most, " channels, on its last axis.");
+  // Version 4 takes too many channels for a third dimension, which the assertion refuses.
+  if (channels == 0 || (channels > most && !is_old)) {
+    throw Rejection(join("cv2.error: src unable to wrap channels, invalid count (", channels,
+                         ", must be in [1, ", most, "])"),
+                    channel_rule);
   }
-  if (has_negative(call.pad) || shape.size() > 3) {
+  if (has_negative(call.pad) || shape.size() > 3 || channels > most) {
     throw Rejection(
         "cv2.error: (-215:Assertion failed) top >= 0 && bottom >= 0 && left >= 0 && right >= 0 && "
         "_src.dims() <= 2 in function 'copyMakeBorder'",
-        shape.size() > 3 ? image_rule : no_cropping_rule);
+        shape.size() > 3  ? image_rule
+        : channels > most ? channel_rule
+                          : no_cropping_rule);
   }
-  if (is_empty(shape)) {
+  if (is_empty(shape) && !is_old) {
     throw Rejection("cv2.error: (-215:Assertion failed) !_src.empty() in function 'copyMakeBorder'",
-                    "The image cannot be empty.");
+                    empty_image_rule);
   }
   const Dims output = summed(shape, widths);
   check_32_bit_sizes(output);
-  return {output};
+  return {output,
+          !is_empty(shape) || check_empty_image(shape, widths, mode) ? "" : empty_image_rule};
 }
 
 inline std::string code(const Call& call, const std::string& input) {
@@ -105,6 +137,7 @@ inline constexpr Dialect dialect{
     .label = label,
     .needs_new_axis = [](const AxisWidths& widths, Mode /*mode*/) { return widths.size() == 1; },
     .seen_shape = seen_shape,
+    .size_limits = most_channels,
 };
 
 }  // namespace ndpad::calculator::in_opencv

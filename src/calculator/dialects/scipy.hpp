@@ -48,11 +48,16 @@ inline std::string code(const Call& call, const std::string& input) {
   const AxisWidths widths = read(call);
   Dims offset;
   for (const Widths& axis : widths) offset.push_back(0 - static_cast<std::uint64_t>(axis.before));
+  SizeNames sizes(widths.size());
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (!is_named(call.names, axis)) continue;
+    sizes[axis] = plus_widths(join(input, ".shape[", axis, "]"), widths[axis]);
+  }
   // The filters' "wrap" is the transforms' "grid-wrap".
-  return python_call(
-      "ndimage.affine_transform", input,
-      join("np.eye(", widths.size(), "), ", offset, ", ", summed(call.shape, widths), ", order=0"),
-      call.mode == "wrap" ? "grid-wrap" : call.mode, "cval", call.pad.fill);
+  return python_call("ndimage.affine_transform", input,
+                     join("np.eye(", widths.size(), "), ", offset, ", ",
+                          shape_text(summed(call.shape, widths), sizes), ", order=0"),
+                     call.mode == "wrap" ? "grid-wrap" : call.mode, "cval", call.pad.fill);
 }
 
 inline constexpr Dialect dialect{

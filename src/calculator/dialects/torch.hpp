@@ -68,6 +68,10 @@ inline Accepted run(const Call& call) {
   const auto release = std::find(versions.begin(), versions.end(), call.version) - versions.begin();
   const Request request{call.shape, widths, summed(call.shape, widths), call.pad.values.size() / 2,
                         static_cast<Release>(release)};
+  if (mode != Mode::constant && (!call.pad.fill.empty() || call.pad.has_other_values)) {
+    refuse(join("Padding mode \"", call.mode, "\" doesn't take in value argument"),
+           "Only mode constant takes a value other than 0.");
+  }
   if (mode != Mode::constant) check_rank(request);
   if (mode == Mode::wrap) return {request.output, check_circular(request) ? "" : wrap_rule};
   for (const std::int64_t value : call.pad.values) {

@@ -20,5 +20,17 @@ TEST(Calculator, ExplainsAndSolves) {
   EXPECT_THROW(widths_to_shape({2, 3}, {2}), Error);
 }
 
+TEST(Calculator, ReadsPastedCallsAndNamedSizes) {
+  const Explanation answer = explain(parse_call({"B, 3, W", "y = F.pad(x, (1, 2), 'reflect')"}));
+  EXPECT_EQ(answer.verdict.shape, Dims({-1, 3, -1}));
+  EXPECT_EQ(answer.verdict.names, (SizeNames{"B", "", "W + 3"}));
+  EXPECT_EQ(answer.verdict.conditions, Conditions{"W > 2"});
+  EXPECT_EQ(explain(answer.call).verdict.conditions, Conditions{"W > 2"});
+
+  EXPECT_EQ(parse_pad("nn.ZeroPad2d(1)").layer, "ZeroPad2d");
+  EXPECT_THROW(parse_pad("np.pad(x, 1)"), Error);
+  EXPECT_THROW(explain({.shape = {2, 3}, .names = {"B"}}), Error);
+}
+
 }  // namespace
 }  // namespace ndpad::test

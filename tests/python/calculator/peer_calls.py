@@ -8,6 +8,8 @@ import functools
 import importlib
 import json
 import math
+import os
+import signal
 import sys
 import warnings
 
@@ -47,6 +49,8 @@ def outcome(framework, imports, code, shape):
             error = error.__cause__
         name = type(error).__name__
         return f"{'cv2.' if name == 'error' else ''}{name}: {error}"
+    if result is None:
+        return "No result: the call returns None"
     if min(result.shape, default=1) <= 0:
         return [list(result.shape), 0]
     with np.errstate(all="ignore"):
@@ -54,5 +58,24 @@ def outcome(framework, imports, code, shape):
         return [list(result.shape), float(values @ (np.arange(values.size) ** 2 % 101 + 1))]
 
 
+def patient_outcome(framework, imports, code, shape):
+    """OpenCV 4 may loop for ever on an empty image, so a child with little CPU time runs those."""
+    if framework != "opencv" or 0 not in shape:
+        return outcome(framework, imports, code, shape)
+    namespace(imports)
+    reader, writer = os.pipe()
+    if (child := os.fork()) == 0:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+        os.write(writer, json.dumps(outcome(framework, imports, code, shape)).encode())
+        os._exit(0)
+    os.close(writer)
+    with open(reader) as pipe:
+        written = pipe.read()
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if status == -signal.SIGVTALRM:
+        return "No result: the call never returns"
+    return json.loads(written) if status == 0 else f"Crash: status {status}"
+
+
 if __name__ == "__main__":
-    json.dump([outcome(*job) for job in json.load(sys.stdin)], sys.stdout)
+    json.dump([patient_outcome(*job) for job in json.load(sys.stdin)], sys.stdout)

@@ -199,7 +199,7 @@ def test_typed_input(shape, pad, mode):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        ({"shape": "1, 3, H, 8"}, "'H' in the shape"),
+        ({"shape": "1, 3, 8px, 8"}, "'8px' in the shape"),
         ({"shape": "1,,3"}, "','"),
         ({"shape": "1,000"}, "'000'"),
         ({"shape": "1x3x"}, "after 'x'"),
@@ -213,13 +213,13 @@ def test_typed_input(shape, pad, mode):
         ({"shape": "1" * 20000}, "long"),
         ({"shape": "\x1b[2J"}, "'?'"),
         ({"shape": "\N{EURO SIGN}" * 50}, "\N{EURO SIGN}...'"),
-        ({"shape": "\udcff"}, "'?'"),
+        ({"shape": "\udcff"}, r"'\udcff'"),
         ({"shape": [2**63]}, "'9223372036854775808'"),
         ({"pad": "1.5, 2"}, "'1.5' in the pad"),
         ({"pad": "(1, 2), 3"}, "alike"),
         ({"pad": "MirrorPad2d(1)"}, "'MirrorPad2d'"),
         ({"pad": "ZeroPad2d(1, 2)"}, "'2'"),
-        ({"pad": "ConstantPad1d(1, exit)"}, "'exit'"),
+        ({"pad": "ConstantPad1d(width, 1)"}, "'width'"),
         ({"pad": "ZeroPad1d(1)", "framework": "jax"}, "PyTorch layer"),
         ({"pad": {0: 1}}, "dict"),
         ({"mode": 'a"); b("'}, "as a mode"),
@@ -255,6 +255,12 @@ def test_wrong_types(arguments):
 def test_solutions(shape, goal, pad):
     answer = ndpad.solve(shape, **goal)
     assert (answer.pad, answer.error) == (pad, None)
+
+
+def test_one_value_as_a_goal_names_its_axis():
+    answer = ndpad.solve((30, 45, 3), multiple=8, framework="opencv")
+    assert answer.notes == ("One value pads only axis 1; give 8, 8 for axes 0 and 1.",)
+    assert "((0, 0), (0, 3), (0, 0))" in answer.translations["ndpad"].code
 
 
 @given(st.integers(1, 40), st.integers(1, 9), st.integers(1, 5), st.integers(1, 3))
@@ -296,7 +302,7 @@ def test_impossible_goals(goal, words):
         ("explain --pad 3,3 --mode reflect 1x3", 1, "Argument #4"),
         ("explain 1,3,8,8 --pad -8,0,1,1 --version 2.8", 1, "By version"),
         ("solve 224 --same 7 --stride 2", 0, "(3, 3)"),
-        ("explain 1,3,eight --pad 1,1", 2, "'eight'"),
+        ("explain 1,3,8 --pad 1,one", 2, "'one'"),
     ],
 )
 def test_command(line, status, words, capsys):

@@ -151,6 +151,61 @@ def test_recorded(framework):
         check(framework, call, source, outcome)
 
 
+def opencv_calls(count):
+    """A fifth of the images have about as many channels as some version allows."""
+    random = Random("opencv 4")
+    calls = [random_call(random, "opencv") for _ in range(count)]
+    for shape, _, _ in calls:
+        if len(shape) == 3 and random.random() < 0.2:
+            shape[2] = random.choice([128, 129, 512, 513])
+    return calls
+
+
+def in_opencv_4(call):
+    return ndpad.explain(*call, framework="opencv", version="4")
+
+
+@pytest.mark.slow
+def test_opencv_4():
+    calls = opencv_calls(5000)
+    jobs = [["opencv", "import cv2", in_opencv_4(call).code, call[0]] for call in calls]
+    rows = []
+    for call, outcome in zip(calls, outcomes_in("opencv-4", jobs), strict=True):
+        answer = in_opencv_4(call)
+        check_verdict(answer, outcome)
+        if not answer.undefined:  # Errors are kept without their file paths.
+            rows.append([call, answer.error or outcome])
+
+    def kind(row):
+        (shape, _, mode), outcome = row
+        return (
+            min(len(shape), 4),
+            0 in shape,
+            max(shape, default=0) > 128,
+            mode == "constant",
+            wording(outcome),
+        )
+
+    record("opencv-4", a_few_of_each_kind(rows, kind, 2))
+
+
+def test_recorded_opencv_4():
+    rows = recorded("opencv-4")
+    assert len(rows) > 50
+    for call, outcome in rows:
+        check_verdict(in_opencv_4(call), outcome)
+
+
+def test_where_opencvs_versions_differ():
+    def shapes(shape):
+        answer = ndpad.explain(shape, (1, 1, 0, 0), framework="opencv")
+        return [verdict.shape for verdict in answer.versions]
+
+    assert shapes((5,)) == [(7, 1), (3, 5)]
+    assert shapes((2, 2, 129)) == [(4, 2, 129), None]
+    assert shapes((0, 2)) == [(2, 2), None]
+
+
 @pytest.mark.parametrize("framework", ["torch", "numpy", "mlx", "opencv"])
 def test_fixes_run(framework):
     random = Random(3)

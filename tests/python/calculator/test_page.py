@@ -68,6 +68,23 @@ def test_updates_as_you_type(page):
     expect(page.locator("#picture")).to_be_hidden()
 
 
+def test_the_fields_follow_a_pasted_call(page):
+    fill(page, version="2.8", shape="B, H, W")
+    fill(page, pad=">>> y = tf.pad(x,  # <b>batch</b>\n... [[0, 0], [2, 2], [1, 1]], 'SYMMETRIC')")
+    for _ in "typed", "from its link":
+        expect(result(page)).to_have_text("(B, H + 4, W + 2)")
+        expect(page.locator("#verdict .when")).to_have_text("It works if H > 1 and W > 0")
+        expect(page.locator("#picture")).to_be_hidden()
+        for name, value in {"framework": "tensorflow", "mode": "symmetric", "version": ""}.items():
+            expect(page.locator(f"[name={name}]")).to_have_value(value)
+        page.reload()
+    page.get_by_role("button", name="reflect", exact=True).click()
+    expect(page.locator("#verdict")).to_contain_text("'reflect' was given too")
+    fill(page, pad="F.pad(f('<img src=x>'), (1, 1))")
+    expect(page.locator("#details li")).to_contain_text("<img src=x>")
+    assert page.locator("img").count() == 0
+
+
 def test_agrees_with_the_library(page):
     random = Random(7)
     calls = [(name, *random_call(random, name)) for name in MODES for _ in range(40)]
