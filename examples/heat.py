@@ -16,7 +16,7 @@ DURATION = 0.02
 def largest_error(cells: int, bottom: str) -> float:
     # Values sit at the cells' centres, so each wall lies between the last cell and its ghost.
     y, x = (np.indices((cells, cells)) + 0.5) / cells
-    modes = {0: ("dirichlet", bottom), 1: "wrap"}
+    modes: ndpad.typing.Mode = {0: ("dirichlet", bottom), 1: "wrap"}
     # A slope points outwards, and is per cell.
     values = {0: (TOP, TOP + SLOPE if bottom == "dirichlet" else SLOPE / cells)}
     wavenumber = np.pi if bottom == "dirichlet" else np.pi / 2

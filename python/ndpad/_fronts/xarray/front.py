@@ -1,23 +1,22 @@
 """xarray's front, which takes calls whole, since they name dimensions where others have axes."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from inspect import signature
 from typing import Any
 
-import numpy as np
 import xarray as xr
 from xarray.indexes import PandasIndex, PandasMultiIndex
 
 from ndpad import _core
-from ndpad._calls.dimensions import by_number, refuse_labels
+from ndpad._calls.dimensions import GOAL, by_number, check_unordered, refuse_labels, widths_by_name
 from ndpad._calls.errors import REFUSALS, in_name_of, refusal, rename
+from ndpad._calls.keywords import OPTIONS, OPTIONS_BUT_INTERIOR, check_keywords
 from ndpad._calls.request import check_order
 from ndpad._fronts.front import Front
-from ndpad._fronts.xarray.call import Call, check_unordered, unordered
+from ndpad._fronts.xarray.call import Call
 from ndpad._fronts.xarray.lazy import is_unread
 from ndpad._fronts.xarray.variables import Padder
-
-_GOAL = ("shape", "multiple", "same", "stride", "dilation", "axis", "align", "crop")
 
 
 class XarrayFront(Front):
@@ -30,29 +29,34 @@ class XarrayFront(Front):
 
     def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
         operation, array = public.__name__, arrays[-1]
-        calls: dict[str, Any] = {"pad": self._pad, "pad_to": self._pad_to, "unpad": _unpad}
-        if operation == "widths_for":
-            problem = f"takes a shape, but got a {type(array).__name__}; pass its .sizes"
-            raise refusal(TypeError, problem, operation)
+        calls: dict[str, Any] = {
+            "pad": self._pad_labelled,
+            "pad_to": self._pad_to,
+            "unpad": _unpad,
+            "widths_for": _widths_for,
+        }
         if operation not in calls:
             raise refuse_labels(array[0] if isinstance(array, tuple) else array, operation)
-        return in_name_of(operation, calls[operation], array, keywords)
+        try:
+            return in_name_of(operation, calls[operation], array, dict(keywords))
+        except REFUSALS:
+            parameters = signature(public).parameters
+            options = {name: value for name, value in keywords.items() if name not in parameters}
+            allowed = OPTIONS_BUT_INTERIOR if operation == "pad_to" else OPTIONS
+            check_keywords(public, options, keywords.get("mode"), allowed)
+            raise
+
+    def sizes_of(self, array: Any) -> Any:
+        return array
 
     def _pad_to(self, labelled: Any, keywords: dict[str, Any]) -> Any:
-        goal = {name: keywords.pop(name) for name in _GOAL}
-        dims, is_ordered = _dims(labelled), not isinstance(labelled, xr.Dataset)
-        for name in () if is_ordered or len(dims) < 2 or goal["axis"] is not None else _GOAL[:7]:
-            is_for_all = name in _GOAL[3:] and np.ndim(goal[name]) == 0
-            if not (goal[name] is None or is_for_all or isinstance(goal[name], Mapping)):
-                raise unordered(name, goal[name], dims)
-        arguments = tuple(by_number(dims, goal, is_ordered).values())
-        with _about(dims):
-            widths = _core.solve_widths(_shape(labelled), arguments, None)
-        return self._pad(
-            labelled, {"pad_width": dict(zip(dims, widths or (), strict=True)), **keywords}
-        )
+        widths = _widths_for(labelled, {"target": keywords["shape"], **keywords})
+        # A function as the mode would get channel_axis as one of its own keywords.
+        used = GOAL if callable(keywords["mode"]) else GOAL[:-1]
+        rest = {name: value for name, value in keywords.items() if name not in used}
+        return self._pad_labelled(labelled, {"pad_width": widths, **rest})
 
-    def _pad(self, labelled: Any, options: dict[str, Any]) -> Any:
+    def _pad_labelled(self, labelled: Any, options: dict[str, Any]) -> Any:
         pad_width, mode, out, order = map(options.pop, ("pad_width", "mode", "out", "order"))
         check_order(order)
         dims, is_dataset = _dims(labelled), isinstance(labelled, xr.Dataset)
@@ -73,17 +77,23 @@ class XarrayFront(Front):
 
         if isinstance(labelled, xr.Variable):
             return data(None, labelled)
+        if out is not None:
+            return data(None, labelled.variable)
         if is_dataset:
             variables = {name: data(name, labelled.variables[name]) for name in labelled}
-            result: Any = xr.Dataset(variables, attrs=labelled.attrs)
+            result = xr.Dataset(variables, _coordinates(labelled, call, padder), labelled.attrs)
             result.encoding = labelled.encoding
         else:
             variable = data(None, labelled.variable)
-            if out is not None:
-                return out
-            result = xr.DataArray(variable, name=labelled.name)
+            result = xr.DataArray(variable, _coordinates(labelled, call, padder), variable.dims)
             result.name = labelled.name  # Without one, it would take that of a Dask array.
-        return _with_coordinates(result, labelled, call, padder)
+        return result
+
+
+def _widths_for(labelled: Any, keywords: dict[str, Any]) -> Any:
+    goal = [keywords.get(name) for name in ("target", *GOAL[1:])]
+    with _about(_dims(labelled)):
+        return widths_by_name(labelled.sizes, goal, not isinstance(labelled, xr.Dataset))
 
 
 def _unpad(labelled: Any, keywords: dict[str, Any]) -> Any:
@@ -97,36 +107,37 @@ def _unpad(labelled: Any, keywords: dict[str, Any]) -> Any:
     return labelled.isel(dict(zip(dims, cuts, strict=False)))
 
 
-def _with_coordinates(result: Any, labelled: Any, call: Call, padder: Padder) -> Any:
+def _coordinates(labelled: Any, call: Call, padder: Padder) -> xr.Coordinates:
     """An index of a padded dimension is built anew, as pandas' if it was of another kind."""
-    kept: dict[Hashable, Any] = {}
-    rebuilt: list[tuple[list[Hashable], Any]] = []
-    stacked: dict[Hashable, Any] = {}
+    old = dict(labelled.xindexes)
+    variables: dict[Hashable, Any] = {}
+    indexes: dict[Hashable, Any] = {}
+    for name, variable in labelled.coords.variables.items():
+        is_stacked = isinstance(old.get(name), PandasMultiIndex)
+        if not call.changes(variable.dims):
+            variables[name] = variable if name in old else _copy(variable)
+        elif not (is_stacked and variable.dims == (name,)):  # That one comes with its index.
+            with _about(variable.dims, name):
+                labels = padder.labels(variable, not is_stacked)
+            variables[name] = xr.Variable(variable.dims, labels, variable.attrs)
+
+    def rebuild(kind: Any, names: Iterable[Hashable]) -> None:
+        members = {name: variables[name] for name in names}
+        index = kind.from_variables(members, options={})
+        members = index.create_variables(members)
+        variables.update(members)
+        indexes.update(dict.fromkeys(members, index))
+
     for index, members in labelled.xindexes.group_by_index():
         if not any(call.changes(each.dims) for each in members.values()):
-            kept |= dict.fromkeys(members, index)
+            indexes |= dict.fromkeys(members, index)
         elif isinstance(index, PandasMultiIndex):
-            stacked |= members
-            rebuilt.append(([name for name in members if name != index.dim], PandasMultiIndex))
+            rebuild(PandasMultiIndex, (name for name in members if name != index.dim))
         else:
-            names = (
-                name
-                for name, each in members.items()
-                if isinstance(index, PandasIndex) or each.dims == (name,)
-            )
-            rebuilt += [([name], PandasIndex) for name in names]
-    variables = {}
-    for name, variable in labelled.coords.variables.items():
-        if not call.changes(variable.dims):
-            variables[name] = variable if name in kept else _copy(variable)
-        elif name not in stacked or variable.dims != (name,):
-            with _about(variable.dims, name):
-                labels = padder.labels(variable, name not in stacked)
-            variables[name] = xr.Variable(variable.dims, labels, variable.attrs)
-    result = result.assign_coords(xr.Coordinates(variables, kept))
-    for names, kind in rebuilt:
-        result = result.set_xindex(names, kind)
-    return result
+            for name, each in members.items():
+                if isinstance(index, PandasIndex) or each.dims == (name,):
+                    rebuild(PandasIndex, [name])
+    return xr.Coordinates(variables, indexes)
 
 
 def _copy(variable: xr.Variable) -> xr.Variable:

@@ -36,7 +36,7 @@ class Padder:
         if variable.ndim > 1 or variable.dtype.kind not in "iufmMO" or not may_continue:
             return self._filled(variable, request)
         extent = self._call.extent(variable.dims[0])
-        if max(extent) <= 0:
+        if max(extent) <= 0 or extent.length(variable.size) < 0:  # The core refuses the second.
             return self._filled(variable, request)
         if variable.chunks is not None:
             filled, values = self._filled(variable, request), variable.data.rechunk(-1)
@@ -71,7 +71,7 @@ class Padder:
 def _values(variable: xr.Variable) -> Any:
     """Return the values of one axis, in an index of pandas if NumPy has no dtype for them."""
     is_plain = isinstance(variable.dtype, np.dtype)
-    return variable[...].values if is_plain else variable.to_index()
+    return variable.values if is_plain else variable.to_index()
 
 
 def _continued_or(filled: Array, values: Array, extent: Extent) -> Any:
