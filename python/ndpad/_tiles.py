@@ -4,32 +4,34 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from math import prod
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, SupportsFloat, SupportsIndex, TypeAlias, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ndpad._calls.errors import in_name_of, refusal
-from ndpad._calls.types import Array, Tensor
+from ndpad._calls.keywords import check_keywords
+from ndpad._calls.types import Array, BlendName, LastTile, Mode, WindowOptions
 from ndpad._numpy.routes import kind_of
 from ndpad._tiling import grid
 from ndpad._tiling.job import Job
 
 Cells: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | Array
 Overlap: TypeAlias = Cells | float | Sequence[SupportsIndex | float]
-Last: TypeAlias = Literal["pad", "back", "spread"]
-Blend: TypeAlias = Literal["linear", "gaussian", "hann", "mean"] | ArrayLike | Tensor
+Blend: TypeAlias = BlendName | SupportsFloat | list[Any] | tuple[Any, ...]  # Arrays have __float__.
 
 _checked = partial(in_name_of, "map_tiles")
 
 
 def tile_starts(
-    shape: Cells, size: Cells, overlap: Overlap = 0, *, last: Last = "pad"
+    shape: Cells, size: Cells, overlap: Overlap = 0, *, last: LastTile = "pad"
 ) -> NDArray[np.int64]:
     """Return the starts of tiles that cover the last axes of a shape, for ``windows``.
 
     Parameters
     ----------
+    shape
+        That of the array.
     size
         A tile's size on each of the last axes.
     overlap
@@ -67,15 +69,15 @@ def map_tiles(
     *,
     overlap: Overlap = 0,
     halo: Cells = 0,
-    mode: str | dict[int, Any] = "reflect",
-    last: Last = "pad",
+    mode: Mode = "reflect",
+    last: LastTile = "pad",
     blend: Blend = "linear",
     axes: Cells | None = None,
     batch_size: int = 1,
     reduce: Callable[[Any], Any] | None = None,
     out: Any = None,
     progress: bool = False,
-    **options: Any,
+    **options: Unpack[WindowOptions],
 ) -> Any:
     """Apply a function to an array tile by tile, and blend its results into one array.
 
@@ -92,8 +94,9 @@ def map_tiles(
         As in ``tile_starts``.
     halo
         Cells of context that the function gets on each side. They are cut from its results.
-    mode, **options
-        What a tile holds beyond the array's edge, as in ``windows``.
+    mode, constant_values, fill, channel_axis, lon_axis
+        What a tile holds beyond the array's edge, as in ``windows``. The channels are left out of
+        the default ``axes``.
     blend
         The weights where tiles overlap: ``linear``, ``gaussian``, ``hann``, ``mean``, or an array
         of a tile's size. Those on each cell are scaled to add up to 1. Integers are rounded.
@@ -120,18 +123,19 @@ def map_tiles(
     >>> ndpad.map_tiles(blur, [0, 3, 0, 0, 6], 2, halo=1)
     array([2., 1., 1., 2., 2.])
     """
+    check_keywords(map_tiles, options, options=WindowOptions.__annotations__)
     _checked(_check_function, "function", function)
     if reduce is not None:
         _checked(_check_function, "reduce", reduce)
     batch_size = _checked(grid.read_count, "batch_size", batch_size, 1)
-    job = _checked(Job, array, size, overlap, halo, last, blend, axes, mode, options)
+    job = _checked(Job, array, size, overlap, halo, last, blend, axes, mode, dict(options))
     if out is not None:
         _checked(job.write_to, out)
     with _bar(job.count, progress) as advance:
-        for begin in range(0, job.count, batch_size):
-            end = min(begin + batch_size, job.count)
-            _run_batch(job, function(job.tiles(begin, end)), end - begin, reduce)
-            advance(end - begin)
+        for tiles in job.batches(batch_size):
+            count = tiles.shape[0]
+            _run_batch(job, function(tiles), count, reduce)
+            advance(count)
     return job.result
 
 

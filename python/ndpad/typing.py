@@ -9,9 +9,11 @@
 from ndpad._calls.types import (
     Align,
     AlignName,
+    BlendName,
     BorderOptions,
     CalculatorMode,
     Framework,
+    LastTile,
     Mode,
     ModeName,
     NumpyMode,
@@ -27,9 +29,11 @@ from ndpad._calls.types import (
 __all__ = [
     "Align",
     "AlignName",
+    "BlendName",
     "BorderOptions",
     "CalculatorMode",
     "Framework",
+    "LastTile",
     "Mode",
     "ModeName",
     "NumpyMode",

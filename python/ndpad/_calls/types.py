@@ -34,6 +34,8 @@ Framework: TypeAlias = Literal[
 # fmt: on
 AlignName: TypeAlias = Literal["start", "center", "end"]
 ReflectType: TypeAlias = Literal["even", "odd"]
+BlendName: TypeAlias = Literal["linear", "gaussian", "hann", "mean"]
+LastTile: TypeAlias = Literal["pad", "back", "spread"]
 Order: TypeAlias = Literal["K", "C", "F", "A"]
 
 # The keys of a dict by axis are numbers or the names of dimensions, and a Mapping cannot say "or".
@@ -86,6 +88,15 @@ class Options(BorderOptions, total=False):
     """All the options of ``ndpad.pad``."""
 
     interior: Sizes | None
+
+
+class WindowOptions(TypedDict, total=False):
+    """The options of the modes that only copy."""
+
+    constant_values: Any
+    fill: Any
+    channel_axis: SupportsIndex | None
+    lon_axis: SupportsIndex | None
 
 
 STATISTICS = ("maximum", "minimum", "mean", "median")

@@ -118,8 +118,7 @@ class Blender:
         if faces:
             first = faces.pop()
         else:
-            zero = np.zeros([min(size, 1) for size in shape], self._sums)
-            first = self._framework.from_numpy(zero, like)
+            first = self._framework.zeros(like, [min(size, 1) for size in shape], self._sums)
         widths = [(0, size - own) for size, own in zip(shape, first.shape, strict=True)]
         sums = pad(first, widths, order="C")
         while faces:

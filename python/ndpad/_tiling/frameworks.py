@@ -61,6 +61,9 @@ class Framework:
         _core.check_fits(SHARED, prod(shape) * like.itemsize)
         return np.empty(shape, like.dtype)
 
+    def zeros(self, like: Any, shape: Sequence[int], dtype: str) -> Any:
+        return self.from_numpy(np.zeros(shape, dtype), like)
+
     def copy(self, array: Any) -> Any:
         """Return the values in memory of their own, so that the array's can be freed or reused."""
         return pad(array, 0)
@@ -117,6 +120,10 @@ class _Torch(Framework):
 
     def empty(self, like: Any, shape: Sequence[int]) -> Any:
         return like.new_empty(tuple(shape))
+
+    def zeros(self, like: Any, shape: Sequence[int], dtype: str) -> Any:
+        """Under ``vmap``, these have the batch too, so that it can be added in place."""
+        return like.new_zeros(tuple(shape), dtype=getattr(self.functions, dtype))
 
     def by_position(self, array: Any, axes: Sequence[int]) -> Any:
         """On a CPU, ``argmax`` is up to ten times slower along any axis but the fastest."""

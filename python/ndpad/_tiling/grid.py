@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from math import ceil, prod
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from ndpad import _core
 from ndpad._calls.errors import SHARED, refusal
-from ndpad._calls.types import Array
+from ndpad._calls.types import Array, LastTile
 
 _LARGEST = 2**61  # A start, a size and two halos then add up without overflow.
 
@@ -91,7 +91,7 @@ def read_shape(shape: Any) -> list[int]:
 def read_lines(lengths: Sequence[int], size: Any, overlap: Any, last: Any) -> list[Line]:
     sizes = [read_count("size", each, 1) for each in for_each_axis("size", size, len(lengths))]
     steps = map(_step, sizes, for_each_axis("overlap", overlap, len(lengths)))
-    last = read_name("last", last, ("pad", "back", "spread"))
+    last = read_name("last", last, get_args(LastTile))
     return [
         Line(length, size, _starts(length, size, step, last))
         for length, size, step in zip(lengths, sizes, steps, strict=True)

@@ -32,8 +32,6 @@ class Job:
         mode: Any,
         options: dict[str, Any],
     ) -> None:
-        for name in options.keys() & {"starts", "batch_axis", "return_mask"}:
-            raise refusal(TypeError, f"takes no {name}, which is an argument of windows alone")
         self._mode, self._options = mode, options
         self._array = (NUMPY if is_labelled(array) else front_for(array)).window_source(array)
         self._shape = grid.read_shape(tuple(self._array.shape))
@@ -58,7 +56,17 @@ class Job:
     def write_to(self, out: Any) -> None:
         self._out, self._target = out, framework_of_out(out, self._array)
 
-    def tiles(self, begin: int, end: int) -> Any:
+    def batches(self, size: int) -> Iterator[Any]:
+        for begin in range(0, self.count, size):
+            tiles = self._tiles(begin, min(begin + size, self.count))
+            if getattr(tiles, "requires_grad", False) and size < self.count:
+                # Each cut has a gradient as large as the array, so there should be just one. A
+                # function may change its input in place, which a part of a split forbids.
+                yield from (each.clone() for each in self._tiles(0, self.count).split(size))
+                return
+            yield tiles
+
+    def _tiles(self, begin: int, end: int) -> Any:
         starts = grid.starts_of(self._lines, begin, end) - self._halos
         try:
             tiles = windows(

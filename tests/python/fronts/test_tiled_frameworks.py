@@ -71,7 +71,7 @@ def test_gradients_of_pytorch(group_bytes, monkeypatch):
 
     def run(tensor, factor, out=None):
         return ndpad.map_tiles(
-            lambda x: uneven(x) * factor, tensor, **CALL, reduce=lambda x: x.softmax(0), out=out
+            lambda x: uneven(x.mul_(2)) * factor, tensor, **CALL, reduce=lambda x: x.softmax(0), out=out
         )
 
     assert torch.autograd.gradcheck(run, (tensor, factor), fast_mode=True, check_forward_ad=True)
@@ -83,19 +83,25 @@ def test_gradients_of_pytorch(group_bytes, monkeypatch):
 
 
 @pytest.mark.usefixtures("_single_tiles")
-def test_transforms_agree_with_pytorchs_gradient():
+@pytest.mark.parametrize(
+    "gradient",
+    [
+        lambda loss: torch.func.vmap(torch.func.grad(loss))(torch.tensor(IMAGE)[None])[0],
+        lambda loss: jax.jit(jax.grad(loss))(IMAGE),
+        lambda loss: mx.grad(loss)(mx.array(IMAGE)),
+        pytest.param(
+            lambda loss: mx.compile(mx.grad(loss))(mx.array(IMAGE)), marks=pytest.mark.slow
+        ),
+    ],
+    ids=["torch.func", "jax.jit", "mx.grad", "mx.compile"],
+)
+def test_transforms_agree_with_autograd(gradient):
     def loss(array):
         return (ndpad.map_tiles(uneven, array, **CALL) ** 2).sum()
 
     tensor = torch.tensor(IMAGE, requires_grad=True)
     (expected,) = torch.autograd.grad(loss(tensor), tensor)
-    for found in (
-        torch.func.vmap(torch.func.grad(loss))(torch.tensor(IMAGE)[None])[0],
-        jax.jit(jax.grad(loss))(IMAGE),
-        mx.grad(loss)(mx.array(IMAGE)),
-        mx.compile(mx.grad(loss))(mx.array(IMAGE)),
-    ):
-        np.testing.assert_allclose(found, expected, 1e-4, 1e-4)
+    np.testing.assert_allclose(gradient(loss), expected, 1e-4, 1e-4)
 
 
 @pytest.mark.parametrize("group_bytes", [0, 10**6])

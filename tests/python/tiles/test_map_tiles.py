@@ -214,7 +214,7 @@ def test_progress(capsys, monkeypatch):
         ({"batch_size": 0}, ValueError, "batch_size has 0"),
         ({"last": "drop"}, ValueError, "'pad', 'back', 'spread'"),
         ({"mode": "mean"}, ValueError, "computes its cells"),
-        ({"return_mask": True}, TypeError, "takes no return_mask"),
+        ({"overlaps": 1}, TypeError, "did you mean 'overlap'"),
         ({"blend": "cubic"}, ValueError, "'hann', 'mean', or an array"),
         ({"blend": None}, TypeError, "blend is None"),
         ({"blend": np.ones(4)}, ValueError, r"blend has shape \(4,\)"),

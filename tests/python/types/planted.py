@@ -36,6 +36,7 @@ def misspelt_keywords(x: Floats, tensor: Any) -> None:
     ndpad.fill_halo(x, 1, out=x)  # type: ignore
     ndpad.pad_adjoint(x, 1, reflect_typ="odd")  # type: ignore
     ndpad.pad_vjp(x, x, 1, stat_len=1)  # type: ignore
+    ndpad.map_tiles(abs, x, (4, 4), overlaps=1)  # type: ignore
     ndpad.stack([x], return_length=True)  # type: ignore
     ndpad.stack([{"ids": x}], max_length=3)  # type: ignore
     ndpad.concatenate([x], padding=1)  # type: ignore

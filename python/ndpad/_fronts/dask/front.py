@@ -46,7 +46,7 @@ class DaskFront(Front):
         raise refusal(TypeError, "a Dask array has no memory to add to; compute it first")
 
     def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
-        return self._moved(lazy_windows(self, array, starts, request), out)
+        return self.moved(lazy_windows(self, array, starts, request), out)
 
     def trues_along(self, array: Any, axes: Sequence[int]) -> Any:
         chunks = tuple(array.chunks[axis] for axis in axes)

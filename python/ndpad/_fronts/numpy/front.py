@@ -58,10 +58,10 @@ class NumpyFront(Front):
             result = read_windows(
                 array, starts, request, viewed if type(viewed) is np.ndarray else None
             )
-            return out if result is viewed else self._moved(result, out)
+            return out if result is viewed else self.moved(result, out)
         result = cut_windows(array, starts, request, viewed)
         if result is NotImplemented:
-            return self._moved(cut_windows(array, starts, request), out)
+            return self.moved(cut_windows(array, starts, request), out)
         return result if out is None else out
 
     def items(self, arrays: Arrays) -> _core.Items | None:
