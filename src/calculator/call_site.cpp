@@ -22,7 +22,7 @@ constexpr std::array<Function, 9> functions{{
     {"scipy", "ndimage scipy.ndimage ndi", "affine_transform",
      "input matrix offset output_shape output order mode cval"},
     {"ndpad", "ndpad", "pad", "array pad_width mode",
-     "constant_values end_values stat_length reflect_type out order"},
+     "constant_values end_values boundary_values stat_length reflect_type out order"},
 }};
 
 constexpr Function layer_function{"torch", "", "", "padding", "pad pads pad_width"};

@@ -175,7 +175,7 @@ void read_options(const Arguments& arguments, Call& call) {
                           meant_mode(dialect, clean_mode(dialect, call.mode)) == Mode::constant;
   for (const auto& [keyword, value] : arguments.all()) {
     const bool is_fill = has_word("value constant_values constant_value cval", keyword);
-    if (!is_fill && !has_word(numpy_keywords, keyword)) continue;
+    if (!is_fill && !has_word(numpy_keywords, keyword) && keyword != "boundary_values") continue;
     call.pad.options.push_back(keyword);
     const auto fill = single_fill(value, call);
     if (is_fill) call.pad.fill = fill.value_or("");

@@ -35,6 +35,7 @@ inline std::string_view foreign_option(const Call& call, Mode mode) {
   for (const std::string& option : call.pad.options) {
     if ((option == "constant_values" && mode != Mode::constant) ||
         (option == "end_values" && mode != Mode::linear_ramp) ||
+        (option == "boundary_values" && !is_wall(mode)) ||
         (option == "stat_length" && !is_statistic(mode)) ||
         (option == "reflect_type" && mode != Mode::reflect && mode != Mode::symmetric)) {
       return option;
