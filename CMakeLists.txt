@@ -103,6 +103,10 @@ target_compile_definitions(ndpad PRIVATE NDPAD_VERSION="${PROJECT_VERSION}")
 # A fused multiply-add would change the last bit of a ramp. Without traps, selects vectorise.
 target_compile_options(ndpad PRIVATE -fno-fast-math -ffp-contract=off -fno-trapping-math)
 
+# These loops pass small structs through memory, where a vector load must wait for scalar stores.
+set_source_files_properties(src/cpu/windows/add.cpp src/cpu/windows/cut.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 # For the targets of this project, which see the private headers too.
 function(ndpad_internal target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")

@@ -19,11 +19,12 @@ struct WindowRun {
   std::int64_t move;
   int fill = no_fill;    // If it has one, `source` and `move` are 0.
   bool crosses = false;  // It lies across the globe.
+  bool is_body = false;  // It is all that the window has of the array itself.
 };
 
 // The longest run from the window's cell `first` on. `turned` rolls the axis by half.
-inline WindowRun run_at(const WindowAxis& axis, std::int64_t start, std::int64_t first,
-                        bool turned = false) {
+[[gnu::always_inline]] inline WindowRun run_at(const WindowAxis& axis, std::int64_t start,
+                                               std::int64_t first, bool turned = false) {
   const std::int64_t position = start + first * axis.step;
   Segment segment{position, 1, axis.size - position, 0};
   WindowRun run{first, axis.window_size - first, 0, 0};
@@ -60,7 +61,7 @@ class WindowBoxes {
   WindowBoxes(const WindowPlan& plan, bool visits_fills)
       : plan_(plan), visits_fills_(visits_fills) {
     for (std::size_t level = 0; level < plan.axes.size(); ++level) {
-      runs_[level] = {0, plan.axes[level].window_size, 0, 1};
+      keep(level, 0, plan.axes[level].window_size);
     }
     int top = no_fill;
     for (std::size_t depth = plan.moving.size(); depth-- > 0;) {
@@ -69,7 +70,14 @@ class WindowBoxes {
     }
   }
 
-  // Calls visit(fill) on each box of a window, in an order that depends on the plan alone.
+  // Leaves out all but up to `count` of a level's cells.
+  void keep(std::size_t level, std::int64_t first, std::int64_t count) {
+    const std::int64_t end = std::min(first + count, plan_.axes[level].window_size);
+    kept_[level] = {first, end};
+    runs_[level] = {first, end - first, first, 1};
+  }
+
+  // Calls visit(fill) on each box of a window. On each axis the body comes before the borders.
   template <class Visitor>
   void for_each(const std::int64_t* starts, const Visitor& visit) {
     descend(0, starts, no_fill, false, visit);
@@ -84,7 +92,8 @@ class WindowBoxes {
                const Visitor& visit) {
     if (depth == plan_.moving.size() || (fill != no_fill && fill >= top_fills_[depth])) {
       for (; depth < plan_.moving.size(); ++depth) {
-        runs_[plan_.moving[depth]] = {0, plan_.axes[plan_.moving[depth]].window_size, 0, 0};
+        const auto [first, last] = kept_[plan_.moving[depth]];
+        runs_[plan_.moving[depth]] = {first, last - first, 0, 0};
       }
       return visit(fill);
     }
@@ -92,21 +101,43 @@ class WindowBoxes {
     const WindowAxis& axis = plan_.axes[level];
     const std::int64_t start = axis.start ? starts[*axis.start] : 0;
     const bool turned = crossed && level == plan_.lon_level;
-    for (std::int64_t first = 0; first < axis.window_size;) {
-      const WindowRun run = runs_[level] = run_at(axis, start, first, turned);
-      first += run.count;
+    const auto take = [&](const WindowRun& run) {
       if (run.fill == no_fill && fill == no_fill && depth + 1 == plan_.moving.size()) {
         visit(no_fill);
       } else if (run.fill == no_fill || visits_fills_) {
         descend(depth + 1, starts, std::max(fill, run.fill), crossed || run.crosses, visit);
       }
+    };
+    WindowRun& run = runs_[level];
+    const auto [low, high] = kept_[level];
+    std::int64_t begin = low;
+    std::int64_t end = low;
+    if (!turned) {
+      begin = std::clamp(cells_before(axis, -start), low, high);
+      end = std::clamp(cells_before(axis, axis.size - start), low, high);
     }
+    if (begin < end) {
+      run = {begin, end - begin, start + begin * axis.step, axis.step, no_fill, false, true};
+      take(run);
+    }
+    for (std::int64_t first = begin == low ? end : low; first < high;) {
+      run = run_at(axis, start, first, turned);
+      run.count = std::min(run.count, high - first);
+      first = first + run.count == begin ? end : first + run.count;
+      take(run);
+    }
+  }
+
+  // How many of a window's cells are less than this far from its start, if it had no end.
+  static std::int64_t cells_before(const WindowAxis& axis, std::int64_t distance) {
+    return axis.step != 1 && distance > 0 ? (distance - 1) / axis.step + 1 : distance;
   }
 
   const WindowPlan& plan_;
   bool visits_fills_;
   std::array<int, max_rank> top_fills_;  // For each depth, the highest fill from there on.
-  union {                                // Left unset, since few of them are ever used.
+  std::array<std::array<std::int64_t, 2>, max_rank> kept_;  // Where each level begins and ends.
+  union {  // Left unset, since few of them are ever used.
     std::array<WindowRun, max_rank> runs_;
   };
 };

@@ -140,8 +140,8 @@ PadPlan WindowPlan::as_pad(const std::int64_t* starts) const {
 }
 
 template <class T>
-void WindowList::add(const WindowPlan& plan, std::size_t axis, Entry entry,
-                     const std::byte* starts) {
+std::int64_t* WindowList::add(const WindowPlan& plan, std::size_t axis, Entry entry,
+                              const std::byte* starts, std::int64_t* next) {
   const bool is_last = axis + 1 >= plan.leading.size();
   const LeadingAxis along = plan.leading.empty() ? LeadingAxis{1, 0, 0, 0} : plan.leading[axis];
   for (std::int64_t i = 0; i < along.size; ++i) {
@@ -149,21 +149,23 @@ void WindowList::add(const WindowPlan& plan, std::size_t axis, Entry entry,
                     entry.window_offset + i * along.window_stride, nullptr};
     const std::byte* const first = starts + i * along.start_stride;
     if (!is_last) {
-      add<T>(plan, axis + 1, own, first);
+      next = add<T>(plan, axis + 1, own, first, next);
       continue;
     }
-    numbers_.push_back(own.array_offset);
-    numbers_.push_back(own.window_offset);
+    *next++ = own.array_offset;
+    *next++ = own.window_offset;
     for (std::int64_t k = 0; k < std::ssize(plan.cuts.axes); ++k) {
-      numbers_.push_back(checked_start(load<T>(first + k * plan.start_stride)));
+      *next++ = checked_start(load<T>(first + k * plan.start_stride));
     }
   }
+  return next;
 }
 
 WindowList::WindowList(const WindowPlan& plan, const std::byte* starts)
-    : width_(2 + plan.cuts.axes.size()) {
-  numbers_.reserve(plan.count * width_);
-  const auto read = [&]<class T>(std::type_identity<T>) { add<T>(plan, 0, {}, starts); };
+    : width_(2 + plan.cuts.axes.size()), numbers_(plan.count * width_) {
+  const auto read = [&]<class T>(std::type_identity<T>) {
+    add<T>(plan, 0, {}, starts, numbers_.data());
+  };
   visit_among<std::int64_t, std::int32_t, std::int16_t, std::int8_t, std::uint64_t, std::uint32_t,
               std::uint16_t, std::uint8_t>(plan.start_type, read);
 }

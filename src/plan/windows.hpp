@@ -91,8 +91,10 @@ class WindowList {
   }
 
  private:
+  // Writes from `next` on, and returns where it ended.
   template <class T>
-  void add(const WindowPlan& plan, std::size_t axis, Entry entry, const std::byte* starts);
+  static std::int64_t* add(const WindowPlan& plan, std::size_t axis, Entry entry,
+                           const std::byte* starts, std::int64_t* next);
 
   std::size_t width_;
   std::vector<std::int64_t> numbers_;

@@ -1,4 +1,4 @@
-// Copies windows box by box, or as pads where a window is worth a plan of its own.
+// Copies windows box by box, or as pads where a window holds many periods.
 #include <algorithm>
 #include <vector>
 
@@ -19,14 +19,38 @@ constexpr std::int64_t tiling_bytes = 128;
 constexpr std::int64_t shortest_repeat = 64;
 // A plan takes about as long to make as this many boxes take to start.
 constexpr std::int64_t boxes_worth_a_plan = 256;
-// A larger window has left the cache by the time that its borders are written.
-constexpr std::int64_t bytes_worth_a_plan = 1 << 20;
+// A band's borders are written while its body is still in the cache.
+constexpr std::int64_t band_bytes = 128 << 10;
+constexpr std::int64_t size_worth_bands = 16;
 
 class BoxCopier {
  public:
-  BoxCopier(const WindowPlan& plan, const WindowBuffers& buffers, std::int64_t bytes)
+  BoxCopier(const WindowPlan& plan, const WindowBuffers& buffers, std::int64_t bytes, int workers)
       : plan_(plan), buffers_(buffers) {
+    // A fill that repeats along the channels must start at the first of them.
+    const auto merit = [&](const WindowAxis& axis) {
+      const bool has_channels =
+          plan.cuts.spec.fill && !axis.start && axis.window_stride == plan.item.dtype.size;
+      return has_channels ? 0 : std::min(axis.window_size, size_worth_bands);
+    };
+    band_level_ = std::ranges::max_element(plan.axes, {}, merit) - plan.axes.begin();
+    const std::int64_t size = plan.axes[band_level_].window_size;
+    const std::int64_t fewest = workers == 1 ? 1 : ceil_div(4 * std::int64_t{workers}, plan.count);
+    band_ = ceil_div(size, std::max(bytes / plan.count / band_bytes, fewest));
+    bands_ = ceil_div(size, band_);
     if (kernels_.can_stream && bytes >= smallest_streamed_output) stores_ = Stores::streamed;
+    whole_.push({element_size_, {1, 1}});
+    for (std::size_t level = plan.axes.size(); level-- > 0;) {
+      const WindowAxis& axis = plan.axes[level];
+      whole_.add_outer(axis.window_size, {axis.step * axis.array_stride, axis.window_stride});
+    }
+    const WindowAxis& row = plan.axes.back();
+    const bool has_whole_rows = bands_ == 1 || band_level_ + 1 < plan.axes.size();
+    if (plan.axes.size() > 1 && has_whole_rows && row.step == 1 &&
+        row.array_stride == element_size_ && row.window_stride == element_size_ &&
+        plan.axes.end()[-2].window_stride == row.window_size * element_size_) {
+      pitch_ = row.window_size * element_size_;
+    }
     if (plan.fills.empty()) return;
     const bool picks = std::ranges::any_of(plan.axes, &WindowAxis::picks_fill);
     const std::int64_t all_channels = plan.fills.front().dtype().size;
@@ -43,10 +67,20 @@ class BoxCopier {
     }
   }
 
+  // Of each window.
+  [[nodiscard]] std::int64_t bands() const { return bands_; }
+
+  // The bands of all the windows count one after another.
   void copy(const WindowList& list, std::int64_t first, std::int64_t last) const {
     WindowBoxes boxes(plan_, true);
-    for (std::int64_t window = first; window < last; ++window) {
-      const WindowList::Entry entry = list[window];
+    for (std::int64_t band = first; band < last; ++band) {
+      const WindowList::Entry entry = list[bands_ == 1 ? band : band / bands_];
+      if (bands_ > 1) {
+        boxes.keep(band_level_, band % bands_ * band_, band_);
+      } else if (const std::optional<std::int64_t> offset = inside(entry)) {
+        copy_loops(whole_, {*offset, entry.window_offset});
+        continue;
+      }
       boxes.for_each(entry.starts, [&](int fill) {
         fill == no_fill ? copy_box(boxes, entry) : fill_box(boxes, entry, fill);
       });
@@ -64,19 +98,43 @@ class BoxCopier {
     return {source, target, loops[0].count, axis(loops[2]), axis(loops[1])};
   }
 
+  // The offset in the array of a window that lies inside it.
+  [[nodiscard]] std::optional<std::int64_t> inside(const WindowList::Entry& entry) const {
+    std::int64_t offset = entry.array_offset;
+    for (const std::size_t level : plan_.moving) {
+      const WindowAxis& axis = plan_.axes[level];
+      const std::int64_t start = axis.start ? entry.starts[*axis.start] : 0;
+      if (start < 0 || start + (axis.window_size - 1) * axis.step >= axis.size) return std::nullopt;
+      offset += start * axis.array_stride;
+    }
+    return offset;
+  }
+
   void copy_box(const WindowBoxes& box, const WindowList::Entry& entry) const {
     BoxLoops loops;
     BoxLoops::Offsets offsets{entry.array_offset, entry.window_offset};
     loops.push({element_size_, {1, 1}});
     for (std::size_t level = plan_.axes.size(); level-- > 0;) {
       const WindowAxis& axis = plan_.axes[level];
-      offsets[0] += box[level].source * axis.array_stride;
-      offsets[1] += box[level].first * axis.window_stride;
-      loops.add_outer(box[level].count, {box[level].move * axis.array_stride, axis.window_stride});
+      const WindowRun& run = box[level];
+      offsets[0] += run.source * axis.array_stride;
+      offsets[1] += run.first * axis.window_stride;
+      const std::int64_t stride = run.move * axis.array_stride;
+      // Rows of one pitch on both sides are one span. Their borders then overwrite its gaps.
+      if (level + 2 == plan_.axes.size() && stride == pitch_ && box[level + 1].is_body &&
+          4 * loops[0].count >= 3 * stride) {
+        loops.lengthen_first((run.count - 1) * stride);
+      } else {
+        loops.add_outer(run.count, {stride, axis.window_stride});
+      }
     }
+    copy_loops(loops, offsets);
+  }
+
+  void copy_loops(const BoxLoops& loops, const BoxLoops::Offsets& offsets) const {
     const std::int64_t size = loops[0].count;
-    const auto [cells, strides] = loops[1];
-    if (strides[0] == 0 && strides[1] == size && size < shortest_repeat &&
+    const std::int64_t cells = loops[1].count;
+    if (loops[1].strides[0] == 0 && loops[1].strides[1] == size && size < shortest_repeat &&
         cells * size >= shortest_repeat) {
       return loops.run(2, offsets, [&](const BoxLoops::Offsets& at) {
         kernels_.fill(buffers_.windows + at[1], make_pattern(buffers_.array + at[0], size),
@@ -96,8 +154,10 @@ class BoxCopier {
     loops.push({element_size_, {0, 1}});
     for (std::size_t level = plan_.axes.size(); level-- > 0;) {
       const WindowAxis& axis = plan_.axes[level];
+      const std::int64_t stride = axis.picks_fill ? tiling_size_ : 0;
+      offsets[0] += box[level].first * stride;
       offsets[1] += box[level].first * axis.window_stride;
-      loops.add_outer(box[level].count, {axis.picks_fill ? tiling_size_ : 0, axis.window_stride});
+      loops.add_outer(box[level].count, {stride, axis.window_stride});
     }
     const std::int64_t span = loops[0].count;
     if (span <= tiling_size_) {
@@ -117,14 +177,19 @@ class BoxCopier {
   const CopyKernels& kernels_ = copy_kernels(current_isa());
   std::int64_t element_size_ = plan_.element_cells * plan_.item.dtype.size;
   Stores stores_ = Stores::cached;
+  std::size_t band_level_ = 0;
+  std::int64_t band_ = 0;  // Its cells on that level.
+  std::int64_t bands_ = 1;
+  BoxLoops whole_;                     // Of a window that lies inside the array.
+  std::optional<std::int64_t> pitch_;  // Of a window's rows, if they are contiguous on both sides.
   std::int64_t fill_size_ = 0;
   std::int64_t tiling_size_ = 0;
   std::int64_t tilings_per_fill_ = 0;  // One for each channel, if an axis picks them.
   std::vector<std::byte> tilings_;
 };
 
-// A plan shares one window among the threads, and repeats a short period by doubling it.
-bool is_worth_plans(const WindowPlan& plan, std::int64_t window_bytes, int workers) {
+// A plan repeats a short period by doubling it.
+bool is_worth_plans(const WindowPlan& plan) {
   double boxes = 1;
   for (const std::size_t level : plan.moving) {
     const WindowAxis& axis = plan.axes[level];
@@ -136,8 +201,7 @@ bool is_worth_plans(const WindowPlan& plan, std::int64_t window_bytes, int worke
       boxes *= 1 + static_cast<double>(axis.window_size) / static_cast<double>(axis.size);
     }
   }
-  return boxes > boxes_worth_a_plan || window_bytes >= bytes_worth_a_plan ||
-         (plan.count < 4 * std::int64_t{workers} && workers > 1 && workers_for(window_bytes) > 1);
+  return boxes > boxes_worth_a_plan;
 }
 
 }  // namespace
@@ -145,10 +209,7 @@ bool is_worth_plans(const WindowPlan& plan, std::int64_t window_bytes, int worke
 void cut_windows(const WindowPlan& plan, const WindowBuffers& buffers) {
   if (plan.axes.empty()) return;
   const WindowList list(plan, buffers.starts);
-  const std::int64_t window_bytes = dense_bytes(plan.window.shape, plan.window.dtype.size);
-  const std::int64_t bytes = plan.count * window_bytes;
-  const int workers = workers_for(bytes);
-  if (is_worth_plans(plan, window_bytes, workers)) {
+  if (is_worth_plans(plan)) {
     for (std::int64_t window = 0; window < plan.count; ++window) {
       const auto [array_offset, window_offset, starts] = list[window];
       Executable(plan.as_pad(starts), current_isa())
@@ -156,10 +217,12 @@ void cut_windows(const WindowPlan& plan, const WindowBuffers& buffers) {
     }
     return;
   }
-  const BoxCopier copier(plan, buffers, bytes);
-  split_among_threads(plan.count, workers, bytes, [&](auto first, auto last, int /*worker*/) {
-    copier.copy(list, first, last);
-  });
+  const std::int64_t bytes = plan.count * dense_bytes(plan.window.shape, plan.window.dtype.size);
+  const int workers = workers_for(bytes);
+  const BoxCopier copier(plan, buffers, bytes, workers);
+  split_among_threads(
+      plan.count * copier.bands(), workers, bytes,
+      [&](auto first, auto last, int /*worker*/) { copier.copy(list, first, last); });
 }
 
 }  // namespace ndpad::cpu

@@ -20,7 +20,7 @@ class Loops {
   };
 
   // Adds a loop around those so far, or lengthens the last one if this continues it.
-  void add_outer(std::int64_t count, const Offsets& strides) {
+  [[gnu::always_inline]] void add_outer(std::int64_t count, const Offsets& strides) {
     if (count == 1) return;
     bool continues = size_ > 0;
     for (std::size_t i = 0; continues && i < operands; ++i) {
@@ -33,10 +33,17 @@ class Loops {
     }
   }
 
-  void push(const Loop& loop) { loops_[size_++] = loop; }
+  // Member by member, since a wide load of what was just stored in parts would have to wait.
+  [[gnu::always_inline]] void push(const Loop& loop) {
+    Loop& last = loops_[size_++];
+    last.count = loop.count;
+    for (std::size_t i = 0; i < operands; ++i) last.strides[i] = loop.strides[i];
+  }
+
+  void lengthen_first(std::int64_t rounds) { loops_[0].count += rounds; }
 
   // From the innermost. Past the outermost, each has one round.
-  Loop operator[](std::size_t depth) const { return depth < size_ ? loops_[depth] : Loop{1, {}}; }
+  const Loop& operator[](std::size_t depth) const { return depth < size_ ? loops_[depth] : once; }
 
   // Calls kernel(offsets) for each round of the loops around the `inner` ones.
   template <class Kernel>
@@ -53,6 +60,8 @@ class Loops {
       for (std::size_t i = 0; i < operands; ++i) offsets[i] += strides[i];
     }
   }
+
+  static constexpr Loop once{1, {}};
 
   std::size_t size_ = 0;
   std::array<Loop, max_rank + 1> loops_;

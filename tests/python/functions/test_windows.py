@@ -100,6 +100,15 @@ def test_each_instruction_set_copies_and_adds_rows_of_every_length(simd):
             assert_same(sums, plain_sums(array, cut, case))
 
 
+@pytest.mark.parametrize("order", ["C", "F", "strided"])
+def test_a_large_window_of_many_channels_has_the_fill_of_each(order):
+    array = np.ones((3, 9000, 2))[:, :, 0].T
+    array = array if order == "strided" else array.copy(order)
+    fill = np.arange(9000)
+    cut = ndpad.windows(array, [-2], 7, fill=fill, channel_axis=0)
+    assert_same(cut, ndpad.pad(array, 2, fill=fill, channel_axis=0))
+
+
 def test_a_streamed_result_has_every_byte():
     array = np.random.default_rng(2).integers(0, 255, (700, 1501), np.uint8)
     starts = np.array([[row, 7 * row - 500] for row in range(-50, 150)])
