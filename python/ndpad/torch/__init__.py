@@ -4,7 +4,8 @@ from ndpad._fronts import torch as _front  # noqa: F401  It refuses a PyTorch th
 from ndpad.torch import (
     _script as _script,  # It defines an operator, and makes functions scriptable.
 )
-from ndpad.torch._convert import convert
+from ndpad.torch._boundaries.calls import Boundary
+from ndpad.torch._convert import boundaries, convert, revert
 from ndpad.torch._functional import pad
 from ndpad.torch._layers import (
     CircularPad1d,
@@ -28,6 +29,7 @@ from ndpad.torch._reroute import reroute
 from ndpad.torch._sequences import pad_sequence
 
 __all__ = [
+    "Boundary",
     "CircularPad1d",
     "CircularPad2d",
     "CircularPad3d",
@@ -44,8 +46,10 @@ __all__ = [
     "ZeroPad1d",
     "ZeroPad2d",
     "ZeroPad3d",
+    "boundaries",
     "convert",
     "pad",
     "pad_sequence",
     "reroute",
+    "revert",
 ]

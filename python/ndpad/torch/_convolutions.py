@@ -11,17 +11,25 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor, nn
 
-from ndpad import _pad
 from ndpad.torch import _script
+from ndpad.torch._boundaries.calls import Call
+from ndpad.torch._boundaries.classes import Scoped
+from ndpad.torch._boundaries.convolve import convolve, split, widths_for
+from ndpad.torch._boundaries.margins import for_each_axis
+from ndpad.torch._boundaries.scopes import current_scope
+from ndpad.torch._boundaries.settings import ATTRIBUTE, Modes
 from ndpad.torch._overrides import Reference, bind, is_override, override, restore
 
 CLASSES = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 
 Convolution: TypeAlias = nn.Conv1d | nn.Conv2d | nn.Conv3d
 
+EARLIER = "_before_convert"  # The attribute that holds what revert needs.
+
 _TORCH_NAMES = {"constant": "zeros", "edge": "replicate", "wrap": "circular"}
 _RULES = {name: rule for rule, name in _TORCH_NAMES.items()}
 _CONVOLVE = (torch.conv1d, torch.conv2d, torch.conv3d)
+_BELOW_SCOPES = (torch.ops.aten.conv1d, torch.ops.aten.conv2d, torch.ops.aten.conv3d)
 
 
 def widths_of(module: Any) -> list[tuple[int, int]]:
@@ -30,20 +38,14 @@ def widths_of(module: Any) -> list[tuple[int, int]]:
     if module.padding_mode != "zeros":
         last_first = module._reversed_padding_repeated_twice
         return [(last_first[2 * i], last_first[2 * i + 1]) for i in reversed(range(axes))]
-    if module.padding == "same":
-        steps = _for_each_axis(module.dilation, axes)
-        totals = [steps[i] * (module.kernel_size[i] - 1) for i in range(axes)]
-        return [(total // 2, total - total // 2) for total in totals]
-    given = 0 if module.padding == "valid" else module.padding
-    return [(each, each) for each in _for_each_axis(given, axes)]
+    return widths_for(module.padding, module.kernel_size, module.dilation)
 
 
-def _for_each_axis(given: Any, axes: int) -> tuple[int, ...]:
-    numbers = (given,) if isinstance(given, int) else tuple(given)
-    return numbers * axes if len(numbers) == 1 else numbers
+def is_padded(module: Any) -> bool:
+    return isinstance(module, CLASSES) and any(map(any, widths_of(module)))
 
 
-def can_convert(module: Convolution) -> bool:
+def delegates(module: Convolution) -> bool:
     """False if a subclass or a patch may do the convolution, and so its padding, by itself."""
     convolving = {"conv1d", "conv2d", "conv3d"}
     if _names_in(vars(module).get("forward")) & convolving:
@@ -51,11 +53,13 @@ def can_convert(module: Convolution) -> bool:
     if "_conv_forward" in vars(module):
         return is_override(module._conv_forward)
     for kind in type(module).__mro__:
+        if Scoped in kind.__bases__:
+            continue
         if kind in CLASSES:
             break
         names = _names_in(vars(kind).get("forward"))
-        delegates = names & {"_conv_forward", "forward"} and not names & convolving
-        if not delegates or "_conv_forward" in vars(kind):
+        passes_on = names & {"_conv_forward", "forward"} and not names & convolving
+        if not passes_on or "_conv_forward" in vars(kind):
             return False
     return True
 
@@ -67,12 +71,30 @@ def _names_in(forward: Any) -> set[str]:
 
 def convert_convolution(module: Any, rules: list[str] | None) -> None:
     """``rules`` has a word for each side of the last axes. Without it the mode stays."""
+    vars(module).setdefault(EARLIER, (module.padding_mode, module._reversed_padding_repeated_twice))
     if rules is not None:
         _set_mode(module, rules)
-    if module.padding_mode == "zeros":
-        restore(module)
-    else:
+    if module.padding_mode != "zeros" or ATTRIBUTE in vars(module):
         override(module, conv_forward_for)
+    elif vars(module)[EARLIER][0] == "zeros":
+        revert_convolution(module)
+    else:
+        restore(module)
+
+
+def change_modes(module: Any, named: Modes) -> None:
+    pairs = widths_of(module)
+    if any(any(pairs[axis]) for axis in named):
+        words = [word for sides in (_modes_of(module) | named).values() for word in sides]
+        convert_convolution(module, [_RULES.get(word, word) for word in words])
+    elif ATTRIBUTE in vars(module):
+        override(module, conv_forward_for)
+
+
+def revert_convolution(module: Any) -> None:
+    restore(module)
+    if EARLIER in vars(module):
+        module.padding_mode, module._reversed_padding_repeated_twice = vars(module).pop(EARLIER)
 
 
 def _set_mode(module: Any, rules: list[str]) -> None:
@@ -87,24 +109,15 @@ def _set_mode(module: Any, rules: list[str]) -> None:
         module.padding_mode = "constant"
 
 
-def _split(module: Any) -> tuple[list[int], dict[int, tuple[int, int]], dict[int, list[str]]]:
-    """The zeros that the convolution adds itself, with no copy; then ndpad's widths and modes."""
-    pairs = widths_of(module)
+def _modes_of(module: Any) -> Modes:
+    rank = len(module.kernel_size)
     rules = [_RULES.get(name, name) for name in module.padding_mode.split()]
     if len(rules) == 1:
-        rules = rules * (2 * len(pairs))
-    if len(rules) != 2 * len(pairs):
-        rule = f"be one mode, or one for each of {2 * len(pairs)} sides"
+        rules = rules * (2 * rank)
+    if len(rules) != 2 * rank:
+        rule = f"be one mode, or one for each of {2 * rank} sides"
         raise ValueError(f"convolution: padding_mode {module.padding_mode!r} must {rule}")
-    own, widths, modes = [], {}, {}
-    for i, (before, after) in enumerate(pairs):
-        sides = rules[2 * i : 2 * i + 2]
-        if before == after and (before == 0 or (before > 0 and sides == ["constant"] * 2)):
-            own.append(before)
-        else:
-            own.append(0)
-            widths[i - len(pairs)], modes[i - len(pairs)] = (before, after), sides
-    return own, widths, modes
+    return {i - rank: rules[2 * i : 2 * i + 2] for i in range(rank)}
 
 
 def conv_forward_for(reference: Reference) -> Callable[..., Tensor]:
@@ -112,16 +125,23 @@ def conv_forward_for(reference: Reference) -> Callable[..., Tensor]:
 
     def _conv_forward(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         module = reference()
-        own, widths, modes = _split(module)
-        if widths:
-            input = _pad.pad(input, widths, modes)
-        convolve = _CONVOLVE[len(own) - 1]
-        return convolve(input, weight, bias, module.stride, own, module.dilation, module.groups)
+        pairs, all_modes = widths_of(module), _modes_of(module)
+        own, widths, modes = split(pairs, all_modes)
+        function, scope = _CONVOLVE[len(own) - 1], current_scope()
+        if scope is not None and any(own):  # These zeros are the module's choice.
+            function = _BELOW_SCOPES[len(own) - 1]
+        if scope is not None and scope.found is not None:
+            padded = {axis: pairs[axis] for axis in all_modes if max(pairs[axis]) > 0}
+            call = Call(f"conv{len(own)}d", function, scope.setting, scope.found)
+            call.note(padded, all_modes, EARLIER in vars(module))
+        steps = (module.stride, own, module.dilation, module.groups)
+        return convolve(function, input, weight, bias, widths, modes, *steps)
 
     def for_script() -> Callable[..., Tensor]:
         module = reference()
-        own, widths, modes = _split(module)
-        steps = [_for_each_axis(each, len(own)) for each in (module.stride, own, module.dilation)]
+        own, widths, modes = split(widths_of(module), _modes_of(module))
+        given = (module.stride, own, module.dilation)
+        steps = [tuple(for_each_axis(each, len(own))) for each in given]
         return _script.convolution(_CONVOLVE[len(own) - 1], widths, modes, steps, module.groups)
 
     vars(_conv_forward)["__prepare_scriptable__"] = for_script

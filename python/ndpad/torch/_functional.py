@@ -16,6 +16,8 @@ from ndpad._calls.symbolic import are_known, crop_first, may_be_positive
 from ndpad._fronts.torch.dispatch import MEMORY, dispatch, read_symbol
 from ndpad._fronts.torch.elements import DTYPES, cell_bytes
 from ndpad._fronts.torch.front import FRONT
+from ndpad.torch._boundaries.operations import register
+from ndpad.torch._boundaries.scopes import current_scope
 
 _pad_usual = MEMORY.functional_pad
 
@@ -34,7 +36,9 @@ def pad(
     """
     result: Tensor
     if is_dynamo_compiling():
-        result = FRONT.record(_itself, input, pad=pad, mode=mode, value=value)
+        # Dynamo shows a converted module's scope only PyTorch's own functions.
+        scope, arguments = current_scope(), (input, pad, mode, value)
+        result = _record(*arguments) if scope is None else scope.run(_record, arguments, {})
     elif has_torch_function_unary(input):
         result = handle_torch_function(_itself, (input,), input, pad, mode=mode, value=value)
     elif (result := _pad_usual(input, pad, mode, value)) is NotImplemented:
@@ -42,7 +46,13 @@ def pad(
     return result
 
 
+def _record(input: Tensor, pad: Any, mode: str, value: Any) -> Any:
+    return FRONT.record(_itself, input, pad=pad, mode=mode, value=value)
+
+
 _itself = pad
+register(__name__, "pad", _record)
+register("ndpad.torch", "pad", pad)
 
 
 def _pad_step_by_step(input: Any, pad: Any, mode: Any, value: Any) -> Tensor:

@@ -1,5 +1,6 @@
 """Padding layers. The fifteen with PyTorch's names are subclasses of its own."""
 
+from functools import partial
 from typing import Any, ClassVar
 
 import torch
@@ -7,6 +8,9 @@ from torch import Tensor, nn
 
 from ndpad import _pad
 from ndpad.torch import _script
+from ndpad.torch._boundaries.calls import Call
+from ndpad.torch._boundaries.operations import pad_by_axis
+from ndpad.torch._boundaries.scopes import current_scope
 from ndpad.torch._functional import pad
 
 _TORCH_MODES = ("constant", "reflect", "replicate", "circular", "symmetric")
@@ -53,7 +57,12 @@ class Pad(nn.Module):
     def _pad(self, input: Tensor) -> Tensor:
         if self._is_drop_in():
             return pad(input, self.padding, self.mode, self.value)
-        return _pad.pad(input, **self._arguments())
+        arguments, scope = self._arguments(), current_scope()
+        if scope is None:
+            return _pad.pad(input, **arguments)
+        widths = arguments.pop("pad_width")
+        call = Call("pad", partial(_pad.pad, **arguments), scope.setting, scope.found)
+        return pad_by_axis(call, input, widths, self.mode)
 
     def _is_drop_in(self) -> bool:
         return not isinstance(self.padding, dict) and self.mode in _TORCH_MODES and not self.options

@@ -17,6 +17,7 @@ from ndpad.torch import _functional, _sequences
 # The modes of ndpad.torch.pad, by their names in ndpad.pad.
 _COPYING = {
     "constant": "constant",
+    "zeros": "constant",
     "reflect": "reflect",
     "edge": "replicate",
     "wrap": "circular",
@@ -83,7 +84,7 @@ def _extension(input: Tensor, axis: int, start: int, stop: int, mode: str) -> Te
     return input.index_select(axis, index)
 
 
-def _pad_sides(input: Tensor, pad: list[int], modes: str) -> Tensor:
+def pad_sides(input: Tensor, pad: list[int], modes: str) -> Tensor:
     """``modes`` has a copying mode for each width of ``pad``, and none of those is negative."""
     names = modes.split(" ")
     for pair in range(len(pad) // 2 - 1, -1, -1):
@@ -107,6 +108,27 @@ def _pad_by_operator(input: Tensor, pad: list[int], arguments: str) -> Tensor:
     return torch.ops.ndpad.pad_with(input, arguments)
 
 
+def crop(input: Tensor, pad: list[int]) -> Tensor:
+    return torch.constant_pad_nd(input, pad)
+
+
+def flat(widths: dict[int, tuple[int, int]], rank: int) -> tuple[int, ...]:
+    return tuple(width for axis in range(-1, -1 - rank, -1) for width in widths.get(axis, (0, 0)))
+
+
+def extension(
+    widths: dict[int, tuple[int, int]], modes: dict[int, list[str]], rank: int, **options: Any
+) -> tuple[tuple[int, ...], str, str | None]:
+    """The arguments of ``pad_sides``, and those of the operator if only that can do it."""
+    sides, modes = flat(widths, rank), {axis: modes[axis] for axis in widths}
+    axes = range(-1, -1 - rank, -1)
+    names = [_COPYING.get(mode) for axis in axes for mode in modes.get(axis, ["constant"] * 2)]
+    is_computed = any(width and not name for name, width in zip(names, sides, strict=True))
+    arguments = repr({"pad_width": widths, "mode": modes, **options})
+    needs_operator = is_computed or min(sides) < 0 or options
+    return sides, " ".join(map(str, names)), arguments if needs_operator else None
+
+
 def convolution(
     convolve: Callable[..., Tensor],
     widths: dict[int, tuple[int, int]],
@@ -115,17 +137,16 @@ def convolution(
     groups: int,
 ) -> Callable[..., Tensor]:
     """A ``_conv_forward``. ``steps`` has the stride, padding and dilation for ``convolve``."""
-    axes = range(-1, -1 - len(steps[0]), -1)
-    sides: Any = tuple(width for axis in axes for width in widths.get(axis, (0, 0)))
-    names = [_COPYING.get(mode) for axis in axes for mode in modes.get(axis, ["constant"] * 2)]
-    used = {name for name, width in zip(names, sides, strict=True) if width}
+    sides: Any
+    sides, names, arguments = extension(widths, modes, len(steps[0]))
+    used = {name for name, width in zip(names.split(), sides, strict=True) if width}
     extend: Callable[..., Tensor]
-    if None in used or min(sides) < 0:
-        extend, text = _pad_by_operator, repr({"pad_width": widths, "mode": modes})
+    if arguments is not None:
+        extend, text = _pad_by_operator, arguments
     elif len(used) == 1:
-        extend, text = pad, str(used.pop())
+        extend, text = pad, used.pop()
     else:
-        extend, text = _pad_sides, " ".join(map(str, names))
+        extend, text = pad_sides, names
 
     # TorchScript takes functions from a closure, but other values only as defaults.
     def _conv_forward(

@@ -22,6 +22,7 @@ DOCUMENTED = [
     *(ndpad.stack, ndpad.concatenate, ndpad.torch.pad_sequence),
     *(ndpad.fill_halo, ndpad.pad_to, ndpad.unpad, ndpad.widths_for),
     *(ndpad.torch.pad, ndpad.torch.Pad, ndpad.torch.convert, ndpad.torch.reroute),
+    *(ndpad.torch.boundaries, ndpad.torch.revert),
 ]
 
 
@@ -43,7 +44,7 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("script", ["demo.py", "signals.py", "globe.py"])
+@pytest.mark.parametrize("script", ["demo.py", "signals.py", "globe.py", "texture.py"])
 def test_scripts_draw_a_picture(script, tmp_path):
     run_python(ROOT / "examples" / script, tmp_path / "picture.png")
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")

@@ -56,6 +56,8 @@ is_profiling = _find("torch.autograd", "_profiler_enabled", bool)
 _count_users = _find("torch._C", "_storage_Use_Count")
 # Takes (shape, strides, dtype), and half the time of the public ways.
 empty_on_cpu = _find("torch._C._dynamo.guards", "_empty_strided_cpu")
+# This thread's TorchFunctionModes, which convert alone needs.
+function_modes = _find("torch.overrides", "_get_current_function_mode_stack", list)
 EXTENSION_FILE = _find("torch._C", "__file__")
 
 

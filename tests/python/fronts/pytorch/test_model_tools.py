@@ -283,11 +283,10 @@ def test_a_quantised_model_cannot_change_its_mode():
         convert(quantization.convert(model), "reflect")
 
 
-def test_a_patched_forward_cannot_change_its_mode():
+def test_a_patched_forward_changes_its_mode():
     conv = summing()
     conv.forward = lambda input: F.conv2d(input, conv.weight, padding=1)
-    with pytest.raises(TypeError, match="pads by code of its own"):
-        convert(conv, "wrap")
+    assert torch.equal(convert(conv, "wrap")(IMAGE), sums("wrap"))
 
 
 @pytest.mark.parametrize("mode", ["constant", *TORCH_MODES])

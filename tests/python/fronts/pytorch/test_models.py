@@ -64,11 +64,6 @@ class Scaled(nn.Conv2d):
         return self._conv_forward(input, 2 * self.weight, self.bias)
 
 
-class OwnPadding(nn.Conv2d):
-    def forward(self, input):
-        return F.conv2d(input, self.weight, padding=1)
-
-
 def build():
     torch.manual_seed(0)
     return nn.Sequential(
@@ -163,18 +158,16 @@ def test_channels_last_is_kept(rank):
 
 
 @pytest.mark.parametrize(
-    ("last", "mode", "error", "message"),
+    ("mode", "message"),
     [
-        (nn.Conv2d, {-1: "wrap"}, ValueError, "convert: in 1, axis 2 is padded"),
-        (nn.Conv2d, "mirror", ValueError, "unknown mode 'mirror'"),
-        (nn.Conv2d, ("wrap", "zeros"), ValueError, "a dict by axis"),
-        (nn.Conv2d, "empty", ValueError, "undefined values"),
-        (OwnPadding, "wrap", TypeError, "1 is a OwnPadding, which pads by code of its own"),
+        ("mirror", "unknown mode 'mirror'"),
+        (("wrap", "zeros"), "a dict by axis"),
+        ("empty", "undefined values"),
     ],
 )
-def test_a_refused_conversion_changes_nothing(last, mode, error, message):
-    model = nn.Sequential(nn.Conv1d(1, 1, 3, padding=1), last(1, 1, 3, padding=1))
-    with pytest.raises(error, match=message):
+def test_a_refused_conversion_changes_nothing(mode, message):
+    model = nn.Sequential(nn.Conv1d(1, 1, 3, padding=1), nn.Conv2d(1, 1, 3, padding=1))
+    with pytest.raises(ValueError, match=message):
         ndpad.torch.convert(model, mode)
     assert pads_in(model[0], torch.ones(1, 4)) == []
 

@@ -1,0 +1,1 @@
+"""How ``convert`` changes the boundaries that a module's code makes by calling PyTorch."""
