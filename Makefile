@@ -79,7 +79,7 @@ pictures: build
 	$(BIN)/python examples/demo.py docs/images/photo.jpg
 	$(BIN)/python examples/signals.py docs/images/signals.png
 	$(BIN)/python examples/globe.py docs/images/globe.png
-	$(BIN)/python examples/texture.py docs/images/texture.png
+	$(BIN)/python examples/texture.py docs/images/texture.jpg
 
 clean:
 	rm -rf build dist python/ndpad/*.so

@@ -56,7 +56,9 @@ def main() -> None:
             ndpad.torch.convert(models[2], mode)
             batch = torch.rand(shape)
             # In turns, so that all see the same load on the machine. The first two warm up.
-            rounds = [[seconds(x, batch, clock) for x in models] for _ in range(arguments.steps + 2)]
+            rounds = [
+                [seconds(x, batch, clock) for x in models] for _ in range(arguments.steps + 2)
+            ]
             zeros, *times = map(statistics.median, zip(*rounds[2:], strict=True))
             least, *sizes = (saved_bytes(model, batch) for model in models)
             ratios = [each / zeros for each in times] + [each / least for each in sizes]

@@ -37,7 +37,7 @@ def main() -> None:
     ndpad.torch.convert(model, mode="wrap")
     textures['convert(model, mode="wrap"): none'] = model(noise)
 
-    figure = Figure(figsize=(7, 3.7), layout="constrained")
+    figure = Figure(figsize=(7, 3.9), layout="constrained")
     for axes, (title, texture) in zip(figure.subplots(1, 2), textures.items(), strict=True):
         axes.imshow(texture[0].tile(2, 2).numpy(), cmap="bone")
         axes.set_title(title)

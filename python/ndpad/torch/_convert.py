@@ -101,7 +101,7 @@ def boundaries(model: nn.Module, /, *inputs: Any, **keywords: Any) -> list[Bound
         gpus = {each.device for each in model.parameters() if each.is_cuda}
         stack.enter_context(torch.random.fork_rng(list(gpus)))
         for buffer in model.buffers():  # Such as a batch norm's statistics.
-            if not (nn.parameter.is_lazy(buffer) or buffer.is_inference() or 0 in buffer.stride()):
+            if _can_change(buffer):
                 stack.callback(buffer.data.copy_, buffer.clone())
         stack.enter_context(torch.compiler.set_stance("force_eager"))
         with scopes.Scope(settings.with_entries("", _ranks(model.modules()), []), found):
@@ -111,6 +111,14 @@ def boundaries(model: nn.Module, /, *inputs: Any, **keywords: Any) -> list[Bound
     kept = {name for name, each in modules.items() if EARLIER in vars(each)}
     kept -= {name for name, each in modules.items() if settings.ATTRIBUTE in vars(each)}
     return [each._replace(converted=True) if each.module in kept else each for each in found]
+
+
+def _can_change(buffer: torch.Tensor) -> bool:
+    if nn.parameter.is_lazy(buffer) or buffer.layout != torch.strided:
+        return False
+    return 0 not in buffer.stride() and (
+        torch.is_inference_mode_enabled() or not buffer.is_inference()
+    )
 
 
 def _check_model(function: str, model: Any) -> None:
@@ -130,7 +138,7 @@ def _excluded(model: nn.Module, names: Iterable[str]) -> set[nn.Module]:
 def _ranks(modules: Iterable[Any]) -> set[int]:
     """A padding layer may be there for the channels, so it counts only where no other does."""
     modules = list(modules)
-    pads = [each for each in modules if isinstance(each, tuple(layers.OUR_PADS))]
+    pads: list[Any] = [each for each in modules if isinstance(each, tuple(layers.OUR_PADS))]
     ranks = {rank for each in modules if (rank := layers.rank_of(each))}
     return ranks or {len(each.padding) // 2 for each in pads}
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from ndpad import _pad
 from ndpad.torch import _script
 from ndpad.torch._boundaries.calls import Call
-from ndpad.torch._boundaries.operations import pad_by_axis
+from ndpad.torch._boundaries.pads import pad_by_axis
 from ndpad.torch._boundaries.scopes import current_scope
 from ndpad.torch._functional import pad
 

@@ -17,7 +17,7 @@ from torch.fx.node import has_side_effect
 
 from ndpad import _core
 from ndpad._calls.goals import Goal
-from ndpad._fronts.torch.private import mark_cacheable
+from ndpad._fronts.torch.private import mark_cacheable, show_pads_to_modes
 
 # The arguments that may stay symbols. Fills and axes are constants of the graph.
 _SIZES = ("pad_width", "pad", "shape", "multiple", "same", "stride", "dilation")
@@ -39,6 +39,7 @@ def _recorded(module: str, name: str, arrays: Any, keywords: dict[str, Any]) -> 
 
 
 mark_cacheable(_recorded, _core.version())
+show_pads_to_modes()
 
 
 def record(public: Any, arrays: Any, keywords: dict[str, Any]) -> Any:

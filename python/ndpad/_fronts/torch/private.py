@@ -1,5 +1,6 @@
 """The private names of PyTorch that ndpad uses. Without one, it loses speed and nothing else."""
 
+import sys
 import traceback
 from importlib import import_module
 from typing import Any
@@ -58,6 +59,7 @@ _count_users = _find("torch._C", "_storage_Use_Count")
 empty_on_cpu = _find("torch._C._dynamo.guards", "_empty_strided_cpu")
 # This thread's TorchFunctionModes, which convert alone needs.
 function_modes = _find("torch.overrides", "_get_current_function_mode_stack", list)
+pad_builtin = _find("torch._C._nn", "pad")  # What F.pad calls.
 EXTENSION_FILE = _find("torch._C", "__file__")
 
 
@@ -83,6 +85,15 @@ def is_compilers_tensor(tensor: Tensor) -> bool:
 def is_in_dynamo_onnx_export() -> bool:
     callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
     return any(name.startswith("torch.onnx._internal.exporter") for name in callers)
+
+
+def is_dynamo_imported() -> bool:
+    return "torch._dynamo" in sys.modules
+
+
+def show_pads_to_modes() -> None:
+    """Older releases of Dynamo trace ``F.pad`` without asking a ``TorchFunctionMode``."""
+    _find("torch._dynamo.variables.torch", "get_overridable_functions", set)().add(pad_builtin)
 
 
 def mark_cacheable(function: Any, version: str) -> None:

@@ -43,7 +43,7 @@ class Scoped(nn.Module):
             problem = layers.why_not_scriptable(self)
         else:
             code = [*own_methods(kind).values(), *filter(callable, vars(self).values())]
-            pads = isinstance(self, layers.PADDING) or reading.may_pad(code)
+            pads = layers.pads_by_itself(self) or reading.may_pad(code)
             problem = "pads in code of its own" if pads else None
         if problem:
             problem = f"torch.jit.script would drop the mode of {kind.__name__}, which {problem}"
@@ -58,15 +58,15 @@ def revive(create: Callable[..., Any], *arguments: Any) -> Any:
     return module
 
 
-def own_methods(kind: type) -> dict[str, FunctionType]:
+def own_methods(kind: type) -> dict[str, Any]:
     """Those that PyTorch did not write, and that are not its housekeeping."""
-    methods = {}
+    methods: dict[str, Any] = {}
     for base in reversed(kind.__mro__):
         for name, value in vars(base).items():
             is_special = name.startswith("__") or hasattr(nn.Module, name)
             methods.pop(name, None)
             if (
-                isinstance(value, FunctionType)
+                (name == "forward" or isinstance(value, FunctionType))
                 and (not is_special or name in ("forward", "__call__"))
                 and not base.__module__.startswith("torch.")
             ):
@@ -84,33 +84,34 @@ def scoped_class(kind: Any) -> type:
     for existing in type.__subclasses__(kind):
         if Scoped in existing.__bases__:
             return existing
-    methods = {"forward": kind.forward} if kind.forward is not nn.Module.forward else {}
-    members: dict[str, Any] = {
-        name: _method(kind, name, method)
-        for name, method in (methods | own_methods(kind)).items()
-        if isinstance(inspect.getattr_static(kind, name), FunctionType)
-    }
+    members = {name: getattr(kind, name) for name in ("__module__", "__qualname__", "__doc__")}
     if layers.is_layer(kind):
         members |= layers.members_for_script(kind)
-    for name in "__module__", "__qualname__", "__doc__":
-        members[name] = getattr(kind, name)
-    return type(kind)(kind.__name__, (Scoped, kind), members)  # type: ignore[no-any-return]
+    make: Any = type(kind)
+    scoped: type = make(kind.__name__, (Scoped, kind), members)
+    for name in {"forward", *own_methods(kind)}:
+        if (method := getattr(kind, name)) is not nn.Module.forward:
+            setattr(scoped, name, _method(scoped, name, method))
+    return scoped
 
 
-def _method(kind: type, name: str, original: FunctionType) -> Any:
-    context, find = enter, getattr  # It can use no globals.
+def _method(kind: type, name: str, original: Any) -> Any:
+    context, find, parent = enter, getattr, super  # It can use no globals.
 
     def method_in_scope(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         with context(self._boundary_setting):
-            return find(kind, name)(self, *args, **kwargs)
+            return find(parent(kind, self), name)(*args, **kwargs)
 
     # Each needs code of its own, since torch.compile keeps only a few graphs for each. TorchScript
     # takes the source from __wrapped__, but looks its names up in this function's globals.
-    source = layers.source_for_script(kind, name) or inspect.unwrap(original)
+    for_script = layers.source_for_script(plain_class(kind), name)
+    source = for_script or inspect.unwrap(original)
     names = reading.names_of(source) if isinstance(source, FunctionType) else {}
     code, closure = method_in_scope.__code__.replace(), method_in_scope.__closure__
     method = update_wrapper(FunctionType(code, names, closure=closure), original)
-    if layers.source_for_script(kind, name):
+    for mark in [each for each in vars(method) if each.startswith("_torchdynamo")]:
+        delattr(method, mark)  # By these, torch.compile would go straight to the original.
+    if for_script:
         method.__wrapped__, method.__annotations__ = source, source.__annotations__
     return method
 
@@ -118,8 +119,9 @@ def _method(kind: type, name: str, original: FunctionType) -> Any:
 def set_class(module: nn.Module, kind: type) -> None:
     if is_parametrized(module):
         # Parametrizations have a class of their own, which expects to be the last.
-        outer = type(module)
-        kind = type(outer)(outer.__name__, (kind,), dict(vars(outer)))
+        outer: Any = type(module)
+        make: Any = type(outer)
+        kind = make(outer.__name__, (kind,), dict(vars(outer)))
     module.__class__ = kind
 
 

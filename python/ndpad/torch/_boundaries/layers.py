@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from ndpad.torch import _layers, _script
-from ndpad.torch._boundaries import margins, operations
+from ndpad.torch._boundaries import margins, operations, pads
 from ndpad.torch._boundaries.margins import Margin
 from ndpad.torch._boundaries.settings import Modes, modes_of, ranks_of
 
 
-def _classes(*names: str) -> tuple[type, ...]:
+def _classes(*names: str) -> tuple[Any, ...]:
     return tuple(getattr(nn, f"{name}{rank}d") for name in names for rank in "123")
 
 
@@ -47,11 +47,19 @@ def may_have_boundary(module: Any) -> bool:
         return True
     if isinstance(module, nn.Upsample):
         return module.mode in margins.REACH
-    if isinstance(module, (*TRANSPOSED, *POOLING)):
+    if isinstance(module, TRANSPOSED + POOLING):
         # Where a transposed one's windows overlap, an output_size can give it a boundary.
         overlaps = module.kernel_size != module.stride
         return any(any(each.steps) for each in _margins(module, is_widest=overlaps))
     return isinstance(module, nn.Fold)
+
+
+def pads_by_itself(module: Any) -> bool:
+    """Whether the code that a subclass inherits has a boundary that only a scope changes."""
+    if isinstance(module, _classes("Conv")):
+        is_padded = module.padding not in ("valid", (0,) * len(module.kernel_size))
+        return is_padded and "_conv_forward" not in vars(module)
+    return may_have_boundary(module)
 
 
 def _margins(module: Any, is_widest: bool = False) -> list[Any]:
@@ -143,7 +151,7 @@ def members_for_script(kind: Any) -> dict[str, Any]:
     }
 
 
-def _plan(module: Any) -> tuple[Any, ...] | None:
+def _plan(module: Any) -> tuple[Any, ...]:
     if why_not_scriptable(module):
         return (0, 0), *_script.extension({}, {}, 1)
     each_axis = _margins(module, is_widest=True)
@@ -162,7 +170,7 @@ def _plan_of_pad(module: Any) -> tuple[Any, ...]:
     pairs = [(flat[i], flat[i + 1]) for i in range(len(flat) - 2, -1, -2)]
     mode, value = getattr(module, "mode", "constant"), getattr(module, "value", None)
     value = int(value) if isinstance(value, bool) else value
-    rank = operations.spatial_rank(setting, max(ranks_of(setting) or [len(pairs)]) + 2, pairs)
+    rank = pads.spatial_rank(setting, max(ranks_of(setting) or [len(pairs)]) + 2, pairs)
     modes = modes_of(setting, rank)
-    rest, widths, options = operations.divide_pad(pairs, modes, mode, value or None)
+    rest, widths, options = pads.divide_pad(pairs, modes, mode, value or None)
     return tuple(rest), mode, value, *_script.extension(widths, modes, len(pairs), **options)

@@ -12,13 +12,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ndpad.torch._boundaries import margins
+from ndpad._fronts.torch.private import pad_builtin
+from ndpad.torch._boundaries import margins, pads
 from ndpad.torch._boundaries.calls import Call
 from ndpad.torch._boundaries.convolve import convolve, split, widths_for
 from ndpad.torch._boundaries.margins import Margin, around, extend, for_each_axis, spans
-from ndpad.torch._boundaries.settings import Modes, Widths, ranks_of
 
-_NAMES = {"replicate": "edge", "circular": "wrap"}
 _COPIES = ("edge", "reflect", "symmetric", "wrap", "zeros")
 
 
@@ -198,60 +197,6 @@ def is_kept_by_resizing(sides: list[str], is_one_cell: Any) -> bool:
     return sides[0] in kept and sides[1] in kept
 
 
-def _pad(call: Call, input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> Any:
-    if not isinstance(pad, (tuple, list)) or len(pad) % 2 or len(pad) > 2 * input.ndim:
-        return NotImplemented
-    pad = [each.__index__() if _is_numpy(each) else each for each in pad]
-    pairs = [(pad[i], pad[i + 1]) for i in range(len(pad) - 2, -1, -2)]
-    rank = spatial_rank(call.setting, input.ndim, pairs)
-    modes = call.modes(rank, pairs, _NAMES.get(mode, mode))
-    rest, widths, options = divide_pad(pairs, modes, mode, value)
-    if not widths:
-        return NotImplemented
-    # As F.pad does, since callers view the result.
-    is_channels_last = input.ndim in (4, 5) and input.stride(1) == 1 and input.shape[1] > 1
-    if any([not isinstance(each, int) or each != 0 for each in rest]):  # noqa: C419
-        input = call.function(input, rest, mode, value)
-    return extend(input, widths, modes, order="K" if is_channels_last else "C", **options)
-
-
-def _is_numpy(width: Any) -> bool:
-    return type(width).__module__ == "numpy"
-
-
-def _constant_pad(call: Call, input: Tensor, pad: Any, value: Any = 0) -> Any:
-    return _pad(Call("pad", F.pad, call.setting, call.found), input, pad, "constant", value)
-
-
-def spatial_rank(setting: str, ndim: int, pairs: list[tuple[Any, Any]]) -> int:
-    """A pad does not say which axes are spatial, so the model's other layers have to."""
-    ranks = ranks_of(setting) or [2 if ndim > 3 else len(pairs)]
-    rank = min(ndim - 2, 3) if ndim - 2 in ranks or ndim - 2 > max(ranks) else max(ranks)
-    is_left = [isinstance(a, int) and isinstance(b, int) and a == b == 0 for a, b in pairs]
-    if ndim > 3 and len(pairs) >= ndim - 1 and is_left[-1] and not is_left[1 - ndim]:
-        # Of the two axes after the batch, only one could be the channels. So those are last.
-        return rank if is_left[2 - ndim] else ndim - 1
-    return rank
-
-
-def divide_pad(
-    pairs: list[tuple[Any, Any]], modes: Modes, mode: str, value: Any
-) -> tuple[list[Any], Widths, dict[str, Any]]:
-    """The flat widths that stay with the pad; then ndpad's widths and options."""
-    rest, widths, options = [], {}, {}
-    for axis in range(-1, -1 - len(pairs), -1):
-        fills = [side in ("zeros", "constant") for side in modes.get(axis, [])]
-        # A fill stays the model's, such as the -inf before a maximum.
-        if axis not in modes or (mode == "constant" and all(fills)):
-            rest += list(pairs[axis])
-            continue
-        rest += [0, 0]
-        widths[axis] = pairs[axis]
-        if mode == "constant" and any(fills) and value is not None:
-            options["constant_values"] = value
-    return rest, widths, options
-
-
 def _unfold(
     call: Call,
     input: Tensor,
@@ -296,7 +241,7 @@ def _stft(
     **options: Any,
 ) -> Any:
     pair = (n_fft // 2, n_fft // 2) if center else (0, 0)
-    modes = call.modes(1, [pair], _NAMES.get(pad_mode, pad_mode))
+    modes = call.modes(1, [pair], pads.NAMES.get(pad_mode, pad_mode))
     if not modes:
         return NotImplemented
     frames = (n_fft, hop_length, win_length, window, False, pad_mode)
@@ -327,22 +272,6 @@ def _refuse(call: Call, pairs: list[tuple[Any, Any]], own: str, problem: str) ->
     return NotImplemented if is_kept else call.refuse(problem)
 
 
-def pad_by_axis(call: Call, input: Tensor, widths: dict[int, Any], mode: Any) -> Any:
-    """For ``ndpad.torch.Pad``, whose own ``call.function`` takes a dict of widths."""
-    if not isinstance(input, Tensor):
-        if "|" in call.setting:
-            return call.refuse("torch.fx cannot trace a Pad with a dict or options in a new mode")
-        return call.function(input, widths)
-    given = {axis % input.ndim - input.ndim: axis for axis in widths}
-    axes = range(min(given, default=0), 0)
-    pairs: Any = [tuple(for_each_axis(widths[given[i]] if i in given else 0, 2)) for i in axes]
-    rank = spatial_rank(call.setting, input.ndim, pairs)
-    modes = call.modes(rank, pairs, mode if isinstance(mode, str) else "unchanged")
-    rest = {axis: 0 if each in modes else widths[axis] for each, axis in given.items()}
-    result = call.function(input, rest)
-    return extend(result, {axis: pairs[axis] for axis in modes}, modes) if modes else result
-
-
 _BY_NAME: dict[str, Callable[..., Any]] = {
     **{f"conv{rank}d": _convolution for rank in "123"},
     **{f"conv_transpose{rank}d": _transposed for rank in "123"},
@@ -350,8 +279,8 @@ _BY_NAME: dict[str, Callable[..., Any]] = {
     **{f"avg_pool{rank}d": _avg_pool for rank in "123"},
     **{f"lp_pool{rank}d": _lp_pool for rank in "123"},
     "interpolate": _interpolate,
-    "pad": _pad,
-    "constant_pad_nd": _constant_pad,
+    "pad": pads.pad,
+    "constant_pad_nd": pads.constant_pad,
     "unfold": _unfold,
     "fold": _fold,
     "stft": _stft,
@@ -369,6 +298,8 @@ def register(owner: str, name: str, function: Callable[..., Any]) -> None:
     OPERATIONS[function] = (f"{owner}.{name}", name, _BY_NAME[name])
 
 
+if pad_builtin is not None:
+    register("builtin", "pad", pad_builtin)
 for _owner in torch, F:
     for _name in _BY_NAME.keys() & vars(_owner).keys():
         register(_owner.__name__, _name, getattr(_owner, _name))

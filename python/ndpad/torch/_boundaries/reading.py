@@ -107,7 +107,7 @@ def _count_harmless_calls(function: FunctionType, names: dict[str, Any]) -> int:
 
 def _is_harmless(call: ast.Call, names: dict[str, Any]) -> bool:
     first, *attributes = ast.unparse(call.func).split(".")
-    value = names.get(first)
+    value: Any = names.get(first)
     for name in attributes:
         value = vars(value).get(name) if isinstance(value, ModuleType) else None
     if not _is_operation(value):

@@ -13,7 +13,7 @@ from torch.autograd.function import FunctionCtx
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import TorchFunctionMode, handle_torch_function
 
-from ndpad._fronts.torch.private import function_modes
+from ndpad._fronts.torch.private import function_modes, is_dynamo_imported
 from ndpad.torch._boundaries.calls import Boundary, Call, frames
 from ndpad.torch._boundaries.operations import FUNCTIONS, OPERATIONS
 
@@ -69,6 +69,8 @@ class _Change:
 def enter(setting: str) -> AbstractContextManager[Any]:
     scope = current_scope()
     if scope is None:
+        if is_dynamo_compiling() or is_dynamo_imported():
+            import ndpad._fronts.torch.dynamo  # noqa: F401  It lets a scope see a compiled F.pad.
         return Scope(setting)
     # A compiled checkpoint may change nothing outside itself, even to the same value.
     return nullcontext() if scope.setting == setting else _Change(scope, setting)
@@ -113,7 +115,7 @@ def _reach_the_backward_pass(call: Call) -> None:
                 if state is not None:
                     state.recompute_fn = in_scope(call.setting, state.recompute_fn)
         elif code.co_name == "forward" and code.co_varnames and code.co_varnames[0] != "self":
-            context = frame.f_locals.get(code.co_varnames[0])
+            context: Any = frame.f_locals.get(code.co_varnames[0])
             if hasattr(context, "run_function"):  # Reentrant checkpoints, also other libraries'.
                 context.run_function = in_scope(call.setting, context.run_function)
             elif isinstance(context, FunctionCtx) and any(context.needs_input_grad):

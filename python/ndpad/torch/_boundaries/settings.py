@@ -23,6 +23,9 @@ def read_entries(mode: Any, ranks: Collection[int]) -> list[str]:
     """Checks ``convert``'s mode, for a model whose layers have so many spatial axes."""
     if not isinstance(mode, dict):
         return [f"* {_read_sides(-1, mode, mode)}"]
+    for axis in mode:
+        if not hasattr(axis, "__index__"):
+            raise TypeError(f"convert: mode has the key {axis!r}, but axes are integers")
     sides = [_read_sides(axis, {axis: each}, each) for axis, each in mode.items()]
     named = dict(zip(map(operator.index, mode), sides, strict=True))
     _check_axes(named, ranks)
@@ -30,7 +33,7 @@ def read_entries(mode: Any, ranks: Collection[int]) -> list[str]:
 
 
 def _read_sides(axis: Any, mode: Any, given: Any) -> str:
-    call = ("pad", ("float32", 4), 5, {axis: 1}, mode, {}, None, None)
+    call: Any = ("pad", ("float32", 4), 5, {axis: 1}, mode, {}, None, None)
     _, rules = in_name_of("convert", _core.read_padding, *call)
     first = 2 * (operator.index(axis) % 5)
     sides = rules.sides[first : first + 2]
@@ -40,10 +43,10 @@ def _read_sides(axis: Any, mode: Any, given: Any) -> str:
         instead = "put ndpad.torch.Pad with lon_axis before a convolution that does not pad"
         raise ValueError(f"convert: a pole mode needs the longitudes' axis; {instead}")
     # The core takes zeros for constant. Here it is PyTorch's own border, which pooling ignores.
-    words = [given] * 2 if isinstance(given, str) else given
+    words = [given] if isinstance(given, str) else given
     return " ".join(
         "zeros" if word.strip().lower() == "zeros" else side.mode
-        for word, side in zip(words, sides, strict=True)
+        for word, side in zip((words[0], words[-1]), sides, strict=True)
     )
 
 

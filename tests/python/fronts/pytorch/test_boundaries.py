@@ -3,7 +3,6 @@
 import copy
 import random
 
-import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
@@ -111,29 +110,37 @@ def twice(x):
     return [2 * size for size in x.shape[2:]]
 
 
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda x: torch.conv2d(input=x, weight=WEIGHT, padding=[1]),
-        lambda x: F.conv2d(F.pad(x, (0, 1, 0, 1)), WEIGHT, stride=2),
-        lambda x: F.conv2d(F.pad(x, [np.int64(1)] * 4, "circular"), WEIGHT),
-        lambda x: F.conv2d(torch.constant_pad_nd(x, [1] * 4), WEIGHT),
-        lambda x: F.conv2d(ndpad.torch.pad(x, [1] * 4, "symmetric"), WEIGHT),
-        lambda x: F.max_pool2d(F.pad(x, (0, 1, 0, 1), value=-torch.inf), 3, 2),
-        lambda x: torch.max_pool2d(x, 3, [], 1),
-        lambda x: F.avg_pool2d(x, 3, 2, 1, divisor_override=4),
-        lambda x: F.interpolate(x, twice(x), mode="bicubic", antialias=True),
-        lambda x: F.interpolate(x, scale_factor=0.25, mode="bilinear", antialias=True),
-        lambda x: F.interpolate(x, None, 2, "bilinear", recompute_scale_factor=True),
-        lambda x: F.interpolate(x, scale_factor=1.5),
-        lambda x: F.unfold(x, 3, padding=1).unflatten(-1, x.shape[2:]),
-        lambda x: F.pad(x, (0, 0, 0, 0, 1, 1)),
-        lambda x: F.local_response_norm(x, 2),
-    ],
-)
+CALLS = [
+    lambda x: torch.conv2d(input=x, weight=WEIGHT, padding=[1]),
+    lambda x: F.conv2d(F.pad(x, (0, 1, 0, 1)), WEIGHT, stride=2),
+    lambda x: F.conv2d(F.pad(x, [1] * 4, "replicate"), WEIGHT),
+    lambda x: F.lp_pool2d(x, 2, 3, 2, ceil_mode=True),
+    lambda x: F.conv2d(torch.constant_pad_nd(x, [1] * 4), WEIGHT),
+    lambda x: F.conv2d(ndpad.torch.pad(x, [1] * 4, "symmetric"), WEIGHT),
+    lambda x: F.max_pool2d(F.pad(x, (0, 1, 0, 1), value=-torch.inf), 3, 2),
+    lambda x: torch.max_pool2d(x, 3, [], 1),
+    lambda x: F.avg_pool2d(x, 3, 2, 1, divisor_override=4),
+    lambda x: F.interpolate(x, twice(x), mode="bicubic", antialias=True),
+    lambda x: F.interpolate(x, scale_factor=0.25, mode="bilinear", antialias=True),
+    lambda x: F.interpolate(x, None, 2, "bilinear", recompute_scale_factor=True),
+    lambda x: F.interpolate(x, scale_factor=1.5),
+    lambda x: F.unfold(x, 3, padding=1).view(1, -1, *x.shape[2:]),
+    lambda x: F.pad(x, (0, 0, 0, 0, 1, 1)),
+    lambda x: F.local_response_norm(x, 2),
+]
+
+
+@pytest.mark.parametrize("function", CALLS)
 def test_calls_as_models_write_them(function):
     x = IMAGE.clone().requires_grad_()
     assert_same_with_gradients(wrapped(function)(x), reference(function, x, BOTH), x)
+
+
+def test_the_compiler_shows_each_call_too():
+    model = wrapped(lambda x: [function(x) for function in CALLS])
+    torch.testing.assert_close(
+        torch.compile(model, backend="eager", fullgraph=True)(IMAGE), model(IMAGE)
+    )
 
 
 def test_the_frames_of_a_spectrogram():

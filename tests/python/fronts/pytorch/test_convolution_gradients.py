@@ -1,4 +1,4 @@
-"""A converted convolution saves only its input, and has every derivative of a pad and a plain one."""
+"""A converted convolution saves only its input, and still has every derivative."""
 
 import copy
 
@@ -9,6 +9,14 @@ from torch import nn
 from torch.func import functional_call
 
 import ndpad.torch
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _forget_graphs():
+    """In PyTorch 2.6, all Sequentials share one limit on their graphs."""
+    torch.compiler.reset()
+    yield
+    torch.compiler.reset()
 
 
 def blocks(padding_mode="zeros"):
@@ -89,4 +97,6 @@ def test_complex_numbers_and_inference_tensors():
         x = torch.randn(1, 1, 4, dtype=torch.cfloat)
     for each, input in (conv, x), (ndpad.torch.convert(nn.Conv1d(1, 1, 3, 1, 1), "wrap"), x.real):
         results = each(input), F.conv1d(F.pad(input, (1, 1), "circular"), each.weight, each.bias)
-        torch.testing.assert_close(*(torch.autograd.grad(y.abs().sum(), each.weight) for y in results))
+        torch.testing.assert_close(
+            *(torch.autograd.grad(y.abs().sum(), each.weight) for y in results)
+        )

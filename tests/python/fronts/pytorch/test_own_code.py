@@ -25,6 +25,14 @@ from ndpad.torch import convert, revert
 IMAGE = torch.rand(2, 2, 8, 8, generator=torch.Generator().manual_seed(0))
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _forget_graphs():
+    """In PyTorch 2.6, all Sequentials share one limit on their graphs."""
+    torch.compiler.reset()
+    yield
+    torch.compiler.reset()
+
+
 class Same(nn.Conv2d):
     def forward(self, x):
         return F.conv2d(F.pad(x, (0, 1, 0, 1)), self.weight, self.bias, 2)
@@ -87,6 +95,21 @@ TOOLS = {
 @pytest.mark.parametrize("tool", TOOLS)
 def test_tools_keep_the_boundary(tool):
     torch.testing.assert_close(TOOLS[tool](convert(Network(), "wrap"))(IMAGE), EXPECTED)
+
+
+def test_a_class_that_the_compiler_may_keep_whole():
+    kind = torch.compiler.allow_in_graph(type("Whole", (Same,), {}))  # As diffusers' attention is.
+    model = nn.Sequential(convert(kind(2, 2, 3), "wrap"))
+    torch.testing.assert_close(TOOLS["compile"](model)(IMAGE), model(IMAGE))
+
+
+def test_a_forward_that_was_compiled_in_its_class():
+    kind = type("Compiled", (Same,), {"forward": TOOLS["compile"](Same.forward)})
+    conv = kind(2, 2, 3)
+    expected = middle(partial(Same.forward, conv), IMAGE)
+    model = nn.Sequential(convert(conv, "wrap"))
+    for each in model, TOOLS["compile"](model):
+        torch.testing.assert_close(each(IMAGE), expected)
 
 
 def test_methods_and_submodules_stand_alone():
@@ -222,6 +245,8 @@ def test_torchscript_keeps_the_boundary_or_refuses():
     model = convert(OnlyLayersPad(), "wrap")
     with pytest.raises(TypeError, match="would drop the mode of Same, which pads in code"):
         script(model)
+    with pytest.raises(TypeError, match="would drop the mode of Inherits"):
+        script(convert(type("Inherits", (nn.MaxPool2d,), {})(3, 1, 1), "wrap"))
     del model.down
     scripted = script(model)
     assert "ndpad::" not in str(scripted.inlined_graph)
