@@ -54,7 +54,7 @@ class NumpyFront(Front):
         viewed = np.asarray(out) if type(out) is np.memmap else out
         result = cut_windows(array, starts, request, viewed)
         if result is NotImplemented:
-            return self._moved(cut_windows(array, starts, request), out)
+            return self.moved(cut_windows(array, starts, request), out)
         return result if out is None else out
 
     def items(self, arrays: Arrays) -> _core.Items | None:
