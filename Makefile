@@ -85,6 +85,7 @@ pictures: build
 	$(BIN)/python examples/patches.py docs/images/patches.jpg
 	$(BIN)/python examples/globe.py docs/images/globe.png
 	$(BIN)/python examples/upscale.py docs/images/upscale.jpg
+	$(BIN)/python examples/texture.py docs/images/texture.jpg
 
 clean:
 	rm -rf build dist python/ndpad/*.so

@@ -25,6 +25,7 @@ DOCUMENTED = [
     *(ndpad.fill_halo, ndpad.pad_to, ndpad.unpad, ndpad.widths_for),
     *(ndpad.tile_starts, ndpad.map_tiles),
     *(ndpad.torch.pad, ndpad.torch.Pad, ndpad.torch.convert, ndpad.torch.reroute),
+    *(ndpad.torch.boundaries, ndpad.torch.revert),
 ]
 
 
@@ -47,7 +48,8 @@ def test_links(page):
 
 
 @pytest.mark.parametrize(
-    "script", ["demo.py", "augment.py", "patches.py", "signals.py", "globe.py", "upscale.py"]
+    "script",
+    ["demo.py", "augment.py", "patches.py", "signals.py", "globe.py", "texture.py", "upscale.py"],
 )
 def test_scripts_draw_a_picture(script, tmp_path):
     run_python(ROOT / "examples" / script, tmp_path / "picture.png")
