@@ -58,15 +58,15 @@ def windows(
            [4, 5, 4, 3]])
     """
     front = front_for(array)
-    if front.is_recording((array,)):
+    if front.is_recording((array, starts)):
         keywords = {"axes": axes, "batch_axis": batch_axis, "out": out, "return_mask": return_mask}
         return front.record(windows, array, starts, size=size, mode=mode, **keywords, **options)
     try:
         array = front.window_source(array)
         starts = front.window_starts(starts, array, "starts")
         sizes = _listed(size)
-        if sizes is not None and starts.shape == (0,):  # An empty list cannot tell its last axis.
-            starts = starts.reshape(0, len(sizes))
+        if sizes is not None and starts.ndim == 1 and starts.shape[0] == 0:
+            starts = starts.reshape(0, len(sizes))  # An empty list cannot tell its last axis.
         count = len(sizes) if sizes is not None else _count_of_one(axes, starts.shape)
         request = unsized_request(array.ndim, count, axes, batch_axis, mode, options)
         request = WindowRequest(sizes or (size,) * len(request.axes), *request[1:])
@@ -123,7 +123,7 @@ def add_windows(
     array([ 1, 12, 10, 10])
     """
     front = front_for(target)
-    if front.is_recording((target,)):
+    if front.is_recording((target, values, starts)):
         keywords = {"mode": mode, "axes": axes, "batch_axis": batch_axis}
         arrays = (target, values, starts)
         return front.record(add_windows, *arrays, weights=weights, **keywords, **options)
@@ -182,7 +182,7 @@ def shift(
            [6, 6, 6]])
     """
     front = front_for(array)
-    if front.is_recording((array,)):
+    if front.is_recording((array, shifts)):
         keywords = {"mode": mode, "axes": axes, "batch_axis": batch_axis}
         return front.record(shift, array, shifts, **keywords, **options)
     try:

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from ndpad._calls.goals import Goal
 from ndpad._calls.symbolic import body_slice
-from ndpad._calls.windows import WindowRequest, check_starts, host_starts
+from ndpad._calls.windows import WindowRequest, host_starts, movable_starts
 from ndpad._joins.joiner import Joiner
 
 
@@ -43,8 +41,7 @@ class Front(Joiner):
 
     def negated(self, shifts: Any) -> Any:
         """Of a result of ``window_starts``, in a type that holds them."""
-        check_starts(shifts)
-        return -shifts.astype(np.int64)
+        return -movable_starts(shifts)
 
     def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
         """Check the target, and convert the others to the types that the kernels add."""

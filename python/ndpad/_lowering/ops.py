@@ -66,6 +66,21 @@ class Ops(Sizes):
             result = self.where(which == number, choice, result)
         return result
 
+    def permute(self, array: Any, order: Sequence[int]) -> Any:
+        return array.transpose(tuple(order))
+
+    def gather(self, array: Any, indices: Sequence[Any]) -> Any:
+        """Index the first axes by arrays that broadcast against each other, and are in range."""
+        return array[tuple(indices)]
+
+    def scatter_add(self, array: Any, indices: Sequence[Any], values: Any) -> Any:
+        """The adjoint of ``gather``, added to a copy of the array."""
+        return array.at[tuple(indices)].add(values)
+
+    def select(self, condition: Any, chosen: Any, other: Any) -> Any:
+        """As ``where``, but it keeps every bit. The result has the shape of ``other``."""
+        return self.where(condition, chosen, other)
+
     def cast(self, array: Any, name: str) -> Any:
         """Convert to the type that NumPy has this name for."""
         return array.astype(getattr(self.functions, "bool_" if name == "bool" else name))

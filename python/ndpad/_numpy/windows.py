@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ndpad import _core
+from ndpad._calls.addends import addend_types, type_name
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import describe
 from ndpad._calls.types import Array
@@ -64,28 +65,13 @@ def addends(target: Any, values: Any, weights: Any) -> tuple[Array, Array | None
     values, weights = as_array(values), None if weights is None else as_array(weights)
     if any(map(is_masked, (target, values, weights))):
         raise refusal(TypeError, "cannot add masked arrays; pass their filled() values")
-    dtype = target.dtype if target.dtype.isnative else target.dtype.newbyteorder("=")
-    is_number = dtype.kind in "iufc" or dtype.name == "bfloat16"
-    if not is_number:
-        raise refusal(TypeError, f"adds numbers, but the target's elements are {dtype}")
-    if not (dtype == np.float32 and _is_half(values.dtype)):
-        values = _cast(values, "values", dtype)
-    if weights is not None:
-        sums = np.dtype(np.float32) if _is_half(dtype) else np.empty(0, dtype).real.dtype
-        weights = _cast(weights, "weights", sums)
-    return values, weights
-
-
-def _is_half(dtype: np.dtype[Any]) -> bool:
-    return dtype.itemsize == 2 and describe(dtype)[0] in ("float16", "bfloat16")
-
-
-def _cast(array: Array, name: str, dtype: np.dtype[Any]) -> Array:
-    if array.dtype == dtype:
-        return array
-    if not np.can_cast(array.dtype, np.float32 if _is_half(dtype) else dtype, "same_kind"):
-        raise refusal(TypeError, f"{name} has dtype {array.dtype}, which cannot add as {dtype}")
-    return array.astype(dtype)
+    for_values, for_weights = addend_types(
+        type_name(target.dtype),
+        type_name(values.dtype),
+        None if weights is None else type_name(weights.dtype),
+    )
+    values = values.astype(for_values, copy=False)
+    return values, None if weights is None else weights.astype(for_weights, copy=False)
 
 
 def add_windows(

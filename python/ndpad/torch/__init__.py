@@ -5,6 +5,8 @@ from ndpad.torch import (
     _script as _script,  # It defines an operator, and makes functions scriptable.
 )
 from ndpad.torch._convert import convert
+from ndpad.torch._crops import RandomCrop
+from ndpad.torch._folding import fold, unfold
 from ndpad.torch._functional import pad
 from ndpad.torch._layers import (
     CircularPad1d,
@@ -35,6 +37,7 @@ __all__ = [
     "ConstantPad2d",
     "ConstantPad3d",
     "Pad",
+    "RandomCrop",
     "ReflectionPad1d",
     "ReflectionPad2d",
     "ReflectionPad3d",
@@ -45,7 +48,9 @@ __all__ = [
     "ZeroPad2d",
     "ZeroPad3d",
     "convert",
+    "fold",
     "pad",
     "pad_sequence",
     "reroute",
+    "unfold",
 ]

@@ -7,13 +7,12 @@ from torch import Tensor
 
 from ndpad import _core
 from ndpad._calls.access import kernels_run_on
-from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding
 from ndpad._calls.request import Operation
 from ndpad._fronts.torch import operators, private
 from ndpad._fronts.torch.autograd import NdPad, Step
 from ndpad._fronts.torch.lowered import loses_checks, run_lowered
-from ndpad._fronts.torch.memory import TensorAccess, compute, is_dense
+from ndpad._fronts.torch.memory import TensorAccess, check_dense, compute
 
 
 def dispatch(
@@ -24,10 +23,7 @@ def dispatch(
         return result
     if MEMORY.reaches(tensor) and (primal is None or MEMORY.reaches(primal)):
         return NdPad.apply(Step(operation, padding, order, compute, dispatch), tensor, primal)
-    if not is_dense(tensor):
-        raise refusal(
-            TypeError, "the tensor must be dense, not sparse, nested or quantized", operation
-        )
+    check_dense(tensor, operation)
     if is_out_of_reach(tensor):
         return run_lowered(operation, tensor, padding, order, primal)
     return operators.call(operation, tensor, padding, order, primal)

@@ -20,7 +20,19 @@ from ndpad._calls.goals import Goal
 from ndpad._fronts.torch.private import mark_cacheable
 
 # The arguments that may stay symbols. Fills and axes are constants of the graph.
-_SIZES = ("pad_width", "pad", "shape", "multiple", "same", "stride", "dilation")
+_SIZES = (
+    "pad_width",
+    "pad",
+    "shape",
+    "multiple",
+    "same",
+    "stride",
+    "dilation",
+    "size",
+    "output_size",
+)
+# These are operands.
+_TENSORS = ("out", "weights")
 
 # Without this, any number passes for a symbol, and a float is fixed only in _recorded.
 _SEES_SYMBOLS = hasattr(symbolic_shapes, "has_static_value")
@@ -43,7 +55,7 @@ mark_cacheable(_recorded, _core.version())
 
 def record(public: Any, arrays: Any, keywords: dict[str, Any]) -> Any:
     """The graph names the function, since it cannot hold it."""
-    others = [value for name, value in keywords.items() if name not in (*_SIZES, "out")]
+    others = [value for name, value in keywords.items() if name not in (*_SIZES, *_TENSORS)]
     if _holds_array(others):  # A fill that only the run knows breaks the graph, as for F.pad.
         return _eager(public.__module__, public.__name__, arrays, keywords)
     fixed = {

@@ -17,17 +17,19 @@ from ndpad._calls.request import Request, check_companions, check_order
 from ndpad._fronts.torch import halo
 from ndpad._fronts.torch.dispatch import MEMORY, dispatch, read_symbol
 from ndpad._fronts.torch.elements import DTYPES, fill_bytes
+from ndpad._fronts.torch.in_place import is_frozen
 from ndpad._fronts.torch.joins import UNPROFILED_MEMORY, TorchJoins
 from ndpad._fronts.torch.lowered import TorchOps, is_exporting
 from ndpad._fronts.torch.private import is_profiling
+from ndpad._fronts.torch.windows import TorchWindows
 
 
-class TorchFront(TorchJoins):
+class TorchFront(TorchJoins, TorchWindows):
     read_symbol = staticmethod(read_symbol)
 
     def apply(self, request: Request) -> Any:
         operation, tensor, primal, _, _, _, out, order = request
-        if out is None or not (isinstance(out, Tensor) and halo.is_frozen(out)):
+        if out is None or not (isinstance(out, Tensor) and is_frozen(out)):
             if out is not None and operation != "fill_halo" and is_profiling():
                 with torch.profiler.record_function(f"ndpad::{operation}"):
                     result = UNPROFILED_MEMORY.call(*request)

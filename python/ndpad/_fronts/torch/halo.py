@@ -7,26 +7,20 @@ import torch
 from torch import Tensor
 
 from ndpad import _core
-from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding
 from ndpad._fronts.torch import private
 from ndpad._fronts.torch.autograd import has_derivative
 from ndpad._fronts.torch.dispatch import dispatch, is_out_of_reach
 from ndpad._fronts.torch.elements import DTYPES
-from ndpad._fronts.torch.memory import BARE_MEMORY, is_dense
+from ndpad._fronts.torch.in_place import check_not_frozen, check_not_trained
+from ndpad._fronts.torch.memory import BARE_MEMORY, check_dense
 from ndpad._fronts.torch.operators import define, read_stored
 from ndpad._lowering.halo import write_borders
 
 
-def is_frozen(tensor: Tensor) -> bool:
-    return tensor.is_inference() and not torch.is_inference_mode_enabled()
-
-
 def fill_halo(tensor: Tensor, padding: Padding) -> None:
-    if not is_dense(tensor):
-        raise refusal(TypeError, "the tensor must be dense, not sparse, nested or quantized")
-    if is_frozen(tensor):
-        raise refusal(ValueError, "a tensor from inference mode is read-only outside of it")
+    check_dense(tensor)
+    check_not_frozen(tensor)
     if (
         is_out_of_reach(tensor)
         or has_derivative(tensor)
@@ -55,10 +49,7 @@ def _check(tensor: Tensor, padding: Padding) -> None:
 def _assign_borders(tensor: Tensor, padding: Padding) -> None:
     """PyTorch's own assignments keep the derivatives, and work on any device."""
     _check(tensor, padding)
-    root = private.base_of(tensor)
-    if root.requires_grad and root.is_leaf and torch.is_grad_enabled():
-        problem = "the tensor is a leaf that requires grad, or a view of one, so it cannot change"
-        raise refusal(ValueError, f"{problem} in place; clone it, or use torch.no_grad()")
+    check_not_trained(tensor)
 
     def pad(part: Tensor, widths: tuple[Any, ...]) -> Tensor:
         # Such a gradient needs the values later, when autograd would take the tensor as changed.

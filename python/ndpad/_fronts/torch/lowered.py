@@ -17,12 +17,16 @@ from ndpad._fronts.torch.elements import DTYPES, cell_value, untraced
 from ndpad._fronts.torch.fake import empty_result
 from ndpad._fronts.torch.private import are_transforms_active, is_in_dynamo_onnx_export
 from ndpad._lowering.lower import lower, rounds_to_integers
+from ndpad._lowering.numbers import HALVES
 from ndpad._lowering.ops import Ops, Reduction
 from ndpad._versions import is_older
 
 # In these, the ONNX exporter of dynamo=True mistranslates arithmetic on sizes, and may not say that
 # it is running.
 _HAS_EARLY_ONNX = is_older(torch.__version__, 2, 9)
+
+# These lack many operations.
+_BARE_INTEGERS = (torch.uint16, torch.uint32, torch.uint64)
 
 
 class TorchOps(Ops):
@@ -100,7 +104,7 @@ class TorchOps(Ops):
             return self.take(
                 array, axis, array.shape[axis] - 1 - self.arange(array, array.shape[axis])
             )
-        if array.dtype in (torch.uint16, torch.uint32, torch.uint64):  # Nor these, in PyTorch 2.6.
+        if array.dtype in _BARE_INTEGERS:  # Nor these, in PyTorch 2.6.
             return array.long().flip(axis).to(array.dtype)
         return array.flip(axis)
 
@@ -120,6 +124,37 @@ class TorchOps(Ops):
         count = choices[0].shape[axis]
         indices = self.arange(which, count) + which * count
         return self.take(self.concatenate(choices, axis), axis, indices)
+
+    def permute(self, array: Any, order: Sequence[int]) -> Any:
+        return array.permute(tuple(order))
+
+    def gather(self, array: Any, indices: Sequence[Any]) -> Any:
+        if array.requires_grad and torch.is_grad_enabled() and DTYPES[array.dtype][0] in HALVES:
+            return array.float()[tuple(indices)].to(array.dtype)  # Its gradient is a sum.
+        if array.dtype in _BARE_INTEGERS:
+            return array.long()[tuple(indices)].to(array.dtype)
+        return array[tuple(indices)]
+
+    def scatter_add(self, array: Any, indices: Sequence[Any], values: Any) -> Any:
+        """Of PyTorch's two ways, this takes the one that adds in a fixed order on the device."""
+        if not (array.is_cpu or loses_checks()):  # An exporter would drop repeated indices.
+            return array.index_put(tuple(indices), values, accumulate=True)
+        flat = indices[0]
+        for axis, index in enumerate(indices[1:], 1):
+            flat = flat * array.shape[axis] + index
+        rows, values = array.flatten(0, len(indices) - 1), values.flatten(0, flat.ndim - 1)
+        flat = flat.reshape(-1, *[1] * (values.ndim - 1)).expand_as(values)
+        return rows.scatter_add(0, flat, values).reshape(array.shape)
+
+    def select(self, condition: Any, chosen: Any, other: Any) -> Any:
+        if loses_checks():  # See pick.
+            both = torch.stack([other, self.broadcast(chosen, other.shape)])
+            return both.gather(0, condition.long().expand_as(other).unsqueeze(0)).squeeze(0)
+        if other.dtype in _BARE_INTEGERS:
+            return torch.where(condition, chosen.long(), other.long()).to(other.dtype)
+        if other.itemsize == 1 and other.is_floating_point():  # Older releases select none.
+            return torch.where(condition, chosen.float(), other.float()).to(other.dtype)
+        return torch.where(condition, chosen, other)
 
     def cast(self, array: Any, name: str) -> Any:
         return array.to(getattr(torch, name))
@@ -173,6 +208,11 @@ def is_exporting() -> bool:
 def loses_checks() -> bool:
     """ONNX and TorchScript's tracer keep only the operations that a result depends on."""
     return bool(_is_for_onnx() or torch.jit.is_tracing())
+
+
+def has_own_layout(tensor: Tensor) -> bool:
+    """Traces have no strides, and subclasses and vmap lay out their own parts."""
+    return loses_checks() or type(tensor) is not Tensor or are_transforms_active()
 
 
 def _zero_unless_negative(margins: Sequence[Size]) -> Tensor:
@@ -230,7 +270,6 @@ def run_lowered(
         TorchOps(not source.is_mps, is_batch), operation, source, padding, primal
     )
     result = result.to(tensor.device) if is_moved else result
-    # Traces have no strides, and subclasses and vmap lay out their own parts.
-    if loses_checks() or type(tensor) is not Tensor or are_transforms_active():
+    if has_own_layout(tensor):
         return result.clone()
     return empty_result(operation, tensor, padding, order, primal).copy_(result)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ndpad import _core
 from ndpad._calls.access import Description
+from ndpad._calls.errors import SHARED, refusal
 from ndpad._calls.padding import Padding
 from ndpad._calls.request import Operation
 from ndpad._fronts.torch.elements import DTYPES, fill_bytes
@@ -29,6 +30,12 @@ def _find_openmp() -> int:
 
 def is_dense(tensor: Tensor) -> bool:
     return tensor.layout == torch.strided and not (tensor.is_quantized or tensor.is_nested)
+
+
+def check_dense(tensor: Tensor, operation: str = SHARED) -> None:
+    if not is_dense(tensor):
+        problem = "the tensor must be dense, not sparse, nested or quantized"
+        raise refusal(TypeError, problem, operation)
 
 
 class TensorAccess:

@@ -3,6 +3,7 @@
 Their ``rules`` are text, since an operator can carry no object.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -39,7 +40,9 @@ def read_stored(tensor: Tensor, widths: Any, rules: str) -> Padding:
     return Padding(tuple(widths), Rules.from_text(rules, DTYPES[tensor.dtype]))
 
 
-def define(schema: str, lowered: Any, fake: Any, kernel: Any, with_autograd: Any) -> None:
+def define(
+    schema: str, lowered: Any, fake: Any, kernel: Any, with_autograd: Any, batched: Any = None
+) -> None:
     name = schema.partition("(")[0]
     _library.define(schema, tags=_TAGS)
     if not private.HAS_KERNELS:
@@ -48,6 +51,23 @@ def define(schema: str, lowered: Any, fake: Any, kernel: Any, with_autograd: Any
     _library.impl(name, kernel, "CompositeExplicitAutograd")
     _library.impl(name, with_autograd, "Autograd")
     torch.library.register_fake(f"ndpad::{name}", fake, lib=_library)
+    if batched is not None:
+        torch.library.register_vmap(f"ndpad::{name}", batched, lib=_library)
+
+
+def below_this_level(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Outer transforms of torch.func record the call below, so they need the caller's modes."""
+    backward, forward = torch.is_grad_enabled(), private.is_forward_grad_enabled()
+
+    def below(*arguments: Any) -> Any:
+        with (
+            torch.set_grad_enabled(backward),
+            private.set_forward_grad_enabled(forward),
+            private.below_autograd(),
+        ):
+            return function(*arguments)
+
+    return below
 
 
 def _parsing(function: Any, operation: Operation) -> Any:
@@ -78,18 +98,7 @@ def _with_autograd(
             return getattr(torch.ops.ndpad, operation).default(
                 tensor, widths, rules, order, *primal
             )
-    # Outer transforms of torch.func record the call below, so they need the caller's modes.
-    backward, forward = torch.is_grad_enabled(), private.is_forward_grad_enabled()
-
-    def below(*arguments: Any) -> Tensor:
-        with (
-            torch.set_grad_enabled(backward),
-            private.set_forward_grad_enabled(forward),
-            private.below_autograd(),
-        ):
-            return call(*arguments)
-
-    step = Step(operation, read_stored(tensor, widths, rules), order, below, call)
+    step = Step(operation, read_stored(tensor, widths, rules), order, below_this_level(call), call)
     with private.allow_level_functions():
         return NdPad.apply(step, tensor, primal[0] if primal else None)
 
@@ -123,11 +132,8 @@ def _define_pad(operation: Operation, extra: str = "") -> None:
         _parsing(empty_result, operation),
         partial(_kernel, operation),
         partial(_with_autograd, operation),
+        partial(_batched, operation),
     )
-    if private.HAS_KERNELS:
-        torch.library.register_vmap(
-            f"ndpad::{operation}", partial(_batched, operation), lib=_library
-        )
 
 
 _define_pad("pad")

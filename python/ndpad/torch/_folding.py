@@ -1,0 +1,156 @@
+"""``unfold`` and ``fold`` for any number of axes, any dtype and any padding mode.
+
+Each cell of the kernel is one window of each plane: its offset is the start, the grid of blocks is
+the size, and the stride is the step between the window's cells.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import torch
+from torch import Tensor
+
+from ndpad._calls.errors import in_name_of, refusal
+from ndpad._calls.symbolic import Size, quotient
+from ndpad._calls.windows import Windowing, WindowRequest, read_size
+from ndpad._fronts.torch.dispatch import read_symbol
+from ndpad._fronts.torch.elements import DTYPES
+from ndpad._fronts.torch.front import FRONT
+from ndpad._fronts.torch.memory import check_dense
+from ndpad._fronts.torch.windows import EAGER
+
+Sizes: TypeAlias = int | Sequence[int]
+
+_LEAST = {"output_size": 0, "kernel_size": 1, "dilation": 1, "padding": 0, "stride": 1}
+
+
+def unfold(
+    input: Tensor,
+    kernel_size: Sizes,
+    dilation: Sizes = 1,
+    padding: Sizes = 0,
+    stride: Sizes = 1,
+    padding_mode: str = "zeros",
+) -> Tensor:
+    """Extract sliding blocks as ``torch.nn.functional.unfold`` does, along any number of axes.
+
+    ``input`` is ``(N, C, ...)`` or ``(C, ...)``. Any argument that is a tuple tells the number of
+    axes. With none, there are two, or for an input of five axes or more all after ``(N, C)``.
+    ``padding_mode`` is ``zeros``, ``reflect``, ``replicate``, ``circular`` or ``symmetric``.
+
+    >>> import torch, ndpad.torch
+    >>> ndpad.torch.unfold(torch.tensor([[1, 2, 3]]), (2,), padding=1, padding_mode="reflect")
+    tensor([[2, 1, 2, 3],
+            [1, 2, 3, 2]])
+    """
+    given = {"kernel_size": kernel_size, "dilation": dilation, "padding": padding, "stride": stride}
+    result: Tensor
+    if FRONT.is_recording((input,)):
+        result = FRONT.record(unfold, input, **given, padding_mode=padding_mode)
+    else:
+        result = in_name_of("unfold", _unfold, input, given, padding_mode)
+    return result
+
+
+def fold(
+    input: Tensor,
+    output_size: Sizes,
+    kernel_size: Sizes,
+    dilation: Sizes = 1,
+    padding: Sizes = 0,
+    stride: Sizes = 1,
+    padding_mode: str = "zeros",
+) -> Tensor:
+    """Add sliding blocks up as ``torch.nn.functional.fold`` does: the adjoint of ``unfold``.
+
+    Any argument that is a tuple tells the number of axes. With none, there are two.
+
+    >>> import torch, ndpad.torch
+    >>> ndpad.torch.fold(torch.ones(2, 4, dtype=int), (3,), 2, padding=1, padding_mode="reflect")
+    tensor([[2, 4, 2]])
+    """
+    given = {"kernel_size": kernel_size, "dilation": dilation, "padding": padding, "stride": stride}
+    given["output_size"] = output_size
+    result: Tensor
+    if FRONT.is_recording((input,)):
+        result = FRONT.record(fold, input, **given, padding_mode=padding_mode)
+    else:
+        result = in_name_of("fold", _fold, input, given, padding_mode)
+    return result
+
+
+def _unfold(input: Tensor, given: dict[str, Any], mode: str) -> Any:
+    _check_input(input)
+    sizes = _read_sizes(given, max(input.ndim - 2, 2))
+    count = len(sizes["stride"])
+    if input.ndim - count not in (1, 2):
+        wanted = f"(N, C) or (C,), and then the {count} that the kernel has"
+        raise refusal(
+            ValueError, f"input has shape {tuple(input.shape)}; its axes must be {wanted}"
+        )
+    outer, extent = input.shape[:-count], input.shape[-count:]
+    starts, windowing = _as_windows(input, math.prod(outer), extent, sizes, mode)
+    blocks = EAGER.cut(input.contiguous().flatten(0, len(outer) - 1), starts, windowing)
+    return blocks.reshape(*outer[:-1], outer[-1] * starts.shape[1], math.prod(windowing.size))
+
+
+def _fold(input: Tensor, given: dict[str, Any], mode: str) -> Any:
+    _check_input(input)
+    sizes = _read_sizes(given, 2)
+    extent, cells = sizes["output_size"], math.prod(sizes["kernel_size"])
+    if input.ndim not in (2, 3) or input.shape[-2] % cells != 0:
+        wanted = (
+            f"(N, C * {cells}, blocks) or (C * {cells}, blocks), for the kernel's {cells} cells"
+        )
+        raise refusal(ValueError, f"input has shape {tuple(input.shape)}, but it must be {wanted}")
+    outer = (*input.shape[:-2], input.shape[-2] // cells)
+    planes = math.prod(outer)
+    starts, windowing = _as_windows(input, planes, extent, sizes, mode)
+    if input.shape[-1] != math.prod(windowing.size):
+        grid = f"output_size {extent} gives a grid of {windowing.size}"
+        raise refusal(ValueError, f"input has {input.shape[-1]} blocks, but {grid}")
+    values = input.reshape(planes, cells, *windowing.size)
+    sums = EAGER.adjoint(values, starts, (planes, *extent), windowing)
+    return sums.reshape(*outer, *extent).contiguous()
+
+
+def _check_input(input: Any) -> None:
+    if not isinstance(input, Tensor):
+        raise refusal(TypeError, f"input must be a Tensor, not {type(input).__name__}")
+    check_dense(input)
+
+
+def _read_sizes(given: dict[str, Any], count: int) -> dict[str, tuple[Size, ...]]:
+    """Give each argument a value for each axis. ``count`` holds if none has several."""
+    listed = {name: each for name, each in given.items() if isinstance(each, tuple | list)}
+    counts = {len(each) for each in listed.values()} or {count}
+    if len(counts) > 1 or 0 in counts:
+        shown = " and ".join(f"{name} {tuple(each)}" for name, each in listed.items())
+        raise refusal(ValueError, f"got {shown}, but each must have one value for each axis")
+    (count,) = counts
+    sizes = {}
+    for name, value in given.items():
+        symbols = read_symbol if name == "output_size" else None
+        sizes[name] = tuple(read_size(x, name, symbols) for x in listed.get(name, (value,) * count))
+        if any(type(each) is int and each < _LEAST[name] for each in sizes[name]):
+            raise refusal(ValueError, f"{name} is {value}, but it must be at least {_LEAST[name]}")
+    return sizes
+
+
+def _as_windows(
+    input: Tensor, planes: Size, extent: Sequence[Size], sizes: dict[str, Any], mode: str
+) -> tuple[Tensor, Windowing]:
+    grid, offsets = [], []
+    by_axis = (sizes[name] for name in ("kernel_size", "dilation", "padding", "stride"))
+    for size, kernel, dilation, padding, stride in zip(extent, *by_axis, strict=True):
+        span = (kernel - 1) * dilation + 1
+        if FRONT.sizes.exceeds(span, size + 2 * padding):
+            where = f"an axis of size {size} with padding {padding}"
+            raise refusal(ValueError, f"the kernel spans {span} cells, which do not fit {where}")
+        grid.append(quotient(FRONT.sizes, size + 2 * padding - span, stride) + 1)
+        offsets.append(torch.arange(-padding, span - padding, dilation, device=input.device))
+    starts = torch.stack(torch.meshgrid(offsets, indexing="ij"), -1).flatten(0, -2)
+    axes = tuple(range(1, len(grid) + 1))
+    request = WindowRequest(tuple(grid), axes, 0, mode, {}, sizes["stride"])
+    return starts.expand(planes, -1, -1), request.parsed(DTYPES[input.dtype], len(grid) + 1)
