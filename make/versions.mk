@@ -4,6 +4,7 @@ VERSIONS := build/versions
 PYTHON_311 ?= python3.11
 NEWEST := $(VERSIONS)/python3.11
 FRONT_TESTS := $(addprefix tests/python/,fronts routes/test_conformance.py routes/test_lowering.py \
+  routes/test_window_conformance.py \
   $(patsubst %,functions/test_%.py,array_kinds batches fills targets)) \
   --ignore tests/python/fronts/test_unusable_gpus.py
 

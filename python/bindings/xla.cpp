@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cfenv>
 
+#include "api/windows.hpp"
 #include "arguments.hpp"
 #include "cpu/platform.hpp"
 #include "module.hpp"
@@ -32,12 +33,12 @@ Layout layout_of(const xla::Buffer& buffer) {
   return Layout::contiguous(dtype_for(buffer.type), Dims(std::span(buffer.sizes, buffer.rank)));
 }
 
-// The attributes are operation, rules and widths, as ndpad/_fronts/jax/primitive.py writes them.
+ConstView view_of(const xla::Buffer& buffer) { return {buffer.data, layout_of(buffer)}; }
+
+// The attributes are operation, rules and values, as ndpad/_fronts/jax/custom_call.py writes them.
 struct Call {
   explicit Call(const xla::CallFrame& frame)
-      : input(*frame.arguments.items[0]),
-        primal(frame.arguments.count > 1 ? frame.arguments.items[1] : nullptr),
-        output(*frame.results.items[0]) {
+      : operands(frame.arguments.items, frame.arguments.count), output(*frame.results.items[0]) {
     if (frame.attributes.count != 3) fail(Fault::value, "XLA's call needs three attributes");
     const auto text = [&](int index) {
       const auto* span = static_cast<const xla::Text*>(frame.attributes.items[index]);
@@ -46,32 +47,43 @@ struct Call {
     const auto* array = static_cast<const xla::Array*>(frame.attributes.items[2]);
     operation = text(0);
     rules = text(1);
-    widths = {static_cast<const std::int64_t*>(array->data), array->size};
+    values = {static_cast<const std::int64_t*>(array->data), array->size};
   }
 
+  // The values are the batch's axis or -1, and then the axes, the size and any steps.
+  [[nodiscard]] Windowing windowing() const {
+    const xla::Buffer& starts = *operands[1];
+    const auto count = static_cast<std::size_t>(starts.sizes[starts.rank - 1]);
+    return {.size = Dims(values.subspan(1 + count, count)),
+            .axes = Dims(values.subspan(1, count)),
+            .batch_axis = values[0] < 0 ? std::nullopt : std::optional<std::size_t>(values[0]),
+            .step = Dims(values.subspan(1 + 2 * count)),
+            .borders = read_rules(rules, dtype_for(output.type))};
+  }
+
+  // The values are the widths, and a second operand is the array that was padded.
   [[nodiscard]] Plan plan(Device device) const {
-    const Layout source = layout_of(input);
+    const Layout source = layout_of(*operands[0]);
     PlanKey key(PlanKey::Source::xla);
     key.add(static_cast<std::uint64_t>(device));
     key.add(operation);
     key.add(rules);
     key.add(source);
-    for (const std::int64_t width : widths) key.add(width);
+    for (const std::int64_t width : values) key.add(width);
     return cached_plan(key, [&] {
       const Layout target = layout_of(output);
-      const Layout padded = layout_of(primal == nullptr ? input : *primal);
-      const Spec spec = Rules(read_rules(rules, source.dtype)).with_widths(widths);
+      const Layout padded = layout_of(*operands.back());
+      const Spec spec = Rules(read_rules(rules, source.dtype)).with_widths(values);
       return Plan(Request{read_operation(operation), source, spec, target, device,
-                          primal == nullptr ? nullptr : &padded});
+                          operands.size() > 1 ? &padded : nullptr});
     });
   }
 
-  const xla::Buffer& input;
-  const xla::Buffer* primal;
+  std::span<const xla::Buffer* const> operands;
   const xla::Buffer& output;
   std::string_view operation;
   std::string_view rules;
-  std::span<const std::int64_t> widths;
+  std::span<const std::int64_t> values;
 };
 
 // XLA flushes subnormal numbers to zero, and the pool's new threads would keep that setting.
@@ -89,15 +101,44 @@ class DefaultArithmetic {
   std::fenv_t previous_{};
 };
 
-xla::Error* launch(const xla::CallFrame& frame, const Plan& plan, Buffers buffers) {
+// XLA's large results are fresh pages, which cost more than the padding.
+void prepare_pages(const xla::Buffer& output) {
+  const Layout layout = layout_of(output);
+  cpu::prefer_huge_pages(output.data,
+                         static_cast<std::size_t>(dense_bytes(layout.shape, layout.dtype.size)));
+}
+
+xla::Error* find_stream(const xla::CallFrame& frame, std::optional<cuda::Stream>& found) {
   xla::Query<void*> stream{{}, frame.context};
   xla::Query<std::int32_t> device{{}, frame.context};
-  const auto bytes = static_cast<std::size_t>(plan.scratch_bytes());
-  xla::Allocation scratch{{}, frame.context, bytes, 16};  // XLA refuses a larger alignment.
   xla::Error* error = frame.api->get_stream(&stream);
   if (error == nullptr) error = frame.api->get_device(&device);
-  if (error == nullptr && bytes > 0) error = frame.api->allocate(&scratch);
-  if (error != nullptr) return error;
+  found = {device.value, stream.value};
+  return error;
+}
+
+// The operands are the array and the starts. A sum has values and any weights too, and XLA gives it
+// the array's memory for its result.
+void run_windows(const Call& call, std::optional<cuda::Stream> stream) {
+  const ConstView array = view_of(*call.operands[0]);
+  const ConstView starts = view_of(*call.operands[1]);
+  const WindowCall windows(array, starts, call.windowing());
+  if (call.operation == "windows") {
+    if (!stream) prepare_pages(call.output);
+    return windows.cut({call.output.data, layout_of(call.output)}, stream);
+  }
+  if (array.data != call.output.data && dense_bytes(array.layout.shape, 1) > 0) {
+    fail(Fault::value, "XLA's call must add in place");
+  }
+  const ConstView weights = view_of(*call.operands.back());
+  windows.add(view_of(*call.operands[2]), call.operands.size() > 3 ? &weights : nullptr, stream);
+}
+
+xla::Error* launch(const xla::CallFrame& frame, const Plan& plan, Buffers buffers,
+                   cuda::Stream stream) {
+  const auto bytes = static_cast<std::size_t>(plan.scratch_bytes());
+  xla::Allocation scratch{{}, frame.context, bytes, 16};  // XLA refuses a larger alignment.
+  if (xla::Error* error = bytes > 0 ? frame.api->allocate(&scratch) : nullptr) return error;
   // XLA reuses freed memory in the stream's order, so it can go back once the work is queued.
   const auto release = [&] {
     xla::Release memory{{}, frame.context, bytes, scratch.data};
@@ -105,7 +146,7 @@ xla::Error* launch(const xla::CallFrame& frame, const Plan& plan, Buffers buffer
   };
   buffers.scratch = scratch.data;
   try {
-    plan.run(buffers, {device.value, stream.value});
+    plan.run(buffers, stream);
   } catch (...) {
     release();
     throw;
@@ -131,14 +172,19 @@ xla::Error* handle(xla::CallFrame* frame) noexcept {
   try {
     const DefaultArithmetic arithmetic;
     const Call call(*frame);
+    std::optional<cuda::Stream> stream;
+    if (xla::Error* error = device == Device::cuda ? find_stream(*frame, stream) : nullptr) {
+      return error;
+    }
+    if (call.operation.ends_with("windows")) {
+      in_name_of(call.operation, [&] { run_windows(call, stream); });
+      return nullptr;
+    }
     const Plan plan = call.plan(device);
-    const Buffers buffers{call.input.data, call.output.data,
-                          call.primal == nullptr ? nullptr : call.primal->data};
-    if (device == Device::cuda) return launch(*frame, plan, buffers);
-    // XLA's large results are fresh pages, which cost more than the padding.
-    const Layout& output = plan.output_layout();
-    cpu::prefer_huge_pages(buffers.output,
-                           static_cast<std::size_t>(dense_bytes(output.shape, output.dtype.size)));
+    const Buffers buffers{call.operands[0]->data, call.output.data,
+                          call.operands.size() > 1 ? call.operands[1]->data : nullptr};
+    if (stream) return launch(*frame, plan, buffers, *stream);
+    prepare_pages(call.output);
     plan.run(buffers);
     return nullptr;
   } catch (const std::exception& exception) {

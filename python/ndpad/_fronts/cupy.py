@@ -9,13 +9,16 @@ import cupy
 
 from ndpad import _core
 from ndpad._calls.access import Description
+from ndpad._calls.addends import foreign_addends
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding, describe, read_padding
 from ndpad._calls.request import Request, check_companions
 from ndpad._calls.symbolic import Size
+from ndpad._calls.windows import WindowRequest, check_start_type, host_starts, movable_starts
 from ndpad._fronts.front import Front
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._joins.joiner import Arrays
+from ndpad._lowering.ops import Ops
 from ndpad._numpy.fills import as_cell
 
 
@@ -70,6 +73,52 @@ class CupyFront(Front):
 
     def counts(self, values: Any) -> Any:
         return NUMPY.counts(values)
+
+    def window_starts(self, starts: Any, like: Any, name: str) -> Any:
+        if not isinstance(starts, cupy.ndarray):
+            return host_starts(starts, name)
+        check_start_type(describe(starts.dtype), name)
+        _check_device(name, starts, like)
+        return starts
+
+    def negated(self, shifts: Any) -> Any:
+        if not isinstance(shifts, cupy.ndarray):
+            return super().negated(shifts)
+        with shifts.device:
+            return -shifts.astype(cupy.int64)
+
+    def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
+        _check_device("values", values, target)
+        _check_device("weights", weights, target)
+        with target.device:
+            return foreign_addends(Ops(cupy), cupy.ndarray, cupy.asarray, target, values, weights)
+
+    def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
+        check_companions(
+            Request("pad", array, None, 0, "", {}, out, "K"), cupy.ndarray, "CuPy array"
+        )
+        to_bytes = partial(_ACCESS.fill_bytes, array)
+        windowing = request.parsed(describe(array.dtype), array.ndim, to_bytes)
+        return _core.cut_windows(_MEMORY, array, _on_device(starts, array), windowing, out)
+
+    def add_windows(
+        self, target: Any, values: Any, starts: Any, weights: Any, request: WindowRequest
+    ) -> Any:
+        windowing = request.parsed(describe(target.dtype), target.ndim)
+        starts = _on_device(starts, target)
+        return _core.add_windows(_MEMORY, target, values, starts, weights, windowing)
+
+
+def _check_device(name: str, array: Any, like: Any) -> None:
+    if isinstance(array, cupy.ndarray) and array.device != like.device:
+        raise refusal(ValueError, f"{name} is on {array.device}, but it must be on {like.device}")
+
+
+def _on_device(starts: Any, like: Any) -> Any:
+    if isinstance(starts, cupy.ndarray):
+        return starts
+    with like.device:
+        return cupy.asarray(movable_starts(starts))
 
 
 FRONT = CupyFront(cupy, cupy.ndarray)

@@ -78,6 +78,7 @@ def use_jax(ndpad):
             jax.grad(lambda each: own(each, 2, "mean").sum())(row),
             own(row, 1, constant_values=7),
             ndpad.pad(large, 1, "mean"),
+            jax.grad(lambda each: ndpad.shift(each, 1, "edge").sum())(row),
         )
 
     expected = (
@@ -87,6 +88,7 @@ def use_jax(ndpad):
         [2, 2, 2, 2],
         [7, *ROW, 7],
         np.pad(large, 1, "mean"),
+        [2, 1, 1, 0],
     )
     for actual, values in zip(jax.jit(results)(ROW, large), expected, strict=True):
         assert_array_equal(actual, values)
@@ -169,6 +171,8 @@ def use_torch(ndpad):
     padded = ndpad.pad(row, (2, 1), "maximum")
     assert_array_equal(padded.detach(), np.pad(ROW, (2, 1), "maximum"))
     assert_array_equal(torch.autograd.grad(padded.sum(), row)[0], [1, 2.5, 2.5, 1])
+    sums = ndpad.add_windows(torch.zeros(2), ndpad.shift(row, 1, "edge"), [-1])
+    assert_array_equal(torch.autograd.grad(sums.sum(), row)[0], [1, 1, 0, 0])
     row = row.detach()
     assert own.pad(row.half(), (1, 0), value=0.1).tolist() == [np.float16(0.1), *ROW]
     assert own.pad_sequence([row[:1], row[:2]], True).tolist() == [[1, 0], [1, 6]]

@@ -77,6 +77,34 @@ def check_gradient_varies_with_the_padded_array():
     )
 
 
+def check_windows(kind):
+    starts = np.arange(-4, 12, dtype=np.int32).reshape(8, 2, 1)
+
+    def total(array, starts, weights):
+        cells = ndpad.windows(array, starts, 3, "reflect", batch_axis=0)
+        sums = ndpad.add_windows(array, cells, starts, batch_axis=0, weights=weights)
+        return (sums**2).sum() + ndpad.windows(weights, starts, 2, "wrap").sum()
+
+    def by_rows(array, starts, weights):
+        return jax.vmap(total, (0, 0, None))(array[:, None], starts[:, None], weights).sum()
+
+    def by_blocks(*operands):
+        specs = {"in_specs": (P("x"), P("x"), P()), "out_specs": P()}
+        return jax.shard_map(lambda *each: jax.lax.psum(total(*each), "x"), **specs)(*operands)
+
+    weights = np.float32([1, 2, 3])
+    expected = jax.jit(jax.value_and_grad(total, (0, 2)))(VALUES, starts, weights)
+    with jax.set_mesh(make_mesh(kind)):
+        operands = jax.device_put((VALUES, starts), P("x"))
+        cut = jax.jit(lambda array, starts: ndpad.windows(array, starts, 3, batch_axis=0))
+        assert cut(*operands).sharding.spec[0] == "x"
+        for function in (total, by_rows, by_blocks):
+            actual = jax.jit(jax.value_and_grad(function, (0, 2)))(*operands, weights)
+            jax.tree.map(assert_array_equal, actual, jax.device_get(expected))
+
+
+check_windows(AxisType.Explicit)
+check_windows(AxisType.Auto)
 check_sharded_arrays(AxisType.Auto)
 check_sharded_arrays(AxisType.Explicit)
 check_shard_map(AxisType.Explicit, {"x", "y"})

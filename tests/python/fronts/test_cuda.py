@@ -1,11 +1,13 @@
 """PyTorch's and CuPy's arrays on a GPU. The CPU's results are the reference."""
 
 import importlib
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from support import MODES
+from window_cases import random_case
 
 import ndpad
 import ndpad.torch
@@ -42,6 +44,23 @@ def test_values_and_gradients(move, mode, dtype):
         np.testing.assert_allclose(
             back(result), ndpad.pad_vjp(array, grad, WIDTHS, mode), rtol=2e-3
         )
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "complex64"])
+def test_windows_and_their_sums(move, dtype):
+    there, back = move
+    for rng in map(np.random.default_rng, range(50)):
+        case = random_case(rng)
+        array = rng.integers(0, 9, case.shape).astype(dtype)
+        starts = there(case.starts) if rng.random() < 0.5 else case.starts
+        cut = partial(ndpad.windows, size=case.size, mode=case.mode, return_mask=True, **case.where)
+        (cells, mask), expected = cut(there(array), starts), cut(array, case.starts)
+        np.testing.assert_equal((back(cells), back(mask)), expected)
+        weights = rng.integers(0, 3, case.size, np.uint8)
+        add = partial(ndpad.add_windows, mode=case.mode, weights=weights, **case.where)
+        sums = back(add(there(array), cells, starts))
+        np.testing.assert_equal(sums, add(array, expected[0], case.starts))
+    assert back(ndpad.shift(there(np.arange(3)), there(np.array(1)), "wrap")).tolist() == [2, 0, 1]
 
 
 def test_out_and_empty_arrays(move):

@@ -6,10 +6,20 @@ from typing import Any
 import jax
 import numpy as np
 
+from ndpad._calls.addends import foreign_addends
+from ndpad._calls.errors import refusal
 from ndpad._calls.padding import describe, read_padding
 from ndpad._calls.request import Request, check_immutable
 from ndpad._calls.symbolic import Size
+from ndpad._calls.windows import (
+    WindowRequest,
+    check_start_type,
+    holds_any,
+    host_starts,
+    movable_starts,
+)
 from ndpad._fronts.front import Front
+from ndpad._fronts.jax import windows
 from ndpad._fronts.jax.internals import Tracer
 from ndpad._fronts.jax.keys import holds_keys, pad_keys
 from ndpad._fronts.jax.ops import JaxOps
@@ -29,6 +39,39 @@ class JaxFront(Front):
 
     def read_symbol(self, size: Size) -> Size | None:
         return read_symbol(size)
+
+    def window_starts(self, starts: Any, like: Any, name: str) -> Any:
+        if not isinstance(starts, jax.Array):
+            if not holds_any(starts, (Tracer,)):
+                return host_starts(starts, name)
+            starts = jax.numpy.asarray(starts)
+        check_start_type(describe(starts.dtype), name)
+        return starts
+
+    def negated(self, shifts: Any) -> Any:
+        return -shifts.astype(int) if isinstance(shifts, jax.Array) else super().negated(shifts)
+
+    def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
+        return foreign_addends(self.sizes, jax.Array, np.asarray, target, values, weights)
+
+    def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
+        as_pad = Request("pad", array, None, None, request.mode, request.options, out, "K")
+        check_immutable(as_pad, jax.Array, "JAX array")
+        starts = _as_operand(starts)
+
+        def cut(given: Request) -> Any:
+            source, own = given.array, request._replace(options=given.options)
+            windowing = own.parsed(describe(source.dtype), source.ndim, partial(_to_bytes, source))
+            return windows.run(windowing.with_plain_size(read_symbol), source, starts)
+
+        return pad_keys(as_pad, cut) if request.options and holds_keys(array) else cut(as_pad)
+
+    def add_windows(
+        self, target: Any, values: Any, starts: Any, weights: Any, request: WindowRequest
+    ) -> Any:
+        windowing = request.parsed(describe(target.dtype), target.ndim)
+        addends = (values,) if weights is None else (values, weights)
+        return windows.run(windowing, target, _as_operand(starts), *addends)
 
     def stack(self, arrays: Arrays, out: Any, how: Stacking) -> Any:
         """Outside of ``jit``, JAX would compile a pad for each new size. NumPy sees its memory."""
@@ -53,6 +96,19 @@ def _apply(request: Request) -> Any:
         # Under shard_map, this makes the result vary over every axis that either operand does.
         array = jax.numpy.where(True, array, jax.lax.full_like(primal, 0, shape=()))
     return run(request.operation, array, padding, primal)
+
+
+def _as_operand(starts: Any) -> Any:
+    """JAX would narrow NumPy's integers without a word."""
+    if not isinstance(starts, np.ndarray):
+        return starts
+    starts = movable_starts(starts)
+    if jax.config.jax_enable_x64:
+        return starts
+    narrow = starts.astype(np.int32)
+    if (lost := starts[narrow != starts]).size:
+        raise refusal(ValueError, f"the start {lost[0]} overflows 32 bits; set jax_enable_x64")
+    return narrow
 
 
 def _to_bytes(array: Any, value: Any) -> bytes:

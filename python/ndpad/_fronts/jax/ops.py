@@ -51,12 +51,21 @@ class JaxOps(Ops):
     def take(self, array: Any, axis: int, indices: Any) -> Any:
         return array.at[(*[slice(None)] * axis, indices)].get(mode="promise_in_bounds")
 
+    def gather(self, array: Any, indices: Sequence[Any]) -> Any:
+        return array.at[tuple(indices)].get(mode="promise_in_bounds")
+
+    def scatter_add(self, array: Any, indices: Sequence[Any], values: Any) -> Any:
+        return array.at[tuple(indices)].add(values, mode="promise_in_bounds")
+
 
 def keeping_sharding(function: Callable[..., Any], array: Any, *others: Any) -> Any:
     """Give the result the sharding in the type of ``array``, and let XLA shard the rest."""
     sharding = jax.typeof(array).sharding
-    if axes := sharding.mesh.explicit_axes:
-        with jax.sharding.use_abstract_mesh(sharding.mesh):
-            sharded = jax.sharding.auto_axes(function, axes=axes, out_sharding=sharding.spec)
-            return sharded(array, *others)
-    return function(array, *others)
+    return with_sharding(function, sharding.mesh, sharding.spec, array, *others)
+
+
+def with_sharding(function: Callable[..., Any], mesh: Any, spec: Any, *operands: Any) -> Any:
+    if axes := mesh.explicit_axes:
+        with jax.sharding.use_abstract_mesh(mesh):
+            return jax.sharding.auto_axes(function, axes=axes, out_sharding=spec)(*operands)
+    return function(*operands)

@@ -4,26 +4,22 @@ Its operands are an array in which it is linear (but for the fills), and for the
 by value, the array that was padded.
 """
 
-import re
-from functools import cache, partial
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
-from ndpad import _core
-from ndpad._calls.access import kernels_run_on
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding, describe
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import are_known, result_shape
-from ndpad._fronts.jax.internals import HAS_PRIMITIVES, Primitive, ad, batching, mlir
+from ndpad._fronts.jax.custom_call import Attributes, register, without_primitive
+from ndpad._fronts.jax.internals import HAS_PRIMITIVES, Primitive, ad, batching
 from ndpad._fronts.jax.ops import JaxOps, keeping_sharding
 from ndpad._lowering.lower import lower
 from ndpad._lowering.numbers import carrier
 from ndpad._lowering.tangent import pad_tangent
-from ndpad._versions import warn_slower
 
 Step: TypeAlias = Operation | Literal["pad_tangent"]
 
@@ -48,15 +44,8 @@ def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> A
         return jax.random.wrap_key_data(data, impl=jax.random.key_impl(array))
     operands = [array] if primal is None else [array, primal]
     if _primitive is None:
-        return _without_primitive(*operands, operation=operation, padding=padding)
+        return without_primitive(_in_jax, *operands, operation=operation, padding=padding)
     return _primitive.bind(*operands, operation=operation, padding=padding)
-
-
-def _without_primitive(*operands: Any, operation: Step, padding: Padding) -> Any:
-    """JAX then derives the gradients and the batches from its own operations."""
-    has_float64 = jax.default_backend() in ("cpu", "gpu")
-    with jax.enable_x64(has_float64 or jax.config.jax_enable_x64):
-        return _in_jax(*operands, operation=operation, padding=padding, has_float64=has_float64)
 
 
 # Outside a trace, this finds the compiled program without running any Python.
@@ -141,87 +130,10 @@ def _in_jax(
     return keeping_sharding(compute, array, primal)
 
 
-def _lower_in_jax(context: Any, *operands: Any, operation: Step, padding: Padding) -> Any:
-    # A TPU only imitates float64, with other last bits.
-    platforms = context.platforms or context.module_context.platforms
-    has_float64 = set(platforms) <= {"cpu", "cuda", "rocm"}
-    in_jax = partial(_in_jax, operation=operation, padding=padding, has_float64=has_float64)
-
-    def with_float64(*arrays: Any) -> Any:
-        with jax.enable_x64():  # For the values that the kernels would give.
-            return in_jax(*arrays)
-
-    function = with_float64 if has_float64 else in_jax
-    return mlir.lower_fun(function, multiple_results=False)(context, *operands)
-
-
-def _is_partitioned(module: Any) -> bool:
-    """XLA would gather a custom call's operands on every device, but it can split its own."""
-    context = module.axis_context
-    if not hasattr(context, "manual_axes"):
-        return bool(context.num_devices > 1)
-    return any(
-        size > 1 for axis, size in context.mesh.shape.items() if axis not in context.manual_axes
-    )
-
-
-def _lower_to_kernels(
-    platform: str, context: Any, *operands: Any, operation: Step, padding: Padding
-) -> Any:
-    module, array = context.module_context, context.avals_in[0]
-    in_jax = partial(_lower_in_jax, context, *operands, operation=operation, padding=padding)
-    # An exported program must run where ndpad is not installed.
-    is_exported = module.lowering_parameters.for_export
-    if operation == "pad_tangent" or is_exported or not are_known(*array.shape, *padding.widths):
-        return in_jax()
-    is_packed = re.match(r"(u?int|float)[1-7](\D|$)", array.dtype.name) is not None
-    if is_packed or _is_partitioned(module) or not _has_handler(platform):
-        return in_jax()
-    if platform == "cpu":
-        _core.check_fits(operation, context.avals_out[0].size * array.dtype.itemsize)
-    widths = np.array(padding.widths, np.int64)
-    return jax.ffi.ffi_lowering("ndpad")(
-        context,
-        *operands,
-        operation=operation,
-        rules=padding.rules.initialized().text,
-        widths=widths,
-    )
-
-
-@cache
-def _has_handler(platform: str) -> bool:
-    """Register the handler when a program first needs it, which is after JAX has started.
-
-    Any earlier, JAX would queue the handler, and a refusal would stop its back end from starting.
-    """
-    gpus = [each.local_hardware_id for each in jax.local_devices() if each.platform == "gpu"]
-    if platform == "CUDA" and not all(map(kernels_run_on, gpus or [0])):
-        return False
-    try:
-        jax.ffi.register_ffi_target("ndpad", _core.xla_handler(platform == "CUDA"), platform)
-    except (AttributeError, RuntimeError, TypeError, ValueError) as error:
-        warn_slower("jax", error)
-        return False
-    return True
-
-
-def _lower_on(platform: str | None, context: Any, *operands: Any, **parameters: Any) -> Any:
-    try:
-        rule = partial(_lower_to_kernels, platform) if platform else _lower_in_jax
-        return rule(context, *operands, **parameters)
-    except AttributeError as error:  # The context is one of JAX's internal types.
-        warn_slower("jax", error)
-    rule = mlir.lower_fun(_without_primitive, multiple_results=False)
-    return rule(context, *operands, **parameters)
-
-
-def _batch_if_able(batch: Any, operands: Any, axes: Any, **parameters: Any) -> Any:
-    try:
-        return _batch(batch, operands, axes, **parameters)
-    except AttributeError as error:  # The batch is one of JAX's internal types too.
-        warn_slower("jax", error)
-    return jax.vmap(partial(_without_primitive, **parameters), tuple(axes))(*operands), 0
+def _attributes(*, operation: Step, padding: Padding) -> Attributes | None:
+    if operation == "pad_tangent" or not are_known(*padding.widths):
+        return None
+    return Attributes(operation, padding.rules, padding.widths)
 
 
 if HAS_PRIMITIVES:
@@ -229,8 +141,4 @@ if HAS_PRIMITIVES:
     _primitive.def_abstract_eval(_result_type)
     ad.primitive_jvps[_primitive] = _jvp
     ad.primitive_transposes[_primitive] = _adjoint
-    batching.fancy_primitive_batchers[_primitive] = _batch_if_able
-    mlir.register_lowering(_primitive, partial(_lower_on, None))
-    mlir.register_lowering(_primitive, partial(_lower_on, "cpu"), "cpu")
-    if _core.cuda_built():
-        mlir.register_lowering(_primitive, partial(_lower_on, "CUDA"), "cuda")
+    register(_primitive, _batch, _in_jax, _attributes)

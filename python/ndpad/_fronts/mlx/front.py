@@ -5,11 +5,22 @@ from typing import Any
 
 import mlx.core as mx
 
+from ndpad._calls.addends import foreign_addends
+from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding, read_padding
 from ndpad._calls.request import Operation, Request, check_immutable
 from ndpad._calls.symbolic import padded_shape, result_shape
+from ndpad._calls.windows import WindowRequest, check_start_type, holds_any, host_starts
 from ndpad._fronts.front import Front
-from ndpad._fronts.mlx.memory import check_size, describe, have_values, is_traced, run_kernels
+from ndpad._fronts.mlx import windows
+from ndpad._fronts.mlx.memory import (
+    check_size,
+    describe,
+    from_host,
+    have_values,
+    is_traced,
+    run_kernels,
+)
 from ndpad._fronts.mlx.older import HAS_FAULTY_JVP, readable, where
 from ndpad._fronts.mlx.ops import MlxOps
 from ndpad._lowering.lower import lower, rounds_to_integers
@@ -23,6 +34,35 @@ class MlxFront(Front):
         check_immutable(request, mx.array, "MLX array")
         padding = read_padding(request, describe(request.array.dtype))
         return run(request.operation, request.array, padding, request.primal)
+
+    def window_starts(self, starts: Any, like: Any, name: str) -> Any:
+        if not holds_any(starts, (mx.array,)):
+            return host_starts(starts, name)
+        starts = starts if isinstance(starts, mx.array) else mx.array(starts)
+        check_start_type(describe(starts.dtype), name)
+        return starts
+
+    def negated(self, shifts: Any) -> Any:
+        if not isinstance(shifts, mx.array):
+            return super().negated(shifts)
+        if shifts.dtype == mx.uint64:  # What would wrap around must still overflow.
+            shifts = mx.minimum(shifts, mx.array(2**63 - 1, mx.uint64))
+        return -shifts.astype(mx.int64)
+
+    def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
+        return foreign_addends(MlxOps(), mx.array, from_host, target, values, weights)
+
+    def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
+        if out is not None:
+            raise refusal(TypeError, "out is given, but a MLX array cannot be written to")
+        windowing = request.parsed(describe(array.dtype), array.ndim, bytes)
+        return windows.cut(array, starts, windowing.with_plain_size())
+
+    def add_windows(
+        self, target: Any, values: Any, starts: Any, weights: Any, request: WindowRequest
+    ) -> Any:
+        windowing = request.parsed(describe(target.dtype), target.ndim)
+        return windows.add(target, values, starts, weights, windowing)
 
 
 def run(operation: Operation, array: Any, padding: Padding, primal: Any = None) -> Any:

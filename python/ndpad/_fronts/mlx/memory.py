@@ -11,10 +11,11 @@ import numpy as np
 from ndpad import _core
 from ndpad._calls.access import Description
 from ndpad._calls.errors import refusal
-from ndpad._calls.padding import DType, Padding
+from ndpad._calls.padding import EDGE, DType, Padding, uniform
 from ndpad._calls.request import Operation
 from ndpad._calls.symbolic import padded_shape
 from ndpad._calls.types import Array
+from ndpad._calls.windows import Windowing
 from ndpad._versions import find
 
 _LARGEST_SIZE = 2**31 - 1
@@ -85,7 +86,8 @@ class _MlxAccess:
         return result if result.dtype == like.dtype else result.view(like.dtype), address
 
 
-_MEMORY = _core.Memory(_MlxAccess())
+_ACCESS = _MlxAccess()
+_MEMORY = _core.Memory(_ACCESS)
 
 
 def run_kernels(operation: Operation, array: Any, padding: Padding, primal: Any) -> Any:
@@ -95,6 +97,27 @@ def run_kernels(operation: Operation, array: Any, padding: Padding, primal: Any)
     except MemoryError:  # If MLX could not hold the result on any machine, say that instead.
         check_size(padded_shape(array.shape, padding) if operation == "pad" else ())
         raise
+
+
+def cut_by_kernels(array: Any, starts: Any, windowing: Windowing) -> Any:
+    shape = _core.check_windows(describe(array.dtype), array.shape, starts.shape, windowing, None)
+    check_size(shape)
+    _core.check_fits("pad", math.prod(shape) * array.itemsize)
+    result = _ACCESS.allocate(array, shape, None, False)[0]
+    return _core.cut_windows(_MEMORY, array, starts, windowing, result)
+
+
+def add_by_kernels(target: Any, *rest: Any) -> Any:
+    """Add to a copy. The rest are the values, the starts, the weights and the windowing."""
+    copy = run_kernels("pad", target, uniform((0, 0) * target.ndim, EDGE), None)
+    return _core.add_windows(_MEMORY, copy, *rest)
+
+
+def from_host(array: Array) -> Any:
+    """``mx.array`` would narrow float64."""
+    return (
+        mx.array(array.view(np.uint64)).view(mx.float64) if array.dtype == "f8" else mx.array(array)
+    )
 
 
 def _memory_of(array: Any) -> Array:

@@ -169,7 +169,8 @@ def _joined(starts: Any, like: Tensor, name: str) -> Tensor:
     if isinstance(starts, Tensor):
         return starts.to(like.device)
     if not isinstance(starts, tuple | list):  # torch.tensor would fix a symbol's value.
-        return torch.full((), read_size(starts, name, read_symbol), device=like.device)
+        start = read_size(starts, name, read_symbol)
+        return torch.full((), start, dtype=torch.int64, device=like.device)
     rows = [_joined(each, like, name) for each in starts]
     if len({each.ndim for each in rows}) != 1:
         raise refusal(ValueError, f"{name} has rows of different lengths")
