@@ -19,6 +19,7 @@ from bench import (
     report,
     streams,
     tcl,
+    unfolding,
 )
 from bench.cases import COMPUTING, COPYING, Case
 from bench.comparison import Comparison
@@ -92,6 +93,7 @@ SUITES: dict[str, Callable[[Run], list[str]]] = {
     "halo": lambda run: report.comparisons(halo.groups(run.only)),
     "batches": lambda run: report.comparisons(batches.groups(run.seed, run.only)),
     "extras": lambda run: report.comparisons(extras.groups(run.copy_floor())),
+    "unfolding": lambda run: report.comparisons(unfolding.groups(run.seed, run.only)),
     "chunks": lambda _: report.comparisons(chunks.groups()),
     "corners": _corners,
     "growth": lambda _: [growth.table()],

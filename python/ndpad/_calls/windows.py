@@ -86,6 +86,8 @@ def result_axis(request: WindowRequest | Windowing, leading: int, axis: int) -> 
 
 
 def read_size(size: Any, name: str, read_symbol: Callable[[Any], Any] | None = None) -> Size:
+    if type(size) is int:
+        return size
     if read_symbol is not None and (symbol := read_symbol(size)) is not None:
         return symbol
     if not isinstance(size, bool):
@@ -165,9 +167,9 @@ def holds_any(starts: Any, kinds: tuple[type[Any], ...]) -> bool:
         types = set(map(type, rows))
         if any(issubclass(each, kinds) for each in types):
             return True
-        if types.isdisjoint((list, tuple)):
+        if not any(issubclass(each, (list, tuple)) for each in types):
             break
-        rows = [each for row in rows if type(row) in (list, tuple) for each in row]
+        rows = [each for row in rows if isinstance(row, (list, tuple)) for each in row]
     return False
 
 

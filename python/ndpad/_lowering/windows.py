@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ndpad._calls import symbolic
+from ndpad._calls.errors import refusal
 from ndpad._calls.symbolic import Size, are_known, is_zero, resized, smaller
 from ndpad._calls.windows import Windowing, check_addends, result_axis, windows_shape
 from ndpad._core import Family, Rule
@@ -75,6 +76,8 @@ def _checked(
     ops: Ops, array: Any, starts: Any, windowing: Windowing, pairs: list[tuple[Size, Size]]
 ) -> Any:
     """The core has checked the known sizes. ``pairs`` must be equal too."""
+    if not windowing.axes:
+        raise refusal(ValueError, "size is (), but here a window needs at least one axis")
     rules = windowing.rules
     if windowing.batch_axis is not None:
         pairs.append((array.shape[windowing.batch_axis], starts.shape[0]))

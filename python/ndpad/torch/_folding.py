@@ -8,13 +8,14 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ndpad._calls.errors import in_name_of, refusal
 from ndpad._calls.symbolic import Size, quotient
 from ndpad._calls.windows import Windowing, WindowRequest, read_size
-from ndpad._fronts.torch.dispatch import read_symbol
+from ndpad._fronts.torch.dispatch import MEMORY, read_symbol
 from ndpad._fronts.torch.elements import DTYPES
 from ndpad._fronts.torch.front import FRONT
 from ndpad._fronts.torch.memory import check_dense
@@ -132,8 +133,9 @@ def _read_sizes(given: dict[str, Any], count: int) -> dict[str, tuple[Size, ...]
     sizes = {}
     for name, value in given.items():
         symbols = read_symbol if name == "output_size" else None
-        sizes[name] = tuple(read_size(x, name, symbols) for x in listed.get(name, (value,) * count))
-        if any(type(each) is int and each < _LEAST[name] for each in sizes[name]):
+        own = [read_size(each, name, symbols) for each in listed.get(name, (value,))]
+        sizes[name] = tuple(own) * (count // len(own))
+        if [each for each in own if type(each) is int and each < _LEAST[name]]:
             raise refusal(ValueError, f"{name} is {value}, but it must be at least {_LEAST[name]}")
     return sizes
 
@@ -149,8 +151,19 @@ def _as_windows(
             where = f"an axis of size {size} with padding {padding}"
             raise refusal(ValueError, f"the kernel spans {span} cells, which do not fit {where}")
         grid.append(quotient(FRONT.sizes, size + 2 * padding - span, stride) + 1)
-        offsets.append(torch.arange(-padding, span - padding, dilation, device=input.device))
-    starts = torch.stack(torch.meshgrid(offsets, indexing="ij"), -1).flatten(0, -2)
+        offsets.append(range(-padding, span - padding, dilation))
+    starts = _all_starts(input, offsets)
     axes = tuple(range(1, len(grid) + 1))
     request = WindowRequest(tuple(grid), axes, 0, mode, {}, sizes["stride"])
     return starts.expand(planes, -1, -1), request.parsed(DTYPES[input.dtype], len(grid) + 1)
+
+
+def _all_starts(input: Tensor, offsets: list[range]) -> Tensor:
+    """NumPy is quicker at this, but a device or a trace must make its own."""
+    if input.is_cpu and MEMORY.reaches(input):
+        table = np.empty((*map(len, offsets), len(offsets)), np.int64)
+        for axis, line in enumerate(offsets):
+            table[..., axis].swapaxes(axis, -1)[...] = np.arange(line.start, line.stop, line.step)
+        return torch.from_numpy(table.reshape(-1, len(offsets)))
+    lines = [torch.arange(x.start, x.stop, x.step, device=input.device) for x in offsets]
+    return torch.stack(torch.meshgrid(lines, indexing="ij"), -1).flatten(0, -2)

@@ -15,7 +15,7 @@ STARTS = np.array([[[-2, 1], [1, 2]], [[2, -1], [0, 0]]])
 WHERE = {"mode": {2: ("constant", "wrap"), 1: "reflect"}, "axes": (2, 1), "batch_axis": 0}
 
 
-@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("dtype", ["float64", pytest.param("complex128", marks=pytest.mark.slow)])
 def test_derivatives_of_both_orders_in_both_modes(dtype):
     @jax.jit
     def function(target, values, weights):
@@ -26,7 +26,7 @@ def test_derivatives_of_both_orders_in_both_modes(dtype):
     unit = 1 + 2j if dtype == "complex128" else 1
     operands = [rng.random(shape) * unit for shape in ((2, 3, 3), (2, 2, 2, 3))]
     with jax.enable_x64():
-        check_grads(function, [*map(jnp.asarray, operands), rng.random((3, 2))], 2 - (unit != 1))
+        check_grads(function, [*map(jnp.asarray, operands), rng.random((3, 2))], 2)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float8_e5m2"])

@@ -20,6 +20,7 @@ def blocks(language):
 DOCUMENTED = [
     *(ndpad.pad, ndpad.pad_adjoint, ndpad.pad_vjp, ndpad.numpy.pad),
     *(ndpad.stack, ndpad.concatenate, ndpad.torch.pad_sequence),
+    *(ndpad.torch.unfold, ndpad.torch.fold, ndpad.torch.RandomCrop),
     *(ndpad.fill_halo, ndpad.pad_to, ndpad.unpad, ndpad.widths_for),
     *(ndpad.torch.pad, ndpad.torch.Pad, ndpad.torch.convert, ndpad.torch.reroute),
 ]

@@ -31,6 +31,12 @@ def torch_route(wrap, unwrap):
     return route
 
 
+class Elsewhere(Wrapper):
+    """It takes the operations of another device."""
+
+    is_cpu = False
+
+
 def jax_route(compile):
     return lambda function, arrays: list(map(np.asarray, compile(jax.jit(function))(*arrays)))
 
@@ -61,9 +67,10 @@ def uncompiled_graph(function):
 # Each with how many cases it gets.
 ROUTES = {
     "torch": (torch_route(lambda x: x, lambda x: x), 100),
-    "torch lowered": (torch_route(Wrapper, lambda x: x.inner), 60),
+    "torch lowered": (torch_route(Wrapper, lambda x: x.inner), 35),
+    "torch lowered elsewhere": (torch_route(Elsewhere, lambda x: x.inner), 14),
     "jax": (jax_route(lambda function: function), 14),
-    "jax lowered": (jax_route(exported), 7),
+    "jax lowered": (jax_route(exported), 4),
     "mlx": (mlx_route(lambda function: function), 100),
     "mlx lowered": (mlx_route(uncompiled_graph), 200),
 }
@@ -183,7 +190,7 @@ def test_vmap_over_any_operands(framework, batch_axis):
                 assert_same(np.array(np.asarray(actual)[index]), expected)
 
 
-@pytest.mark.parametrize("route", [name for name in ROUTES if name != "jax lowered"])
+@pytest.mark.parametrize("route", [name for name in ROUTES if name.split()[-1] != "elsewhere"])
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

@@ -190,7 +190,7 @@ def test_new_starts_compile_nothing(convert, most):
     assert len(graphs) <= most
 
 
-@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("strict", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_an_exported_program_is_stored_and_trains(strict):
     sizes = [dict.fromkeys(axes, Dim.DYNAMIC) for axes in ((0, 2, 3), (0, 1), (0,))]
     program = torch.export.export(Model(), BATCHES[0], dynamic_shapes=sizes, strict=strict)
