@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 import torch
 from torch.nn import functional
-from torchvision.transforms import v2
+from torchvision.transforms import v2  # type: ignore[import-untyped]
 
 import ndpad
 import ndpad.torch
@@ -59,10 +59,10 @@ def groups(seed: int, only: str) -> dict[str, list[Comparison]]:
         for case in (each for each in cases if only in each.name):
             for title, peer, ours in _block_calls(case):
                 found.setdefault(f"{title}, {source}", []).append(compare(case.name, peer, ours))
-    for name, shape, dtype, *crop in _CROPS:
+    for name, shape, dtype, size, padding, mode in _CROPS:
         if only in name:
             images = torch.empty(shape, dtype=dtype).random_(100)
-            for title, row in _crops(f"{name} {shape}", images, *crop):
+            for title, row in _crops(f"{name} {shape}", images, size, padding, mode):
                 found.setdefault(title, []).append(row)
     return found
 

@@ -26,6 +26,10 @@ class Sizes:
         """Round down, which an exported division does only for what is not negative."""
         return size // divisor
 
+    def divided(self, positions: Any, divisor: Size) -> Any:
+        """Divide an array of integers. Below 0, it may round either way."""
+        return positions // divisor
+
     def exceeds(self, size: Size, limit: Size) -> bool:
         """May be False where that is not yet known. ``checked_width`` must then follow."""
         return not size <= limit
@@ -210,17 +214,19 @@ def source_indices(sizes: Sizes, mode: str, size: Size, positions: Any) -> Any:
     # One ONNX exporter has no remainder by a symbol, and the other divides towards zero.
     def within(period: Size) -> Any:
         period = _as_divisor(period, positions)
-        rest = positions - positions // period * period + period
-        return rest - rest // period * period
+        rest = positions - sizes.divided(positions, period) * period + period
+        return rest - sizes.divided(rest, period) * period
 
     if mode == "wrap":
         return within(larger(sizes, size, 1))
     if mode == "reflect":
         return size - 1 - abs(within(larger(sizes, 2 * size - 2, 1)) - (size - 1))
-    return size - 1 - abs(2 * within(larger(sizes, 2 * size, 1)) + 1 - 2 * size) // 2
+    return size - 1 - sizes.divided(abs(2 * within(larger(sizes, 2 * size, 1)) + 1 - 2 * size), 2)
 
 
 def lap_numbers(sizes: Sizes, mode: str, size: Size, positions: Any, is_after: bool) -> Any:
     """Return -1 for the mirror image before the input, 1 for the one after it, and so on."""
     length = _as_divisor(lap_length(sizes, mode, size), positions)
-    return (positions - size) // length + 1 if is_after else -((-1 - positions) // length) - 1
+    if is_after:
+        return sizes.divided(positions - size, length) + 1
+    return -sizes.divided(-1 - positions, length) - 1

@@ -48,7 +48,7 @@ def _with_fills(request: WindowRequest, convert: Callable[[Any], Any]) -> Window
     def converted(value: Any) -> Any:
         if isinstance(value, dict):
             return {axis: converted(each) for axis, each in value.items()}
-        if isinstance(value, tuple | list) or getattr(value, "ndim", 0):
+        if isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0:
             return [converted(each) for each in value]
         return None if value is None else convert(value)
 

@@ -15,10 +15,10 @@ OPERANDS = [np.random.default_rng(0).random(x, "f4") for x in ((2, 3, 3), (2, 2,
 COMPILERS = [lambda function: function, pytest.param(mx.compile, marks=pytest.mark.slow)]
 
 
-def loss(target, values, weights):
+def squares(target, values, weights):
     sums = ndpad.add_windows(target * 1, values, STARTS, weights=weights, **WHERE)
     cells = ndpad.windows(sums, STARTS, (3, 2), constant_values=2, **WHERE)
-    return (cells * cells).sum()
+    return cells * cells
 
 
 @pytest.mark.parametrize("compile", COMPILERS)
@@ -26,16 +26,18 @@ def loss(target, values, weights):
 def test_derivatives_of_both_orders_in_both_modes(which, compile):
     def of_one(convert):
         others = list(map(convert, OPERANDS))
-        return lambda x: loss(*others[:which], x, *others[which + 1 :])
+        return lambda x: squares(*others[:which], x, *others[which + 1 :])
 
     def derivatives(x):
-        function = of_one(mx.array)
-        slope = mx.grad(function)
-        tangent, curve = (mx.jvp(each, [x], [x * 1])[1][0] for each in (function, slope))
-        return slope(x), tangent, curve, mx.vjp(slope, [x], [x * 1])[1][0]
+        function, direction = of_one(mx.array), mx.array(OPERANDS[which])
+        slope = mx.grad(lambda y: function(y).sum())
+        tangent, curve = mx.value_and_grad(
+            lambda y: mx.jvp(function, [y], [direction])[1][0].sum()
+        )(x)
+        return slope(x), tangent, curve, mx.vjp(slope, [x], [direction])[1][0]
 
     x, function = torch.from_numpy(OPERANDS[which]), of_one(torch.from_numpy)
-    slope, curve = torch.func.jvp(torch.func.grad(function), (x,), (x,))
+    slope, curve = torch.autograd.functional.vjp(torch.func.grad(lambda y: function(y).sum()), x, x)
     actual = compile(derivatives)(mx.array(OPERANDS[which]))
     for each, expected in zip(actual, (slope, (slope * x).sum(), curve, curve), strict=True):
         assert_allclose(each, expected, rtol=1e-5)
@@ -62,11 +64,11 @@ def test_new_starts_compile_nothing():
 
 def test_starts_may_depend_on_what_is_differentiated():
     def function(x):
-        return ndpad.windows(x, x[:1].astype(mx.int32), 2).sum()
+        return ndpad.windows(x, x[:1].astype(mx.int32), 2)
 
     x = mx.array([1.0, 5, 6])
-    assert mx.grad(function)(x).tolist() == [0, 1, 1]
-    assert mx.jvp(function, [x], [x * 1])[1][0].item() == 11
+    assert mx.grad(lambda y: function(y).sum())(x).tolist() == [0, 1, 1]
+    assert mx.jvp(function, [x], [x * 1])[1][0].tolist() == [5, 6]
 
 
 def test_a_shapeless_compile_is_refused():

@@ -61,7 +61,7 @@ def mlx_route(compile):
 
 def uncompiled_graph(function):
     """Under vmap there are no values for the kernels, as under mx.compile, which is slow."""
-    return lambda *arrays: [x[0] for x in mx.vmap(function)(*(x[None] for x in arrays))]
+    return lambda *arrays: [x.squeeze(0) for x in mx.vmap(function)(*(x[None] for x in arrays))]
 
 
 # Each with how many cases it gets.

@@ -43,7 +43,7 @@ def bind(windowing: Windowing, array: Any, starts: Any, *addends: Any) -> Any:
 def _bind_plainly(windowing: Windowing, *operands: Any) -> Any:
     if jax.sharding.get_abstract_mesh().manual_axes:
         # Under shard_map, each operand must vary over every axis that another does.
-        zero = sum(jax.lax.full_like(each, 0, int, ()) for each in operands)
+        zero: Any = sum(jax.lax.full_like(each, 0, int, ()) for each in operands)
         operands = tuple(jnp.where(True, each, zero.astype(each.dtype)) for each in operands)
     if _primitive is None:
         return without_primitive(_in_jax, *operands, windowing=windowing, adds=len(operands) > 2)
@@ -70,7 +70,9 @@ def _spec(windowing: Windowing, array: Any, starts: Any) -> Any:
     return PartitionSpec(*spec)
 
 
-def _as_sum(target: Any, starts: Any, values: Any, weights: Any = None) -> tuple[Any, ...]:
+def _as_sum(
+    target: Any, starts: Any, values: Any, weights: Any = None
+) -> tuple[Any, Any, Any, Any]:
     """From the primitive's order of operands to that of the shared functions."""
     return target, values, starts, weights
 

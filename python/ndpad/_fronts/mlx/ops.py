@@ -21,6 +21,9 @@ class MlxOps(Ops):
         super().__init__(mx)
         self.has_float64 = mx.default_device().type == mx.cpu
 
+    def divided(self, positions: Any, divisor: int) -> Any:
+        return mx.divmod(positions, divisor)[0]  # Under vmap, older releases make floats of //.
+
     def dtype(self, array: Any) -> DType:
         return describe(array.dtype)
 

@@ -102,8 +102,9 @@ def _batched_sum(info: Any, axes: Any, *arguments: Any) -> Any:
 
 def _define(schema: str, *kernels: Callable[..., Any], batched: Any = None) -> None:
     name = schema.partition("(")[0]
-    parsing = [_parsing(name, each) for each in kernels]
-    define(schema, *parsing, batched and _parsing(name, batched, skipped=2))
+    lowered, fake, kernel, with_autograd = (_parsing(name, each) for each in kernels)
+    batched = batched and _parsing(name, batched, skipped=2)  # Two arguments precede its tensors.
+    define(schema, lowered, fake, kernel, with_autograd, batched)
 
 
 _define(

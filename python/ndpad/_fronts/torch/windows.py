@@ -11,6 +11,7 @@ from torch.autograd.graph import increment_version
 from ndpad import _core
 from ndpad._calls.addends import foreign_addends
 from ndpad._calls.errors import refusal
+from ndpad._calls.types import Array
 from ndpad._calls.windows import (
     Windowing,
     WindowRequest,
@@ -159,10 +160,10 @@ def _are_out_of_reach(*tensors: Tensor | None) -> bool:
     return any(map(is_out_of_reach, given))
 
 
-def _as_tensor(starts: Any, like: Tensor) -> Tensor:
+def _as_tensor(starts: Array | Tensor, like: Tensor) -> Tensor:
     if isinstance(starts, np.ndarray):
         return torch.tensor(movable_starts(starts), device=like.device)
-    return starts  # type: ignore[no-any-return]
+    return starts
 
 
 def _joined(starts: Any, like: Tensor, name: str) -> Tensor:
