@@ -6,7 +6,9 @@ from ndpad.torch import (
 )
 from ndpad.torch._boundaries.calls import Boundary
 from ndpad.torch._convert import boundaries, convert, revert
+from ndpad.torch._crops import RandomCrop
 from ndpad.torch._enable import disable, enable, reroute
+from ndpad.torch._folding import fold, unfold
 from ndpad.torch._functional import pad
 from ndpad.torch._layers import (
     CircularPad1d,
@@ -37,6 +39,7 @@ __all__ = [
     "ConstantPad2d",
     "ConstantPad3d",
     "Pad",
+    "RandomCrop",
     "ReflectionPad1d",
     "ReflectionPad2d",
     "ReflectionPad3d",
@@ -50,8 +53,10 @@ __all__ = [
     "convert",
     "disable",
     "enable",
+    "fold",
     "pad",
     "pad_sequence",
     "reroute",
     "revert",
+    "unfold",
 ]

@@ -22,6 +22,7 @@ DOCUMENTED = [
     *(ndpad.stack, ndpad.concatenate, ndpad.torch.pad_sequence),
     ndpad.torch.enable,
     *(ndpad.windows, ndpad.add_windows, ndpad.shift),
+    *(ndpad.torch.unfold, ndpad.torch.fold, ndpad.torch.RandomCrop),
     *(ndpad.fill_halo, ndpad.pad_to, ndpad.unpad, ndpad.widths_for),
     *(ndpad.torch.pad, ndpad.torch.Pad, ndpad.torch.convert, ndpad.torch.reroute),
     *(ndpad.torch.boundaries, ndpad.torch.revert),
