@@ -9,7 +9,7 @@ import numpy as np
 
 from ndpad import _core
 from ndpad._calls.errors import SHARED, refusal
-from ndpad._calls.types import Array
+from ndpad._calls.types import Array, Order
 from ndpad._fronts.lookup import front_for
 from ndpad._numpy.routes import as_array, is_masked, kind_of
 from ndpad._pad import pad
@@ -132,7 +132,8 @@ class _Torch(Framework):
         if not array.is_cpu or values < 2 or others[-1] == array.ndim - 1:
             return array
         # Many planes, often a power of 2 apart, evict each other unless the other axes turn too.
-        order, first = ("C", len(axes)) if values < 16 else ("F", 0)
+        order: Order = "C" if values < 16 else "F"
+        first = len(axes) if order == "C" else 0
         places = list(range(first, first + len(others)))
         return pad(array.movedim(others, places), 0, order=order).movedim(places, others)
 

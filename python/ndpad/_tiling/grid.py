@@ -165,7 +165,7 @@ def _step(size: int, overlap: Any) -> int:
         if not 0 <= float(overlap) < 1:
             rule = "a fraction must be at least 0 and below 1; give cells as an integer"
             raise refusal(ValueError, f"overlap has {overlap}, but {rule}")
-        return max(int(size * (1 - overlap)), 1)
+        return max(int(size * (1 - float(overlap))), 1)
     cells = read_count("overlap", overlap, 0)
     if cells >= size:
         raise refusal(ValueError, f"overlap has {cells}, but it must be below the size, {size}")

@@ -71,7 +71,11 @@ def test_gradients_of_pytorch(group_bytes, monkeypatch):
 
     def run(tensor, factor, out=None):
         return ndpad.map_tiles(
-            lambda x: uneven(x.mul_(2)) * factor, tensor, **CALL, reduce=lambda x: x.softmax(0), out=out
+            lambda x: uneven(x.mul_(2)) * factor,
+            tensor,
+            **CALL,
+            reduce=lambda x: x.softmax(0),
+            out=out,
         )
 
     assert torch.autograd.gradcheck(run, (tensor, factor), fast_mode=True, check_forward_ad=True)
