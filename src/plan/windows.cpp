@@ -9,12 +9,32 @@
 namespace ndpad {
 namespace {
 
+// Below this, a window costs more to take apart than to copy.
+constexpr std::int64_t bytes_of_small_window = 2 << 10;
+// All the windows of a group of items stay in a core's cache.
+constexpr std::int64_t most_group_bytes = 128 << 10;
+
+// Items whose starts are the same memory, as in unfold, go in groups that share their boxes.
+std::int64_t items_in_group(const Cuts& cuts, const Layout& starts, const Layout& windows) {
+  if (!cuts.batch_axis || starts.strides[0] != 0) return 1;
+  std::int64_t bytes = windows.dtype.size;
+  for (std::size_t axis = windows.shape.size(); axis-- > 1;) {
+    bytes *= windows.shape[axis];
+    if (bytes == 0 || (axis >= cuts.leading && bytes > bytes_of_small_window)) return 1;
+  }
+  std::int64_t group = std::min(most_group_bytes / bytes, starts.shape[0]);
+  while (group > 1 && starts.shape[0] % group != 0) --group;
+  return std::max<std::int64_t>(group, 1);
+}
+
 WindowPlan with_layouts(const Cuts& cuts, const Layout& array, const Layout& starts,
                         const Layout& windows) {
   WindowPlan plan{cuts, array, {windows.dtype, array.shape, array.strides}, {}};
+  const std::int64_t group = items_in_group(cuts, starts, windows);
   for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
     if (axis == cuts.batch_axis) {
-      plan.item.shape[axis] = plan.window.shape[axis] = 1;
+      plan.item.shape[axis] = plan.window.shape[axis] = group;
+      if (group > 1) plan.window.strides[axis] = windows.strides[0];
       continue;
     }
     plan.window.shape[axis] = windows.shape[cuts.result_axis(axis)];
@@ -23,9 +43,11 @@ WindowPlan with_layouts(const Cuts& cuts, const Layout& array, const Layout& sta
   plan.leading.reserve(cuts.leading);
   for (std::size_t axis = 0; axis < cuts.leading; ++axis) {
     const bool is_batch = axis == 0 && cuts.batch_axis;
-    plan.leading.push_back({starts.shape[axis], is_batch ? array.strides[*cuts.batch_axis] : 0,
-                            windows.strides[axis], starts.strides[axis]});
-    plan.count *= starts.shape[axis];
+    const std::int64_t items = is_batch ? group : 1;
+    plan.leading.push_back({starts.shape[axis] / items,
+                            is_batch ? array.strides[*cuts.batch_axis] * items : 0,
+                            windows.strides[axis] * items, starts.strides[axis]});
+    plan.count *= starts.shape[axis] / items;
   }
   plan.start_type = starts.dtype;
   plan.start_stride = starts.strides[cuts.leading];

@@ -3,6 +3,9 @@
 // `weights` says whether a row has none, one for all its cells, or one for each.
 enum class Weights : std::uint8_t { none, per_row, per_cell };
 
+// In bytes. The values are the one operand that comes from memory.
+inline constexpr std::int64_t values_ahead = 2048;
+
 template <class T, Weights weights, bool is_dense>
 void add_rows(const SumGrid& grid) {
   using Sum = SumOf<T>;
@@ -14,21 +17,31 @@ void add_rows(const SumGrid& grid) {
   const std::byte* values = grid.values;
   const std::byte* factors = grid.weights;
   for (std::int64_t row = 0; row < rows.count; ++row) {
-    std::int64_t at = 0;
     const Sum factor = weights == Weights::per_row ? load<Sum>(factors) : Sum{};
-    const auto add = [&]<class L>(L /*lanes*/) {
-      for (; at + L::shape.lanes <= columns.count; at += L::shape.lanes) {
-        typename L::Vector term = L::read(values + at * columns.value_stride);
-        if constexpr (weights == Weights::per_row) term = term * L::set(factor);
-        if constexpr (weights == Weights::per_cell) {
-          term = term * L::read_sums(factors + at * columns.weight_stride);
-        }
-        std::byte* const sum = sums + at * columns.sum_stride;
-        L::write_sums(sum, L::read_sums(sum) + term);
+    const auto added = [&]<class L>(L /*lanes*/, std::int64_t at) {
+      typename L::Vector term = L::read(values + at * columns.value_stride);
+      if constexpr (weights == Weights::per_row) term = term * L::set(factor);
+      if constexpr (weights == Weights::per_cell) {
+        term = term * L::read_sums(factors + at * columns.weight_stride);
       }
+      return L::read_sums(sums + at * columns.sum_stride) + term;
     };
-    if constexpr (is_dense) add(Lanes<T>());
-    add(OneLane<T>());
+    constexpr std::int64_t lanes = Lanes<T>::shape.lanes;
+    if (is_dense && columns.count >= lanes) {
+      // The last vector overlaps the one before it, so its sums are read first.
+      const std::int64_t last = columns.count - lanes;
+      const auto end = added(Lanes<T>(), last);
+      for (std::int64_t at = 0; at < last; at += lanes) {
+        __builtin_prefetch(values + at * columns.value_stride + values_ahead);
+        Lanes<T>::write_sums(sums + at * columns.sum_stride, added(Lanes<T>(), at));
+      }
+      Lanes<T>::write_sums(sums + last * columns.sum_stride, end);
+    } else {
+#pragma GCC unroll 4
+      for (std::int64_t at = 0; at < columns.count; ++at) {
+        OneLane<T>::write_sums(sums + at * columns.sum_stride, added(OneLane<T>(), at));
+      }
+    }
     sums += rows.sum_stride;
     values += rows.value_stride;
     if constexpr (weights != Weights::none) factors += rows.weight_stride;

@@ -72,6 +72,7 @@ class RandomStarts {
                                  chosen.starts_shape),
               random) {
     const Windowing& how = chosen.windowing;
+    if (how.batch_axis && random.one_in(3)) array.view.layout.strides[0] = 0;
     for_each_index(chosen.starts_shape, [&](const Dims& index) {
       const std::int64_t i = index[index.size() - 1];
       const std::int64_t span = how.size[i] * how.step[i];
