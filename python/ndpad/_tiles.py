@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from math import prod
-from typing import Any, SupportsFloat, SupportsIndex, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,9 @@ from ndpad._calls.keywords import check_keywords
 from ndpad._calls.types import Array, BlendName, LastTile, Mode, WindowOptions
 from ndpad._numpy.routes import kind_of
 from ndpad._tiling import grid
-from ndpad._tiling.job import Job
+
+if TYPE_CHECKING:
+    from ndpad._tiling.job import Job
 
 Cells: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | Array
 Overlap: TypeAlias = Cells | float | Sequence[SupportsIndex | float]
@@ -123,6 +125,8 @@ def map_tiles(
     >>> ndpad.map_tiles(blur, [0, 3, 0, 0, 6], 2, halo=1)
     array([2., 1., 1., 2., 2.])
     """
+    from ndpad._tiling.job import Job  # Few programs need what it imports.
+
     check_keywords(map_tiles, options, options=WindowOptions.__annotations__)
     _checked(_check_function, "function", function)
     if reduce is not None:
@@ -139,7 +143,7 @@ def map_tiles(
     return job.result
 
 
-def _run_batch(job: Job, results: Any, count: int, reduce: Callable[[Any], Any] | None) -> None:
+def _run_batch(job: "Job", results: Any, count: int, reduce: Callable[[Any], Any] | None) -> None:
     for cells, block in _checked(job.blocks, results, count):
         reduced = block if reduce is None else reduce(job.for_reduce(block))
         _checked(job.write, cells, block.shape, reduced)
