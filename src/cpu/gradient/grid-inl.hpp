@@ -3,9 +3,6 @@
 // `weights` says whether a row has none, one for all its cells, or one for each.
 enum class Weights : std::uint8_t { none, per_row, per_cell };
 
-// In bytes. The values are the one operand that comes from memory.
-inline constexpr std::int64_t values_ahead = 2048;
-
 template <class T, Weights weights, bool is_dense>
 void add_rows(const SumGrid& grid) {
   using Sum = SumOf<T>;
@@ -13,6 +10,7 @@ void add_rows(const SumGrid& grid) {
   const SumGrid::Axis columns =
       is_dense ? SumGrid::Axis{grid.columns.count, sizeof(Sum), sizeof(T), sizeof(Sum)}
                : grid.columns;
+  const std::int64_t values_ahead = grid.values_ahead;
   std::byte* sums = grid.sums;
   const std::byte* values = grid.values;
   const std::byte* factors = grid.weights;
@@ -27,12 +25,13 @@ void add_rows(const SumGrid& grid) {
       return L::read_sums(sums + at * columns.sum_stride) + term;
     };
     constexpr std::int64_t lanes = Lanes<T>::shape.lanes;
+    __builtin_prefetch(values + values_ahead);
     if (is_dense && columns.count >= lanes) {
       // The last vector overlaps the one before it, so its sums are read first.
       const std::int64_t last = columns.count - lanes;
       const auto end = added(Lanes<T>(), last);
       for (std::int64_t at = 0; at < last; at += lanes) {
-        __builtin_prefetch(values + at * columns.value_stride + values_ahead);
+        __builtin_prefetch(values + (at + lanes) * columns.value_stride + values_ahead);
         Lanes<T>::write_sums(sums + at * columns.sum_stride, added(Lanes<T>(), at));
       }
       Lanes<T>::write_sums(sums + last * columns.sum_stride, end);

@@ -46,6 +46,7 @@ struct SumGrid {
   const std::byte* weights;  // Of the sums' type, or null.
   Axis rows;
   Axis columns;
+  std::int64_t values_ahead;  // From a value to one that is worth asking memory for.
 };
 
 struct FoldKernels {

@@ -26,6 +26,10 @@ constexpr std::int64_t size_worth_bands = 32;
 // An element with fewer numbers fills no vector, so each of them gets a copy of its weight.
 constexpr std::int64_t numbers_worth_a_row = 16;
 
+// How far to look ahead in the values, which are the one operand that comes from memory.
+constexpr std::int64_t bytes_ahead = 2048;
+constexpr std::int64_t grids_ahead = 3;
+
 struct Range {
   std::int64_t begin;
   std::int64_t end;
@@ -195,7 +199,11 @@ class Adder {
     const auto axis = [](const SumLoops::Loop& loop) {
       return SumGrid::Axis{loop.count, loop.strides[0], loop.strides[1], loop.strides[2]};
     };
-    return {sums, values, weights, axis(loops[1]), axis(loops[0])};
+    // What is read soon lies further on in a large grid, and in the next few of many small ones.
+    const bool is_small = loops[2].count > 1 && loops[1].count * loops[1].strides[1] < bytes_ahead;
+    return {sums,           values,
+            weights,        axis(loops[1]),
+            axis(loops[0]), is_small ? grids_ahead * loops[2].strides[1] : bytes_ahead};
   }
 
   void repeat_weights() {

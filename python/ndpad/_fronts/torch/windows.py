@@ -90,7 +90,7 @@ class TorchWindows(Front):
         if is_writable and _core.cut_windows(MEMORY, array, starts, windowing, out) is out:
             increment_version(out)
             return out
-        return self._moved(cut(array, starts, windowing), out)
+        return self.moved(cut(array, starts, windowing), out)
 
     def add_windows(
         self, target: Any, values: Any, starts: Any, weights: Any, request: WindowRequest
