@@ -17,6 +17,7 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   bindings/numpy_calls.cpp
   bindings/rules.cpp
   bindings/rules_text.cpp
+  bindings/stack_goal.cpp
   bindings/targets.cpp
   bindings/tensor_memory.cpp
   bindings/torch_calls.cpp

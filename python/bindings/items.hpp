@@ -20,8 +20,8 @@ struct BoundItems {
 // Nothing unless the kernels can reach them all, and they have one dtype, rank and device.
 std::optional<BoundItems> read_items(const Memory& memory, const nb::tuple& arrays);
 
-// `goal` is Stacking.goal of ndpad/_joins/stacking.py. This is in targets.cpp, beside the other
-// goals.
+// `goal` is Stacking.goal of ndpad/_joins/stacking.py. This is in stack_goal.cpp, beside its
+// reader.
 Slots read_slots(const Items& items, const nb::tuple& goal);
 
 }  // namespace ndpad::python

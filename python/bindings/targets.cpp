@@ -1,103 +1,12 @@
-// The goals of ndpad.widths_for, ndpad.pad_to and ndpad.stack, and the slice of ndpad.unpad.
+// The goals of ndpad.widths_for and ndpad.pad_to, and the slice of ndpad.unpad.
 #include <nanobind/stl/string_view.h>
 
-#include "arguments.hpp"
-#include "by_axis.hpp"
-#include "items.hpp"
+#include "goals.hpp"
 #include "module.hpp"
 #include "rules/body.hpp"
-#include "rules/goal.hpp"
-#include "rules/modes.hpp"
 
 namespace ndpad::python {
 namespace {
-
-// A size for each axis. Those that a compiler is tracing are 1 in `numbers`.
-class Sizes {
- public:
-  // Missing values, None and -1 become `usual`, if that is given.
-  Sizes(const char* name, Values given, std::int64_t least, std::optional<std::int64_t> usual,
-        nb::handle read_symbol)
-      : symbols_(std::move(given)) {
-    for (nb::object& value : symbols_) {
-      const bool is_missing = usual && (!value || value.is_none());
-      const bool is_traced = !is_missing && becomes_symbol(value, read_symbol);
-      const std::int64_t number = is_missing ? -1 : is_traced ? 1 : read_integer(value, name);
-      const bool is_usual = usual && number == -1;
-      if (number < least && !is_usual) {
-        fail(Fault::value, name, " has ", number, ", but must be at least ", least);
-      }
-      numbers.push_back(is_usual ? *usual : number);
-      is_given[numbers.size() - 1] = !is_usual;
-      has_symbols |= is_traced;
-      if (!is_traced) value.reset();
-    }
-  }
-
-  // The same number for every axis.
-  Sizes(std::size_t rank, std::int64_t number) {
-    while (numbers.size() < rank) numbers.push_back(number);
-  }
-
-  [[nodiscard]] bool is_symbol(std::size_t axis) const { return has_symbols && symbols_[axis]; }
-
-  [[nodiscard]] bool is(std::size_t axis, std::int64_t number) const {
-    return !is_symbol(axis) && numbers[axis] == number;
-  }
-
-  [[nodiscard]] nb::list list() const {
-    nb::list all;
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      all.append(is_symbol(i) ? symbols_[i] : nb::int_(numbers[i]));
-    }
-    return all;
-  }
-
-  Dims numbers;
-  std::bitset<max_rank> is_given;
-  bool has_symbols = false;
-
- private:
-  Values symbols_;
-};
-
-Align read_align(const char* argument, nb::handle name) {
-  const bool is_text = PyUnicode_Check(name.ptr());
-  try {
-    if (is_text) return parse_align(read_name(name, argument));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its message is about `align`.
-  }
-  fail(is_text ? Fault::value : Fault::type, argument, " ", shown(name),
-       " must be 'start', 'center' or 'end'");
-}
-
-bool is_missing(nb::handle value) { return !value || value.is_none(); }
-
-std::vector<Align> read_aligns(const Values& names) {
-  std::vector<Align> aligns(names.size(), Align::start);
-  for (std::size_t axis = 0; axis < names.size(); ++axis) {
-    if (!is_missing(names[axis])) aligns[axis] = read_align("align", names[axis]);
-  }
-  return aligns;
-}
-
-nb::list align_names(const std::vector<Align>& aligns) {
-  nb::list names;
-  for (const Align align : aligns) {
-    names.append(align == Align::start ? "start" : align == Align::end ? "end" : "center");
-  }
-  return names;
-}
-
-Channels read_channels(nb::handle axis, nb::handle fill, std::size_t rank) {
-  if (axis.is_none()) return {};
-  return {read_axis("channel_axis", axis, rank), fill.is_none() ? nb::handle() : fill};
-}
-
-[[noreturn]] void refuse_resized_channels(std::size_t axis, std::int64_t from, std::int64_t to) {
-  fail(Fault::value, "channel_axis ", axis, " cannot be padded or cut, but would go from ", from,
-       " to ", to);
-}
 
 Sizes read_shape(nb::handle shape, nb::handle read_symbol) {
   if (!PyTuple_Check(shape.ptr()) && nb::hasattr(shape, "shape")) {
@@ -119,11 +28,6 @@ std::optional<Dims> read_axes(nb::handle given, std::size_t rank) {
     axes.push_back(axis);
   }
   return axes;
-}
-
-nb::handle field(const nb::tuple& all, std::size_t index) {
-  if (index >= all.size()) throw nb::index_error("the goal lacks a field");
-  return PyTuple_GET_ITEM(all.ptr(), index);
 }
 
 // The arguments of widths_for after the shape, in its order, and then the fill of pad_to.
@@ -272,60 +176,6 @@ nb::tuple read_goal(nb::handle shape, const nb::tuple& arguments, nb::handle rea
                         goal.dilation.list(), align_names(goal.aligns), given.crop);
 }
 
-// Stacking.goal of ndpad/_joins/stacking.py, with a value for every axis of the items.
-struct ParsedStacking {
-  ParsedStacking(std::size_t rank, const nb::tuple& goal, nb::handle read_symbol)
-      : axes{rank, read_channels(field(goal, 7), field(goal, 8), rank)},
-        shape(read_sizes("shape", field(goal, 1), -1, read_symbol)),
-        multiple(read_sizes("multiple", field(goal, 2), 1, read_symbol)),
-        most(read_sizes("max_shape", field(goal, 5), -1, read_symbol)),
-        aligns(read_aligns(read_names("align", field(goal, 3)))),
-        crop(nb::bool_(field(goal, 4))) {
-    const std::int64_t index = read_integer(field(goal, 0), "axis");
-    const auto count = static_cast<std::int64_t>(rank) + 1;
-    if (index < -count || index >= count) {
-      fail(Fault::value, "got axis ", index, ", but there are ", count, " axes");
-    }
-    axis = static_cast<std::size_t>((index + count) % count);
-    if (most.is_given.none() && field(goal, 6).is_none()) return;
-    for (const nb::object& keep : read_names("keep", field(goal, 6))) {
-      cuts.push_back({most.numbers[cuts.size()]});
-      if (!is_missing(keep)) cuts.back().keep = read_align("keep", keep);
-    }
-  }
-
-  [[nodiscard]] Sizes read_sizes(const char* name, nb::handle argument, std::int64_t usual,
-                                 nb::handle read_symbol) const {
-    if (argument.is_none()) return {axes.rank, usual};
-    return {name, sizes_by_axis(name, argument, axes, usual, "give a dict by axis", read_symbol),
-            usual, usual, read_symbol};
-  }
-
-  [[nodiscard]] Values read_names(const char* name, nb::handle argument) const {
-    const bool is_one = argument.is_none() || PyUnicode_Check(argument.ptr());
-    return is_one ? Values(axes.rank, nb::borrow(argument)) : by_axis(name, argument, axes);
-  }
-
-  GoalAxes axes;
-  Sizes shape;
-  Sizes multiple;
-  Sizes most;
-  std::vector<Align> aligns;
-  bool crop;
-  std::vector<AxisCut> cuts;
-  std::size_t axis;
-};
-
-// The same fields, up to the channels, with a list by axis where there can be one.
-nb::tuple read_stack_goal(std::size_t rank, const nb::tuple& goal, nb::handle read_symbol) {
-  const ParsedStacking parsed(rank, goal, read_symbol);
-  std::vector<Align> keeps = parsed.aligns;
-  for (std::size_t i = 0; i < parsed.cuts.size(); ++i) keeps[i] = parsed.cuts[i].kept(keeps[i]);
-  return nb::make_tuple(parsed.axis, parsed.shape.list(), parsed.multiple.list(),
-                        align_names(parsed.aligns), parsed.crop, parsed.most.list(),
-                        align_names(keeps));
-}
-
 // Returns an index of slices, or if there are symbols a list of (before, after, interior) by axis.
 nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle interior,
                      nb::handle channel_axis, nb::handle read_symbol) {
@@ -369,21 +219,6 @@ nb::object read_cuts(nb::handle given_shape, nb::handle pad_width, nb::handle in
 }
 
 }  // namespace
-
-Slots read_slots(const Items& items, const nb::tuple& goal) {
-  ParsedStacking parsed(items.rank(), goal, nb::none());
-  Slots slots(items,
-              {parsed.shape.numbers, parsed.multiple.numbers, std::move(parsed.aligns), parsed.crop,
-               parsed.axis},
-              parsed.cuts);
-  const std::optional<std::size_t> channels = parsed.axes.channels.axis;
-  for (std::size_t item = 0; channels && item < items.count(); ++item) {
-    const std::int64_t size = slots.size(item, *channels);
-    const std::int64_t slot = slots.slot_shape()[*channels];
-    if (size != slot) for_item(item, [&] { refuse_resized_channels(*channels, size, slot); });
-  }
-  return slots;
-}
 
 void define_targets(nb::module_& module) {
 #define OF_GOAL "(shape: object, arguments: tuple[typing.Any, ...], read_symbol: object, /) -> "
