@@ -12,12 +12,15 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 
 constexpr std::array<Function, 9> functions{{
-    {"torch", "F torch.nn.functional nn.functional functional", "pad", "input pad mode value"},
-    {"numpy", "np numpy onp", "pad", "array pad_width mode", numpy_keywords},
+    {"torch", "F torch.nn.functional nn.functional functional nnf", "pad", "input pad mode value"},
+    {"numpy", "np numpy onp np.lib numpy.lib ndpad.numpy", "pad", "array pad_width mode",
+     numpy_keywords},
     {"jax", "jnp jax.numpy", "pad", "array pad_width mode", numpy_keywords},
     {"mlx", "mx mlx.core", "pad", "a pad_width mode constant_values", "stream"},
-    {"tensorflow", "tf tensorflow", "pad", "tensor paddings mode constant_values name"},
-    {"onnx", "op opset19", "Pad", "data pads constant_value", "mode"},
+    {"tensorflow", "tf tensorflow tf.compat.v1 tensorflow.compat.v1 tensorflow.compat.v2", "pad",
+     "tensor paddings mode constant_values name"},
+    {"onnx", "op opset19 onnxscript.opset19 onnxscript.onnx_opset.opset19", "Pad",
+     "data pads constant_value", "mode"},
     {"opencv", "cv2 cv", "copyMakeBorder", "src top bottom left right borderType dst value"},
     {"scipy", "ndimage scipy.ndimage ndi", "affine_transform",
      "input matrix offset output_shape output order mode cval"},
@@ -76,8 +79,8 @@ Site find_site(const Tokens& tokens, std::string_view framework) {
   Site found;
   std::string unknown;
   for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
-    const std::string& name = tokens[at].text;
     if (tokens[at + 1].text != "(" || (at > 0 && tokens[at - 1].text == "def")) continue;
+    const std::string name = imported_name(tokens[at].text, {tokens.data(), at});
     // After "pad = nn.ZeroPad2d(1)", pad(x) is no second call.
     const Site site = identify(name, found.function == nullptr ? framework : "");
     if (site.function == nullptr) {

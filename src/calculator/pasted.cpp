@@ -208,6 +208,15 @@ void read_input(const Tokens& tokens, const Site& site, const Arguments& argumen
   call.notes.push_back(join(shown, " has a new first axis, which [0] takes off the result."));
 }
 
+void check_opencv(const Arguments& arguments, Call& call) {
+  static_cast<void>(arguments.need("borderType", "borderType"));
+  // A colour is often put there by mistake.
+  const Tokens* target = arguments.find("dst");
+  if (target == nullptr || packed(*target) == "None" || arguments.find("value") != nullptr) return;
+  call.notes.push_back(
+      join(quoted(spelled(*target)), " is dst, the array to write to. A fill needs value=."));
+}
+
 // Returns whether the text is a call.
 bool read_pad_or_call(const CallText& text, Call& call) {
   const Tokens tokens = tokenize(plain(text.pad, "pad"));
@@ -227,7 +236,7 @@ bool read_pad_or_call(const CallText& text, Call& call) {
   if (site.layer.empty()) read_input(tokens, site, arguments, call);
   call.pad = read_call_widths(site, arguments, call);
   call.pad.layer = site.layer;
-  if (call.framework == "opencv") static_cast<void>(arguments.need("borderType", "borderType"));
+  if (call.framework == "opencv") check_opencv(arguments, call);
   read_mode(arguments, text.mode, call);
   read_options(arguments, call);
   return true;

@@ -35,8 +35,38 @@ std::size_t token_length(std::string_view line) {
   return line.starts_with("==") ? 2 : 1;
 }
 
+std::string_view after_any(std::string_view line, std::string_view letters) {
+  return line.substr(std::min(line.find_first_not_of(letters), line.size()));
+}
+
+// What a diff, an editor or a traceback puts before each line. Inside a call's brackets, it would
+// pass for a width or its sign.
+class Margin {
+ public:
+  std::string_view strip(std::string_view line, bool is_in_brackets) {
+    if (line.size() > 1 && (line[0] == '+' || line[0] == '-') && is_blank(line[1])) {
+      if (sign_ != 0 && sign_ != line[0])
+        bad_input("the text is a diff with old and new lines; give only one of the two versions");
+      sign_ = line[0];
+      line.remove_prefix(1);
+    }
+    line = after_any(line, " \t");
+    if (after_any(line, "-").starts_with("> ")) line = after_any(line, "-> ");
+    const std::string_view rest = after_any(line, "0123456789");
+    const bool has_number = rest.size() < line.size() &&
+                            (rest.empty() || is_blank(rest[0]) || rest[0] == '|' || rest[0] == ':');
+    is_numbered_ = has_number && (is_numbered_ || !is_in_brackets);
+    return is_numbered_ ? after_any(rest, " \t|:") : line;
+  }
+
+ private:
+  static bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+
+  char sign_ = 0;
+  bool is_numbered_ = false;  // Whether the last line was.
+};
+
 std::string_view without_prompt(std::string_view line) {
-  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
   for (const std::string_view prompt : {">>>", "...:", "... ", "...\t"}) {
     if (line.starts_with(prompt)) return line.substr(prompt.size());
   }
@@ -69,17 +99,22 @@ Tokens assigned(const std::string& name, std::span<const Token> earlier) {
 
 Tokens tokenize(std::string_view text) {
   Tokens tokens;
+  Margin margin;
   bool starts_line = true;
+  int depth = 0;
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    std::string_view line = without_prompt(text.substr(0, end));
+    std::string_view line = without_prompt(margin.strip(text.substr(0, end), depth > 0));
     text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
     bool follows_space = true;
     while (!line.empty() && line[0] != '#' && line != "\\") {
       const std::string_view token = line.substr(0, token_length(line));
       line.remove_prefix(token.size());
       const bool is_gap = token == " " || token == "\t" || token == ";";
-      if (!is_gap) tokens.push_back({std::string(token), follows_space, starts_line});
+      if (!is_gap) {
+        tokens.push_back({std::string(token), follows_space, starts_line});
+        depth = std::max(depth + depth_change(tokens.back()), 0);
+      }
       follows_space = is_gap;
       starts_line = token == ";" || (starts_line && is_gap);
     }
@@ -141,6 +176,23 @@ Tokens with_assignments(const Tokens& value, std::span<const Token> earlier) {
     if (result.size() > 10000) bad_input("the call is too long with its variables put in");
   }
   return result;
+}
+
+std::string imported_name(const std::string& dotted, std::span<const Token> earlier) {
+  const std::string first = dotted.substr(0, dotted.find('.'));
+  const auto text = [&](std::size_t at) { return at < earlier.size() ? earlier[at].text : ""; };
+  std::string found = first;
+  for (std::size_t at = 0; at < earlier.size(); ++at) {
+    if (earlier[at].text != "import") continue;
+    const std::string package = at >= 2 && text(at - 2) == "from" ? text(at - 1) + "." : "";
+    if (text(at + 1) == "(") ++at;
+    do {
+      const std::string name = text(++at);
+      if (text(at + 1) == "as") at += 2;
+      if (text(at) == first) found = package + name;
+    } while (text(at + 1) == "," && ++at < earlier.size());
+  }
+  return found + dotted.substr(first.size());
 }
 
 std::string spelled(const Tokens& tokens) {

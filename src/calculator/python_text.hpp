@@ -21,7 +21,7 @@ struct Argument {
   Tokens value;
 };
 
-// Leaves out comments and the prompts of an interpreter.
+// Leaves out comments, the prompts of an interpreter, line numbers and the marks of a diff.
 Tokens tokenize(std::string_view text);
 
 // The place after the bracket that closes the one at `open`. Throws if none does.
@@ -33,6 +33,9 @@ std::vector<Argument> split_arguments(const Tokens& tokens, std::size_t open);
 // `value`, in which a variable gives way to what `earlier` assigns to it. A variable that `earlier`
 // mentions twice may have changed, so it stays.
 Tokens with_assignments(const Tokens& value, std::span<const Token> earlier);
+
+// The full name of `dotted`, if `earlier` imports its first part: "np.pad" may be "jax.numpy.pad".
+std::string imported_name(const std::string& dotted, std::span<const Token> earlier);
 
 // With spaces where the text had some, or with none.
 std::string spelled(const Tokens& tokens);

@@ -180,7 +180,7 @@ def test_conditions_agree_with_pytorch(mode):
 @pytest.mark.parametrize("source", ["torch", "ndpad", "onnx", "opencv"])
 def test_translations_are_equal_under_their_conditions(source):
     checked = 0
-    for random, shape, pad, mode in named_trials(source, int(SCALE * 25)):
+    for random, shape, pad, mode in named_trials(source, int(max(SCALE, 1) * 25)):
         answer = ndpad.explain(shape, pad, mode, framework=source)
         if not works(answer) or len(shape) > 4 or (source == "opencv" and len(shape) != 2):
             continue

@@ -32,6 +32,15 @@ SHAPE = (3, 4, 5)
         ">>> pad = nn.ReflectionPad2d((1, 1, 2, 2))\n>>> pad(x)",
         "nn.ReflectionPad2d([1, 1, 2, 2])(x)",
         "(0): reflectionpad2d({1 1 2 2})",
+        "-    x = F.pad(x, (1, 1,\n-                  2, 2), 'reflect')",
+        "  98     x = F.pad(x, (1, 1,\n  99         2, 2), 'reflect')",
+        "Cell In[3], line 2\n      1 p = 2\n----> 2 F.pad(x, (1, 1,\n      3   p, 2), 'reflect')",
+        "7 | F.pad(x, (\n8 |     1, 1,\n9 |     2, 2), 'reflect')",
+        "> F.pad(x, (1, 1,\n>   2, 2), 'reflect')",
+        "F.pad(x, (\n1 ,\n1,\n2 , 2\n), 'reflect')",
+        "import os, torch.nn.functional as tnf\ntnf.pad(x, (1, 1, 2, 2), 'reflect')",
+        "from torch.nn.functional import (\n  relu,\n  pad,\n)\npad(x, (1, 1, 2, 2), 'reflect')",
+        "from torch import nn\nnn.functional.pad(x, (1, 1, 2, 2), 'reflect')",
     ],
 )
 def test_ways_to_write_one_call(text):
@@ -54,6 +63,8 @@ ROWS = ((0, 0), (1, 2), (3, 0))
             [(1, 1)] * 3,
             "reflect",
         ),
+        ("np.lib.pad(a, 2)", "numpy", 2, "constant"),
+        ("import jax.numpy as np\nnp.pad(a, 2)", "jax", 2, "constant"),
         ("jax.numpy.pad(a, jnp.array([1, 2]), 'edge')", "jax", (1, 2), "edge"),
         (f"mx.pad(a, {ROWS}, stream=mx.cpu)", "mlx", ROWS, "constant"),
         (
@@ -107,6 +118,7 @@ def test_the_calculators_own_code_reads_back(source):
             if not other.code:
                 continue
             again = ndpad.explain(shape, other.code)
+            assert again == ndpad.explain(shape, f"{other.imports}\n{other.code}")
             assert again.framework == framework
             if not re.search(r":[^ ]|None|Pad\(op", other.code):
                 assert (again.code, again.error) == (other.code, None)
@@ -171,6 +183,7 @@ def test_fills_are_translated(value, fill):
         "np.pad(x, 1, 'reflect', reflect_type='odd')",
         "np.pad(x, 1, constant_values=(4, 6))",
         "np.pad(x, 1, 'mean', stat_length=2)",
+        "ndpad.pad(x, 1, 'dirichlet', boundary_values=3)",
         "F.pad(x, (1,) * 6, value=x.min())",
         "F.pad(x, (1,) * 6, value=float('1\"); exit(\"'))",
         "cv2.copyMakeBorder(x, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=255)",
@@ -181,6 +194,13 @@ def test_values_that_no_translation_would_keep(text):
     assert (answer.shape[:2], answer.translations, answer.layer) == ((4, 4), {}, None)
     assert "no translations" in answer.notes[0]
     assert "exit" not in answer.code
+
+
+def test_a_colour_in_the_place_of_opencvs_output():
+    answer = ndpad.explain(SHAPE, "cv2.copyMakeBorder(x, 1, 1, 1, 1, 0, (255, 255, 255))")
+    assert answer.notes == (
+        "'(255, 255, 255)' is dst, the array to write to. A fill needs value=.",
+    )
 
 
 def test_what_the_call_leaves_open_may_be_given():
@@ -214,6 +234,13 @@ def test_what_the_call_leaves_open_may_be_given():
         ("pad(x, 1)", {}, "give the framework"),
         ("jax.lax.pad(x, 0.0, [(1, 1, 0)])", {}, "no rules for 'jax.lax.pad'"),
         ("TF.pad(image, 2)", {}, "no rules for 'TF.pad'"),
+        (
+            "from torchvision.transforms import functional as F\nF.pad(image, (1, 2))",
+            {},
+            "no rules for 'torchvision.transforms.functional.pad'",
+        ),
+        (" F.pad(x, (1, 1,\n-    2, 2))\n+    3, 3))", {}, "a diff with old and new lines"),
+        ("ndpad.pad(x, 1, 'pole', negate=True, lon_axis=2)", {}, "keyword 'negate'"),
         ("ndpad.pad(x, 1, interior=1)", {}, "keyword 'interior'"),
         ("ndimage.affine_transform(x, turn, (0, 0, 0), (3, 4, 5), order=0)", {}, "np.eye(3)"),
         ("F.pad(x, (1, 1), **options)", {}, "'**options'"),
