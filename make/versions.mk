@@ -9,14 +9,15 @@ FRONT_TESTS := $(addprefix tests/python/,fronts routes/test_conformance.py route
 
 # PyPI's old builds of PyTorch each bring gigabytes of CUDA. Those of conda-forge do not.
 CONDA_floors := pytorch-cpu=2.6.0 numpy=2.0
-PIP_floors := jax==0.8.0 'mlx[cpu]==0.29.0' dask==2025.1.0 distributed==2025.1.0 'numpy==2.0.*' \
-  onnx==1.17.0 onnxscript==0.2.2 onnxruntime==1.20.1 'protobuf<7'
+PIP_floors := jax==0.8.0 'mlx[cpu]==0.29.0' dask==2025.1.0 distributed==2025.1.0 xarray==2025.9.0 \
+  'numpy==2.0.*' onnx==1.17.0 onnxscript==0.2.2 onnxruntime==1.20.1 'protobuf<7' zarr==3.1.2
 CONDA_between := pytorch-cpu=2.9.1 numpy=2.2
 PIP_between := jax==0.9.2 'mlx[cpu]==0.31.1' dask==2025.9.1 distributed==2025.9.1 'numpy==2.2.*' \
   onnx==1.19.1 onnxscript==0.5.7 onnx-ir==0.1.13 onnxruntime==1.23.2
 # What PyTorch 2.6 cannot do is in docs/limits.md.
 CONFORMS := tests/python/routes/test_conformance.py::test_a_route_agrees_with_the_kernels
-TESTS_floors := --deselect '$(CONFORMS)[onnx]' --deselect '$(CONFORMS)[torch export]' \
+TESTS_floors := $(patsubst %,tests/python/labelled/test_%.py,coordinates datasets xarray) \
+  --deselect '$(CONFORMS)[onnx]' --deselect '$(CONFORMS)[torch export]' \
   -k 'not (depend_on_data or width_that_is_an_input or next_process or serves_new_sizes \
   or refuses_is_compiled and inference_mode \
   or test_export_with_dynamic_sizes or tensor_as_a_size and (compile or strict))'

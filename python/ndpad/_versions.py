@@ -6,7 +6,7 @@ import warnings
 from typing import Any
 
 # The oldest supported releases. The extras of these names in pyproject.toml ask for the same.
-_FLOORS = {"dask": (2025, 1), "jax": (0, 8), "mlx": (0, 29), "torch": (2, 6)}
+_FLOORS = {"dask": (2025, 1), "jax": (0, 8), "mlx": (0, 29), "torch": (2, 6), "xarray": (2025, 9)}
 
 _warned: set[str] = set()
 

@@ -11,7 +11,7 @@ from ndpad._versions import require
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 
 
-@pytest.mark.parametrize("name", ["dask", "jax", "mlx", "torch"])
+@pytest.mark.parametrize("name", ["dask", "jax", "mlx", "torch", "xarray"])
 def test_the_extras_and_the_oldest_environment_have_the_floors(name):
     [extra] = EXTRAS[name]
     with pytest.raises(ImportError, match=re.escape(f'pip install "{extra}"')):

@@ -32,6 +32,9 @@ class Call:
     ) -> None:
         self._dims, self._variables = dims, variables
         self._function = mode if callable(mode) else None
+        negate = options.get("negate")
+        if variables and isinstance(negate, list | tuple) and any(type(x) is str for x in negate):
+            options = options | {"negate": dict.fromkeys(negate, True)}
         self._options = options
         given = self._by_number({"pad_width": pad_width, "mode": mode})
         # The values are checked later, against each variable's own dtype.

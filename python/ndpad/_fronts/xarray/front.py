@@ -1,22 +1,30 @@
 """xarray's front, which takes calls whole, since they name dimensions where others have axes."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from inspect import signature
 from typing import Any
 
+import numpy as np
 import xarray as xr
 from xarray.indexes import PandasIndex, PandasMultiIndex
 
 from ndpad import _core
-from ndpad._calls.dimensions import GOAL, by_number, check_unordered, refuse_labels, widths_by_name
+from ndpad._calls.dimensions import (
+    GOAL,
+    by_number,
+    check_unordered,
+    is_labelled,
+    refuse_labels,
+    widths_by_name,
+)
 from ndpad._calls.errors import REFUSALS, in_name_of, refusal, rename
 from ndpad._calls.keywords import OPTIONS, OPTIONS_BUT_INTERIOR, check_keywords
 from ndpad._calls.request import check_order
 from ndpad._fronts.front import Front
 from ndpad._fronts.xarray.call import Call
 from ndpad._fronts.xarray.lazy import is_unread
-from ndpad._fronts.xarray.variables import Padder
+from ndpad._fronts.xarray.variables import Padder, bounded_by, with_data
 
 
 class XarrayFront(Front):
@@ -28,7 +36,8 @@ class XarrayFront(Front):
         return True
 
     def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
-        operation, array = public.__name__, arrays[-1]
+        operation = public.__name__
+        array = next(filter(is_labelled, arrays[0] if isinstance(arrays[0], tuple) else arrays))
         calls: dict[str, Any] = {
             "pad": self._pad_labelled,
             "pad_to": self._pad_to,
@@ -36,7 +45,7 @@ class XarrayFront(Front):
             "widths_for": _widths_for,
         }
         if operation not in calls:
-            raise refuse_labels(array[0] if isinstance(array, tuple) else array, operation)
+            raise refuse_labels(array, operation)
         try:
             return in_name_of(operation, calls[operation], array, dict(keywords))
         except REFUSALS:
@@ -73,19 +82,23 @@ class XarrayFront(Front):
             with _about(variable.dims, name if is_dataset else None):
                 request = call.for_data(name, variable.dims)._replace(out=out, order=order)
                 padded = padder.padded(variable, request)
-            return out if out is not None else xr.Variable(variable.dims, padded, variable.attrs)
+            return out if out is not None else with_data(variable, padded)
 
         if isinstance(labelled, xr.Variable):
             return data(None, labelled)
         if out is not None:
             return data(None, labelled.variable)
         if is_dataset:
-            variables = {name: data(name, labelled.variables[name]) for name in labelled}
-            result = xr.Dataset(variables, _coordinates(labelled, call, padder), labelled.attrs)
+            bounds, old = bounded_by(labelled), labelled.variables
+            fields = {name: data(name, old[name]) for name in labelled if name not in bounds}
+            label = _labeller(labelled, call, padder, fields.values())
+            variables = {name: fields[name] if name in fields else label(name) for name in labelled}
+            result = xr.Dataset(variables, _coordinates(labelled, call, label), labelled.attrs)
             result.encoding = labelled.encoding
         else:
             variable = data(None, labelled.variable)
-            result = xr.DataArray(variable, _coordinates(labelled, call, padder), variable.dims)
+            label = _labeller(labelled, call, padder, [variable])
+            result = xr.DataArray(variable, _coordinates(labelled, call, label), variable.dims)
             result.name = labelled.name  # Without one, it would take that of a Dask array.
         return result
 
@@ -98,6 +111,13 @@ def _widths_for(labelled: Any, keywords: dict[str, Any]) -> Any:
 
 def _unpad(labelled: Any, keywords: dict[str, Any]) -> Any:
     dims, is_ordered = _dims(labelled), not isinstance(labelled, xr.Dataset)
+    if isinstance(widths := keywords["pad_width"], Mapping):
+        # The widths of a Dataset also undo the pad of a variable with fewer dimensions.
+        keywords["pad_width"] = {
+            dim: pair
+            for dim, pair in widths.items()
+            if dim in dims or not isinstance(dim, str) or np.any(pair)
+        }
     if not is_ordered:
         check_unordered(dims, keywords)
     given = by_number(dims, keywords, is_ordered)
@@ -107,19 +127,42 @@ def _unpad(labelled: Any, keywords: dict[str, Any]) -> Any:
     return labelled.isel(dict(zip(dims, cuts, strict=False)))
 
 
-def _coordinates(labelled: Any, call: Call, padder: Padder) -> xr.Coordinates:
+def _labeller(
+    labelled: Any, call: Call, padder: Padder, fields: Iterable[xr.Variable]
+) -> Callable[[Hashable], xr.Variable]:
+    """Return what pads a coordinate or the bounds of its cells. ``fields`` is the padded data."""
+    old = labelled.variables if isinstance(labelled, xr.Dataset) else labelled.coords.variables
+    bounds = bounded_by(labelled)
+    chunks = {dim: sizes for each in fields for dim, sizes in each.chunksizes.items()}
+
+    def label(name: Hashable) -> xr.Variable:
+        variable = old[name]
+        if not call.changes(variable.dims):
+            return variable if name in labelled.xindexes else _copy(variable)
+        is_stacked = isinstance(labelled.xindexes.get(name), PandasMultiIndex)
+        with _about(variable.dims, name):
+            if name in bounds:
+                padded = with_data(variable, padder.bounds(variable, bounds[name]))
+            else:
+                padded = with_data(variable, padder.labels(variable, not is_stacked))
+        if padded.chunks is None:
+            return padded
+        # Its mode may not be the data's, and each mode cuts its borders in other places.
+        shared = {dim: chunks[dim] for dim in padded.dims if dim in chunks and call.changes([dim])}
+        return padded.chunk(shared)
+
+    return label
+
+
+def _coordinates(labelled: Any, call: Call, label: Callable[[Hashable], Any]) -> xr.Coordinates:
     """An index of a padded dimension is built anew, as pandas' if it was of another kind."""
-    old = dict(labelled.xindexes)
     variables: dict[Hashable, Any] = {}
     indexes: dict[Hashable, Any] = {}
     for name, variable in labelled.coords.variables.items():
-        is_stacked = isinstance(old.get(name), PandasMultiIndex)
-        if not call.changes(variable.dims):
-            variables[name] = variable if name in old else _copy(variable)
-        elif not (is_stacked and variable.dims == (name,)):  # That one comes with its index.
-            with _about(variable.dims, name):
-                labels = padder.labels(variable, not is_stacked)
-            variables[name] = xr.Variable(variable.dims, labels, variable.attrs)
+        is_stacked = isinstance(labelled.xindexes.get(name), PandasMultiIndex)
+        # The tuples of a MultiIndex come with its new index.
+        if not (is_stacked and variable.dims == (name,) and call.changes(variable.dims)):
+            variables[name] = label(name)
 
     def rebuild(kind: Any, names: Iterable[Hashable]) -> None:
         members = {name: variables[name] for name in names}
