@@ -40,7 +40,7 @@ from ndpad._calls.types import (
     dtype_name,
 )
 from ndpad._fronts.front import Front
-from ndpad._fronts.lookup import front_for, front_for_dtype
+from ndpad._fronts.lookup import compiling_front, front_for, front_for_dtype
 from ndpad._fronts.numpy.front import FRONT as NUMPY
 from ndpad._joins.samples import collate, has_fields, leaves
 from ndpad._joins.stacking import Stacking
@@ -53,6 +53,8 @@ _Modes: TypeAlias = ModeName | Mapping[Any, "_Modes | Sequence[ModeName]"]
 _ReflectTypes: TypeAlias = ReflectType | Mapping[Any, "_ReflectTypes | Sequence[ReflectType]"]
 _Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 _Lists: TypeAlias = Iterable[list[int] | list[float] | list[bool] | list[list[Any]]]
+
+_NUMBERS = {bool: "bool", int: "int64", float: "float64"}
 
 
 class _StackKeywords(ValueOptions, total=False):
@@ -251,6 +253,12 @@ def _collate(samples: tuple[Any, ...], out: Any, how: Stacking) -> Any:
 
 def _stack_field(owner: Front, values: Sequence[Any], keywords: dict[str, Any]) -> Any:
     """Numbers and lists have no framework, so they take that of the tensors beside them."""
+    kind = type(values[0])
+    if owner is compiling_front() and kind in _NUMBERS and all(type(x) is kind for x in values):
+        # torch.compile cannot follow NumPy's front.
+        values = [
+            owner.from_numpy(each, getattr(owner.functions, _NUMBERS[kind])) for each in values
+        ]
     found = stack(values, **keywords)
     if owner is NUMPY or (hasattr(values[0], "dtype") and not isinstance(values[0], np.generic)):
         return found

@@ -8,6 +8,14 @@ from ndpad._calls.errors import refusal
 
 OPTIONS = tuple(_core.option_names())
 OPTIONS_BUT_INTERIOR = tuple(name for name in OPTIONS if name != "interior")
+# What PyTorch, tokenizers and others call the same things.
+_OTHER_NAMES = {
+    **dict.fromkeys(("value", "padding_value", "fill_value", "cval"), "constant_values"),
+    "max_length": "max_shape",
+    "pad_to_multiple_of": "multiple",
+    "padding_side": "align",
+    "truncation_side": "keep",
+}
 
 
 def check_keywords(
@@ -28,7 +36,8 @@ def check_keywords(
 
     parameters = inspect.signature(public).parameters.values()
     known = [*(each.name for each in parameters if each.kind != each.VAR_KEYWORD), *options]
-    problem = f"unknown keyword {unknown[0]!r}{suggestion(unknown[0], known)}"
+    meant = _OTHER_NAMES.get(unknown[0], unknown[0])
+    problem = f"unknown keyword {unknown[0]!r}{suggestion(meant, known)}"
     problem += f"; the keywords are {', '.join(known)}"
     raise refusal(TypeError, problem, public.__name__) from None
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from ndpad._calls.errors import REFUSALS, refusal, rename
 from ndpad._calls.keywords import suggestion
+from ndpad._calls.types import dtype_name
 
 Keywords: TypeAlias = dict[str, Any]
 StackField: TypeAlias = Callable[[Sequence[Any], Keywords], Any]
@@ -46,9 +47,12 @@ def _are_fields(first: Any, last: Any, is_nested: bool) -> bool:
     if type(first) in (int, float) and type(last) in (int, float):
         return False
     if isinstance(first, Mapping) or isinstance(last, Mapping):
-        return True
+        # Records, such as an image's objects or a chat's messages, differ in number.
+        are_records = is_nested and isinstance(first, Mapping) and isinstance(last, Mapping)
+        return not are_records or any(_is_array(each) for each in leaves(first))
     if _is_array(first) and _is_array(last):
-        is_foreign = is_nested and not isinstance(first, np.ndarray)
+        is_tensor = hasattr(type(first), "__dlpack__") and _has_axes(first)
+        is_foreign = (is_nested or is_tensor) and not isinstance(first, np.ndarray)
         return is_foreign or getattr(first, "ndim", 0) != getattr(last, "ndim", 0)
     return _has_axes(first) != _has_axes(last)
 
@@ -97,6 +101,8 @@ def _of_fields(
         own = {name: given[key] for name, given in by_key.items() if key in given}
         where = f"{path}.{first._fields[key]}" if hasattr(first, "_fields") else f"{path}[{key!r}]"
         stack_them = _of_fields if has_fields(values[0], True) else _of_field
+        if not isinstance(keywords.get("dtype"), Mapping) and own.get("dtype") is not None:
+            _check_keeps_fractions(values, own["dtype"], where)
         results.append(stack_them(values, own, where, stack_field))
     return [_rebuilt(first, keys, [each[part] for each in results]) for part in range(3)]
 
@@ -143,6 +149,32 @@ def _holds_numbers(values: Sequence[Any]) -> bool:
             return True
         are_all_empty = False
     return are_all_empty
+
+
+def _check_keeps_fractions(values: Sequence[Any], dtype: Any, path: str) -> None:
+    """Integers for all fields are meant for the tokens, and would ruin a score beside them."""
+    try:
+        name = dtype_name(dtype)
+    except (TypeError, ValueError):
+        return  # The field's own stack refuses that.
+    if name.startswith(("int", "uint", "bool")) and _holds_floats(values):
+        problem = f"has floats, but dtype {name} is for every field; give dtype as a dict by key"
+        raise _refusal(TypeError, path, problem)
+
+
+def _holds_floats(values: Sequence[Any]) -> bool:
+    """Fields further in do not count, since they get their own check."""
+    if {*map(type, values)} <= {int, bool}:
+        return False
+    for each in values:
+        if hasattr(each, "dtype"):
+            if "float" in str(each.dtype) and 0 not in each.shape:  # Empty ones often are floats.
+                return True
+        elif isinstance(each, float) or (
+            isinstance(each, (list, tuple)) and not has_fields(each, True) and _holds_floats(each)
+        ):
+            return True
+    return False
 
 
 def _check_alike(samples: Sequence[Any], keys: list[Any], path: str) -> None:

@@ -98,6 +98,38 @@ def test_what_has_fields(samples, expected):
     assert listed(batch) == expected
 
 
+def test_a_sample_that_is_a_list_of_tensors():
+    for sizes in ((2, 2), (1, 1)), ((2, 1), (1, 2)):
+        samples = [[torch.ones(size) for size in pair] for pair in sizes]
+        expected = [pad_sequence(list(field), True) for field in zip(*samples, strict=True)]
+        torch.testing.assert_close(ndpad.stack(samples), expected)
+
+
+@pytest.mark.parametrize("counts", [(2, 2), (2, 1), (1, 0), (0, 1)])
+def test_lists_of_records_stay_with_their_samples(counts):
+    objects = [[{"bbox": [1.5, 2, 3, 4], "category_id": i} for i in range(n)] for n in counts]
+    images, found = ndpad.stack([(torch.ones(3, 2, 2), each) for each in objects])
+    assert (images.shape, found) == ((2, 3, 2, 2), objects)
+
+
+@pytest.mark.parametrize("score", [0.5, [[1, 0.5]], np.float32(0.5), torch.tensor([0.5])])
+def test_integers_for_every_field_cut_no_fractions(score):
+    samples = [{"ids": [1, 2], "more": {"score": score}}]
+    with pytest.raises(TypeError, match=r"\['score'\]: has floats.* dtype as a dict"):
+        ndpad.stack(samples, dtype=torch.int64)
+    assert 0.5 in ndpad.stack(samples, dtype={"ids": torch.int64})["more"]["score"]
+    assert 0 in ndpad.stack(samples, dtype={"more": {"score": torch.int64}})["more"]["score"]
+
+
+def test_numbers_in_one_compiled_graph():
+    def collate(first, second):
+        return ndpad.stack([(first, 2**60 + 1, 0.1, True), (second, len(second), 2.0, False)])
+
+    items = torch.ones(3), torch.ones(2)
+    compiled = torch.compile(collate, backend="aot_eager", fullgraph=True)
+    torch.testing.assert_close(compiled(*items), collate(*items), rtol=0, atol=0)
+
+
 def test_what_is_an_array():
     for items in [(1, 2.5), (3,)], [((1, 2),), ((3,),)], [[np.ones(2)], [np.ones(1)]], [("a",), ()]:
         assert isinstance(ndpad.stack(items), np.ndarray)
@@ -152,7 +184,7 @@ def test_dtype_and_out_by_key():
         ([([1], [2])], {"constant_values": (0, -100)}, "as a dict, such as {0: 0, 1: -100}"),
         ([Pair([1], [2])], {"shape": {"source": 4, 0: 5}}, "field 'source' twice"),
         ([[1], [2]], {"shape": {"ids": 4}}, "key 'ids', but axes are integers"),
-        ([{"label": 1}], {"max_length": 4}, "unknown keyword 'max_length'.* max_shape"),
+        ([{"label": 1}], {"max_length": 4}, "'max_length' .did you mean 'max_shape'"),
         (TOKENS, {"out": np.ones((2, 3))}, "out takes a value for each field"),
         (TOKENS, {"along": 0}, "along applies only with"),
         (TOKENS, {"shape": 2}, r"field \['ids'\]: shape gives axis 0 the size 2"),
