@@ -13,7 +13,7 @@ TOP, SLOPE = 90.0, -30.0  # In the end, the temperature is TOP + SLOPE * y.
 DURATION = 0.02
 
 
-def largest_error(cells: int, bottom: str) -> float:
+def largest_error(cells: int, bottom: ndpad.typing.ModeName) -> float:
     # Values sit at the cells' centres, so each wall lies between the last cell and its ghost.
     y, x = (np.indices((cells, cells)) + 0.5) / cells
     modes: ndpad.typing.Mode = {0: ("dirichlet", bottom), 1: "wrap"}
@@ -36,7 +36,8 @@ def largest_error(cells: int, bottom: str) -> float:
 
 
 if __name__ == "__main__":
-    for bottom in ("dirichlet", "neumann"):
+    walls: list[ndpad.typing.ModeName] = ["dirichlet", "neumann"]
+    for bottom in walls:
         for cells in (40, 80):
             error = largest_error(cells, bottom)
             print(f"{bottom} below, {cells} x {cells} cells: error {error:.2e}")

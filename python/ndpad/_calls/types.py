@@ -3,7 +3,7 @@
 A test holds the names of modes and options here to the core's.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
@@ -71,7 +71,7 @@ class ValueOptions(TypedDict, total=False):
     boundary_values: Any
     stat_length: Sizes | None
     fill: Any
-    negate: bool | np.bool_ | Collection[SupportsIndex] | Mapping[Any, Any] | None
+    negate: bool | np.bool_ | Sequence[Axis] | Array | Mapping[Any, Any] | None
 
 
 class BorderOptions(ValueOptions, total=False):
