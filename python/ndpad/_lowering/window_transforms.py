@@ -81,7 +81,7 @@ class Mapped(NamedTuple):
             return array
         return self.ops.broadcast(array, (self.count, *array.shape))
 
-    def _moved(self, array: Any, axis: int, place: int) -> Any:
+    def moved(self, array: Any, axis: int, place: int) -> Any:
         return self.ops.functions.moveaxis(array, axis, place)
 
 
