@@ -10,15 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ndpad._calls.errors import in_name_of, refusal
-from ndpad._calls.keywords import check_keywords
-from ndpad._calls.types import Array, BlendName, LastTile, Mode, WindowOptions
+from ndpad._calls.keywords import WINDOW_OPTIONS, check_keywords
+from ndpad._calls.types import Array, BlendName, Cells, LastTile, Mode, WindowOptions
 from ndpad._numpy.routes import kind_of
 from ndpad._tiling import grid
 
 if TYPE_CHECKING:
     from ndpad._tiling.job import Job
 
-Cells: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | Array
 Overlap: TypeAlias = Cells | float | Sequence[SupportsIndex | float]
 Blend: TypeAlias = BlendName | SupportsFloat | list[Any] | tuple[Any, ...]  # Arrays have __float__.
 
@@ -127,7 +126,7 @@ def map_tiles(
     """
     from ndpad._tiling.job import Job  # Few programs need what it imports.
 
-    check_keywords(map_tiles, options, options=WindowOptions.__annotations__)
+    check_keywords(map_tiles, options, options=WINDOW_OPTIONS)
     _checked(_check_function, "function", function)
     if reduce is not None:
         _checked(_check_function, "reduce", reduce)
@@ -145,9 +144,10 @@ def map_tiles(
 
 def _run_batch(job: "Job", results: Any, count: int, reduce: Callable[[Any], Any] | None) -> None:
     for cells, block in _checked(job.blocks, results, count):
-        reduced = block if reduce is None else reduce(job.for_reduce(block))
-        _checked(job.write, cells, block.shape, reduced)
-        del block, reduced  # The next block can then have their memory.
+        for own, part in [(cells, block)] if reduce is None else job.for_reduce(cells, block):
+            _checked(job.write, own, part.shape, part if reduce is None else reduce(part))
+            del part  # The next part or block can then have its memory.
+        del block
 
 
 def _check_function(name: str, function: object) -> None:

@@ -5,9 +5,11 @@ from typing import Any
 
 from ndpad import _core
 from ndpad._calls.errors import refusal
+from ndpad._calls.types import WindowOptions
 
 OPTIONS = tuple(_core.option_names())
 OPTIONS_BUT_INTERIOR = tuple(name for name in OPTIONS if name != "interior")
+WINDOW_OPTIONS = tuple(WindowOptions.__annotations__)
 # What PyTorch, tokenizers and others call the same things.
 _OTHER_NAMES = {
     **dict.fromkeys(("value", "padding_value", "fill_value", "cval"), "constant_values"),

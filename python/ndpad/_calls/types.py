@@ -46,6 +46,7 @@ Axis: TypeAlias = SupportsIndex | str
 _Widths: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 PadWidth: TypeAlias = _Widths | Sequence[_Widths] | Mapping[Any, Any] | Array
 Sizes: TypeAlias = SupportsIndex | Sequence[Any] | Mapping[Any, Any] | Array
+Cells: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | Array
 
 
 class NumpyOptions(TypedDict, total=False):
@@ -169,6 +170,7 @@ Source: TypeAlias = ArrayLike | _Store  # What gives a NumPy array, or can be re
 
 # An array whose results have its own type. Other subclasses of NumPy's give plain arrays.
 _Foreign: TypeAlias = _TorchTensor | _JaxOrMlxArray | _CupyArray | _DaskArray | Labelled
+Numbers: TypeAlias = ArrayLike | Sequence[Any] | _Foreign  # Any array, or lists of traced numbers.
 TensorT = TypeVar("TensorT", bound="_Foreign | np.ma.MaskedArray[Any, Any]")
 ScalarT = TypeVar("ScalarT", bound=np.generic)
 OutT = TypeVar("OutT", bound=_Writable)

@@ -16,6 +16,9 @@ from ndpad._tiling.results import Writer, framework_of_out
 from ndpad._tiling.weights import Weights, read_blend
 from ndpad._windows import windows
 
+# A copy of this size is still in a cache when it is reduced, and the next one reuses its pages.
+PART_BYTES = 2 << 20
+
 
 class Job:
     """It never calls the user's functions, so that its errors can be told from theirs."""
@@ -98,8 +101,15 @@ class Job:
             )
         return self._blender.add(results)
 
-    def for_reduce(self, block: Any) -> Any:
-        return self._framework.by_position(block, self._result_axes)
+    def for_reduce(self, cells: list[range], block: Any) -> Iterator[tuple[list[range], Any]]:
+        """Yield the block in the layout that suits ``reduce``, and PyTorch's on a CPU in parts."""
+        axes, rows = self._result_axes, cells[0]
+        step = len(rows)
+        if self._writer and self._writer.takes_any_order and getattr(block, "is_cpu", False):
+            step = max(PART_BYTES * len(rows) // max(block.nbytes, 1), 1)
+        for begin in range(0, len(rows), step):
+            part = block[along(axes[0], begin, begin + step)]
+            yield [rows[begin : begin + step], *cells[1:]], self._framework.by_position(part, axes)
 
     def write(self, cells: list[range], given: Sequence[int], block: Any) -> None:
         """``given`` is the block's shape before ``reduce``."""

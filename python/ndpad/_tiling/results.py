@@ -75,6 +75,7 @@ class Writer:
         # A gradient passes through each write at the cost of the whole result, but joins are cheap.
         is_joined = not self._target.is_mutable or getattr(first, "requires_grad", False)
         self._most_bytes = math.inf if is_joined else WRITE_BYTES if is_store(out) else 0
+        self.takes_any_order = not self._most_bytes
         self.result = framework.empty(first, shape) if out is None and not is_joined else out
         # Blocks are joined whole along the axes after this one, and along it while there is room.
         self._level, row_bytes = len(axes) - 1, first.nbytes

@@ -11,7 +11,7 @@ import torch
 from tile_cases import plain_map, random_tiling, uneven
 
 import ndpad
-from ndpad._tiling import blender
+from ndpad._tiling import blender, job
 
 IMAGE = np.random.default_rng(0).normal(size=(2, 6, 7)).astype(np.float32)
 CALL = {"size": (4, 4), "overlap": 1, "halo": 1, "batch_size": 3}
@@ -123,3 +123,18 @@ def test_inference_mode_and_autocast():
             model, torch.tensor(IMAGE), **CALL, mode="constant", reduce=lambda x: x.amax(0)
         )
         torch.testing.assert_close(result, model(torch.tensor(IMAGE)).amax(0))
+
+
+@pytest.mark.parametrize("overlap", [0, 2])
+def test_reduce_gets_large_blocks_of_tensors_in_parts(overlap, monkeypatch):
+    monkeypatch.setattr(blender, "GROUP_BYTES", 1)
+    monkeypatch.setattr(job, "PART_BYTES", 500)
+    scores, rows = torch.randperm(20 * 11 * 9).reshape(20, 11, 9).float(), []
+
+    def labels(part):
+        rows.append(part.shape[1])
+        return part.argmax(0)
+
+    result = ndpad.map_tiles(torch.clone, scores, (6, 5), overlap=overlap, reduce=labels)
+    assert torch.equal(result, scores.argmax(0))
+    assert max(rows[1:]) < rows[0]
