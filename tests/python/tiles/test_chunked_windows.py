@@ -223,3 +223,9 @@ def test_map_tiles_refuses_to_write_what_it_reads(hold, tmp_path):
     ):
         with pytest.raises(ValueError, match=r"map_tiles: .*(input|overlap)"):
             ndpad.map_tiles(pytest.fail, array, (4, 4), halo=1, out=out)
+
+
+@pytest.mark.parametrize("mode", ["circular", {1: "Circular", 2: ("zeros", "circular")}])
+def test_circular_is_wrap_where_a_lazy_window_also_crops(mode):
+    moved = ndpad.shift(da.from_array(IMAGE, 9), [3, -2], mode)
+    assert_same(moved.compute(), ndpad.shift(IMAGE, [3, -2], mode))

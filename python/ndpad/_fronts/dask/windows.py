@@ -41,6 +41,8 @@ def lazy_windows(front: Front, array: Any, starts: Array, request: WindowRequest
 def _as_pads(front: Front, array: Any, clusters: Clusters, request: WindowRequest) -> Any:
     """A window that may be large, as that of ``shift`` is, keeps several chunks."""
     items, widths, batch_axis = [], [], clusters.batch_axis
+    # By their plain names, since a pad that also crops refuses "circular".
+    mode = {axis: [side.rule.mode for side in clusters.parsed.sides[axis]] for axis in request.axes}
     for number in range(len(clusters.starts)):
         box, _ = clusters.around(np.array([number]))
         own = [(before.width, after.width) for before, after in clusters.pad_for(box).sides]
@@ -50,10 +52,10 @@ def _as_pads(front: Front, array: Any, clusters: Clusters, request: WindowReques
         items.append(array[tuple(index)])
         widths.append(own)
     if len(items) == 1:
-        call = Request("pad", items[0], None, widths[0], request.mode, request.options, None, "K")
+        call = Request("pad", items[0], None, widths[0], mode, request.options, None, "K")
         flat = front.apply(call)[None]
     else:
-        padded = front.padded_alike(items, widths, request.mode, request.options)
+        padded = front.padded_alike(items, widths, mode, request.options)
         flat = front.joined("stack", padded, 0)
     return flat if batch_axis is None else flat.squeeze(batch_axis + 1)
 
