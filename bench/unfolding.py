@@ -102,7 +102,7 @@ def _backward(result: torch.Tensor, leaf: torch.Tensor, grad: torch.Tensor) -> t
 
 
 def _crops(
-    name: str, images: torch.Tensor, size: int, padding: int, mode: str
+    name: str, images: torch.Tensor, size: int, padding: int, mode: Any
 ) -> Iterator[tuple[str, Comparison]]:
     theirs, ours = (x.RandomCrop(size, padding, padding_mode=mode) for x in (v2, ndpad.torch))
     calls = (lambda: torch.stack([theirs(each) for each in images]), lambda: ours(images))

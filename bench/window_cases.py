@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class WindowCase:
     count: int = 0
     per_item: bool = False
     step: list[int] | None = None
-    mode: str = "constant"
+    mode: Any = "constant"
 
     @property
     def window_axes(self) -> list[int]:

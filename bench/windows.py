@@ -104,13 +104,13 @@ def _gathers(job: _Job) -> Recipes:
     if case.mode in TORCH_MODES:
         yield "PyTorch view", torch_view
 
-    @jax.jit
     def sliced(array: Any, starts: Any) -> Any:
         padded = jnp.pad(array, job.widths, case.mode)
         return jax.vmap(lambda start: jax.lax.dynamic_slice(padded, start, shape))(starts)
 
     arrays = jnp.asarray(job.array), jnp.asarray(full)
-    yield "JAX", lambda: sliced(*arrays).block_until_ready()
+    compiled = jax.jit(sliced)
+    yield "JAX", lambda: compiled(*arrays).block_until_ready()
 
 
 def _merges(job: _Job, values: Array, weights: Array) -> Recipes:

@@ -22,12 +22,14 @@ def main() -> None:
     patches, inside = ndpad.windows(image, starts, SIZE, "reflect", return_mask=True)
 
     figure = Figure(figsize=(9, 2.8), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=(1, 2))
+    columns = figure.add_gridspec(1, 2, width_ratios=(1, 2))
+    left, right = map(figure.add_subfigure, (columns[0], columns[1]))
     whole = left.subplots()
     whole.imshow(image, cmap="gray")
     whole.set_axis_off()
+    corners = starts.tolist()
     grid = right.subplots(2, len(points))
-    for column, (row, first), patch, mask in zip(grid.T, starts, patches, inside, strict=True):
+    for column, (row, first), patch, mask in zip(grid.T, corners, patches, inside, strict=True):
         whole.add_patch(Rectangle((first, row), SIZE, SIZE, fill=False, color="C1", clip_on=False))
         for axes, cells in zip(column, (patch, 255 * mask), strict=True):
             axes.imshow(cells, cmap="gray", vmin=0, vmax=255)

@@ -1,22 +1,88 @@
 """``ndpad.windows``, ``add_windows`` and ``shift``."""
 
-from typing import Any
+# A tensor can be converted by NumPy too, but the first overload that fits is the true one.
+# mypy: disable-error-code="overload-overlap"
 
+from collections.abc import Callable
+from typing import Any, Literal, SupportsIndex, Unpack, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ndpad import _core
 from ndpad._calls.errors import REFUSALS, refusal, rename
-from ndpad._calls.types import Mode
-from ndpad._calls.windows import WindowRequest, last_size, result_axis, unsized_request
-from ndpad._fronts.front import Front
+from ndpad._calls.keywords import OPTIONS, WINDOW_OPTIONS, check_keywords
+from ndpad._calls.symbolic import are_known
+from ndpad._calls.types import (
+    Array,
+    Cells,
+    Mode,
+    Numbers,
+    OutT,
+    ScalarT,
+    Source,
+    TensorT,
+    WindowOptions,
+)
+from ndpad._calls.windows import WindowRequest, host_starts, last_size, listed, result_axis
 from ndpad._fronts.lookup import front_for
 
 
+# fmt: off
+@overload
+def windows(array: TensorT, starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: None = ...,
+            return_mask: Literal[False] = ...,
+            **options: Unpack[WindowOptions]) -> TensorT: ...
+@overload
+def windows(array: NDArray[ScalarT], starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: None = ...,
+            return_mask: Literal[False] = ...,
+            **options: Unpack[WindowOptions]) -> NDArray[ScalarT]: ...
+@overload
+def windows(array: Source, starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: None = ...,
+            return_mask: Literal[False] = ...,
+            **options: Unpack[WindowOptions]) -> Array: ...
+@overload
+def windows(array: Source, starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: OutT,
+            return_mask: Literal[False] = ...,
+            **options: Unpack[WindowOptions]) -> OutT: ...
+@overload
+def windows(array: TensorT, starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: None = ...,
+            return_mask: Literal[True],
+            **options: Unpack[WindowOptions]) -> tuple[TensorT, TensorT]: ...
+@overload
+def windows(array: NDArray[ScalarT], starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: None = ...,
+            return_mask: Literal[True],
+            **options: Unpack[WindowOptions]) -> tuple[NDArray[ScalarT], NDArray[np.bool_]]: ...
+@overload
+def windows(array: Source, starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: None = ...,
+            return_mask: Literal[True],
+            **options: Unpack[WindowOptions]) -> tuple[Array, NDArray[np.bool_]]: ...
+@overload
+def windows(array: Source, starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: OutT,
+            return_mask: Literal[True],
+            **options: Unpack[WindowOptions]) -> tuple[OutT, Any]: ...
+@overload
+def windows(array: Source, starts: Numbers, size: Cells, mode: Mode = ..., *,
+            axes: Cells | None = ..., batch_axis: SupportsIndex | None = ..., out: object = ...,
+            return_mask: bool,
+            **options: Unpack[WindowOptions]) -> Any: ...
+# fmt: on
 def windows(
     array: Any,
     starts: Any,
-    size: Any,
+    size: Cells,
     mode: Mode = "constant",
     *,
-    axes: Any = None,
-    batch_axis: int | None = None,
+    axes: Cells | None = None,
+    batch_axis: SupportsIndex | None = None,
     out: Any = None,
     return_mask: bool = False,
     **options: Any,
@@ -42,9 +108,8 @@ def windows(
     return_mask
         Whether to add a boolean array that is true where a window lies inside the array. It has
         the axes that count the windows, and then ``axes`` alone.
-    **options
-        ``constant_values``, ``fill``, ``channel_axis`` and ``lon_axis``, as in ``pad``. The
-        channels are left out of the default ``axes``.
+    constant_values, fill, channel_axis, lon_axis
+        As in ``pad``. The channels are left out of the default ``axes``.
 
     Returns
     -------
@@ -57,6 +122,15 @@ def windows(
     array([[3, 2, 1, 2],
            [4, 5, 4, 3]])
     """
+    if type(array) is np.ndarray and out is None and not return_mask:
+        try:
+            starts, where = _placed(array, host_starts(starts), size, axes, batch_axis, options)
+            result = _core.numpy_windows(array, starts, *where, mode, options, None)
+        except REFUSALS as error:
+            _explain(error, windows, options)
+            raise
+        if result is not NotImplemented:
+            return result
     front = front_for(array)
     if front.is_recording((array, starts)):
         keywords = {"axes": axes, "batch_axis": batch_axis, "out": out, "return_mask": return_mask}
@@ -64,27 +138,35 @@ def windows(
     try:
         array = front.window_source(array)
         starts = front.window_starts(starts, array, "starts")
-        sizes = _listed(size)
-        if sizes is not None and starts.ndim == 1 and starts.shape[0] == 0:
-            starts = starts.reshape(0, len(sizes))  # An empty list cannot tell its last axis.
-        count = len(sizes) if sizes is not None else _count_of_one(axes, starts.shape)
-        request = unsized_request(len(array.shape), count, axes, batch_axis, mode, options)
-        request = WindowRequest(sizes or (size,) * len(request.axes), *request[1:])
+        starts, where = _placed(array, starts, size, axes, batch_axis, options)
+        request = WindowRequest(*where, mode, options)
         result = front.windows(array, starts, request, out)
-        return (result, _mask(front, array, starts, request)) if return_mask else result
+        return (result, front.window_mask(array, starts, request)) if return_mask else result
     except REFUSALS as error:
-        rename(error, "windows")
+        _explain(error, windows, options)
         raise
 
 
+# fmt: off
+@overload
+def add_windows(target: TensorT, values: Numbers, starts: Numbers, mode: Mode = ..., *,
+                axes: Cells | None = ..., batch_axis: SupportsIndex | None = ...,
+                weights: Numbers | None = ...,
+                **options: Unpack[WindowOptions]) -> TensorT: ...
+@overload
+def add_windows(target: NDArray[ScalarT], values: Numbers, starts: Numbers, mode: Mode = ..., *,
+                axes: Cells | None = ..., batch_axis: SupportsIndex | None = ...,
+                weights: Numbers | None = ...,
+                **options: Unpack[WindowOptions]) -> NDArray[ScalarT]: ...
+# fmt: on
 def add_windows(
     target: Any,
     values: Any,
     starts: Any,
     mode: Mode = "constant",
     *,
-    axes: Any = None,
-    batch_axis: int | None = None,
+    axes: Cells | None = None,
+    batch_axis: SupportsIndex | None = None,
     weights: Any = None,
     **options: Any,
 ) -> Any:
@@ -100,18 +182,12 @@ def add_windows(
         The array to add to, in place.
     values
         The windows, in the shape that ``windows`` gives them.
-    starts
-        As in ``windows``.
-    mode
-        As in ``windows``.
-    axes
-        As in ``windows``.
-    batch_axis
+    starts, mode, axes, batch_axis
         As in ``windows``.
     weights
         Real numbers in the shape of a window's size, by which each window is multiplied.
-    **options
-        ``channel_axis`` and ``lon_axis``, as in ``windows``. Fills are taken, and have no effect.
+    constant_values, fill, channel_axis, lon_axis
+        As in ``windows``. Fills are taken, and have no effect.
 
     Returns
     -------
@@ -132,25 +208,40 @@ def add_windows(
         values, weights = front.window_addends(target, values, weights)
         starts = front.window_starts(starts, target, "starts")
         count, leading = last_size(starts.shape), starts.ndim - 1
-        request = unsized_request(target.ndim, count, axes, batch_axis, mode, options)
+        where = _core.window_axes(target.ndim, count, axes, batch_axis, options.get("channel_axis"))
         rank = leading + target.ndim - (batch_axis is not None)
         if values.ndim != rank:
             shapes = f"{tuple(values.shape)}, but with starts of shape {tuple(starts.shape)}"
             raise refusal(ValueError, f"values has shape {shapes} the windows have {rank} axes")
-        size = tuple(values.shape[result_axis(request, leading, axis)] for axis in request.axes)
-        return front.add_windows(target, values, starts, weights, WindowRequest(size, *request[1:]))
+        size = tuple([values.shape[result_axis(where[1], leading, axis)] for axis in where[0]])
+        request = WindowRequest(size, *where, mode, options)
+        return front.add_windows(target, values, starts, weights, request)
     except REFUSALS as error:
-        rename(error, "add_windows")
+        _explain(error, add_windows, options)
         raise
 
 
+# fmt: off
+@overload
+def shift(array: TensorT, shifts: Numbers, mode: Mode = ..., *, axes: Cells | None = ...,
+          batch_axis: SupportsIndex | None = ...,
+          **options: Unpack[WindowOptions]) -> TensorT: ...
+@overload
+def shift(array: NDArray[ScalarT], shifts: Numbers, mode: Mode = ..., *, axes: Cells | None = ...,
+          batch_axis: SupportsIndex | None = ...,
+          **options: Unpack[WindowOptions]) -> NDArray[ScalarT]: ...
+@overload
+def shift(array: Source, shifts: Numbers, mode: Mode = ..., *, axes: Cells | None = ...,
+          batch_axis: SupportsIndex | None = ...,
+          **options: Unpack[WindowOptions]) -> Array: ...
+# fmt: on
 def shift(
     array: Any,
     shifts: Any,
     mode: Mode = "constant",
     *,
-    axes: Any = None,
-    batch_axis: int | None = None,
+    axes: Cells | None = None,
+    batch_axis: SupportsIndex | None = None,
     **options: Any,
 ) -> Any:
     """Move an array as ``numpy.roll`` does, with any boundary.
@@ -168,8 +259,8 @@ def shift(
         The axes to move along. By default the last ones.
     batch_axis
         An axis whose item ``i`` moves by ``shifts[i]``.
-    **options
-        Those of ``windows``.
+    constant_values, fill, channel_axis, lon_axis
+        As in ``windows``.
 
     Returns
     -------
@@ -190,40 +281,47 @@ def shift(
         array = front.window_source(array)
         shifts = front.window_starts(shifts, array, "shifts")
         if shifts.ndim == 0 and batch_axis is None and (axes is not None or len(array.shape) == 1):
-            shifts = shifts.reshape(1)[[0] * len(_listed(axes) or (axes,)),]
-        if shifts.ndim != 1 + (batch_axis is not None):
-            form = "(axes,)" if batch_axis is None else "(items, axes)"
-            message = f"shifts has shape {tuple(shifts.shape)}, but it must have the form {form}"
-            raise refusal(ValueError, message)
-        request = unsized_request(
-            len(array.shape), int(shifts.shape[-1]), axes, batch_axis, mode, options
+            shifts = shifts.reshape(1)[[0] * len(listed(axes) or (axes,)),]
+        rank, has_items = len(array.shape), batch_axis is not None
+        if shifts.ndim != 1 + has_items or shifts.shape[-1] > rank - has_items:
+            raise _wrong_shifts(array, shifts, has_items)
+        count = int(shifts.shape[-1])
+        moving, batch = _core.window_axes(
+            rank, count, axes, batch_axis, options.get("channel_axis")
         )
-        request = WindowRequest(tuple(array.shape[axis] for axis in request.axes), *request[1:])
+        extra_rows = 0 if batch is None else shifts.shape[0] - array.shape[batch]
+        if are_known(extra_rows) and extra_rows:
+            raise _wrong_shifts(array, shifts, has_items)
+        size = tuple([array.shape[axis] for axis in moving])
+        request = WindowRequest(size, moving, batch, mode, options)
         result = front.windows(array, front.negated(shifts), request, None)
-        if request.batch_axis:
-            return front.functions.moveaxis(result, 0, request.batch_axis)
-        return result
+        return front.functions.moveaxis(result, 0, batch) if batch else result
     except REFUSALS as error:
-        rename(error, "shift")
+        _explain(error, shift, options)
         raise
 
 
-def _listed(size: Any) -> tuple[Any, ...] | None:
-    """Return None for a single value."""
-    if isinstance(size, tuple | list | range):
-        return tuple(size)
-    return tuple(size.tolist()) if getattr(size, "ndim", 0) else None
+def _wrong_shifts(array: Any, shifts: Any, has_items: bool) -> ValueError:
+    form = "(items, axes)" if has_items else "(axes,)"
+    problem = f"shifts has shape {tuple(shifts.shape)}, but it must have the form {form}"
+    return refusal(ValueError, f"{problem}, for an array of shape {tuple(array.shape)}")
 
 
-def _count_of_one(axes: Any, starts_shape: tuple[int, ...]) -> int | None:
-    return last_size(starts_shape) if axes is None else None
+def _placed(
+    array: Any, starts: Any, size: Any, axes: Any, batch_axis: Any, options: dict[str, Any]
+) -> tuple[Any, tuple[tuple[Any, ...], tuple[int, ...], int | None]]:
+    """Return the starts, and then the size, the axes and the batch axis as the core takes them."""
+    sizes = listed(size)
+    count = len(sizes) if sizes is not None else last_size(starts.shape) if axes is None else None
+    channel_axis = options.get("channel_axis")
+    axes, batch_axis = _core.window_axes(len(array.shape), count, axes, batch_axis, channel_axis)
+    if starts.ndim == 1 and starts.shape[0] == 0 and axes:
+        starts = starts.reshape(0, len(axes))  # An empty list cannot tell its last axis.
+    return starts, (sizes or (size,) * len(axes), axes, batch_axis)
 
 
-def _mask(front: Front, array: Any, starts: Any, request: WindowRequest) -> Any:
-    """The windows of an array of trues, which takes no memory."""
-    in_order = sorted(request.axes)
-    trues = front.trues_along(array, in_order)
-    axes = tuple(map(in_order.index, request.axes))
-    return front.windows(
-        trues, starts, WindowRequest(request.size, axes, None, "constant", {}), None
-    )
+def _explain(error: Exception, public: Callable[..., Any], options: dict[str, Any]) -> None:
+    """For the options that only ``pad`` takes, the core's own error says why."""
+    unknown = {name: value for name, value in options.items() if name not in OPTIONS}
+    check_keywords(public, unknown, options=WINDOW_OPTIONS)
+    rename(error, public.__name__)

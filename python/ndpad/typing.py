@@ -24,6 +24,7 @@ from ndpad._calls.types import (
     PadWidth,
     ReflectType,
     TorchMode,
+    WindowOptions,
 )
 
 __all__ = [
@@ -44,4 +45,5 @@ __all__ = [
     "PadWidth",
     "ReflectType",
     "TorchMode",
+    "WindowOptions",
 ]

@@ -47,7 +47,10 @@ class Span(NamedTuple):
 
 
 def are_known(*sizes: Size) -> bool:
-    return all(type(size) is int for size in sizes)
+    for size in sizes:  # noqa: SIM110  A generator would take three times as long.
+        if type(size) is not int:
+            return False
+    return True
 
 
 def is_zero(size: Size) -> bool:

@@ -64,23 +64,22 @@ class WindowRequest(NamedTuple):
         return Windowing(self.size, self.step, self.axes, self.batch_axis, rules)
 
 
-def unsized_request(
-    rank: int, count: int | None, axes: Any, batch_axis: Any, mode: Any, options: dict[str, Any]
-) -> WindowRequest:
-    """For windows of ``count`` axes, or with None of as many as ``axes`` names."""
-    axes, batch_axis = _core.window_axes(rank, count, axes, batch_axis, options.get("channel_axis"))
-    return WindowRequest((), axes, batch_axis, mode, options)
+def listed(given: Any) -> tuple[Any, ...] | None:
+    """Return the values of a sequence or an array, and None for a single value."""
+    if isinstance(given, (tuple, list, range)):
+        return tuple(given)
+    return tuple(given.tolist()) if getattr(given, "ndim", 0) else None
 
 
-def last_size(starts_shape: Sequence[int], name: str = "starts") -> int:
+def last_size(starts_shape: Sequence[int]) -> int:
     if not starts_shape:
-        raise refusal(ValueError, f"{name} is one number, but it needs one for each axis in a list")
+        raise refusal(ValueError, "starts is one number, but it needs one for each axis in a list")
     return int(starts_shape[-1])
 
 
-def result_axis(request: WindowRequest | Windowing, leading: int, axis: int) -> int:
+def result_axis(batch_axis: int | None, leading: int, axis: int) -> int:
     """Return where one of the array's axes is, after the ``leading`` ones that count windows."""
-    return leading + axis - (request.batch_axis is not None and request.batch_axis < axis)
+    return leading + axis - (batch_axis is not None and batch_axis < axis)
 
 
 def read_size(size: Any, name: str, read_symbol: Callable[[Any], Any] | None = None) -> Size:

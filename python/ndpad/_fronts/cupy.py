@@ -85,6 +85,8 @@ class CupyFront(Front):
         if not isinstance(shifts, cupy.ndarray):
             return super().negated(shifts)
         with shifts.device:
+            if shifts.dtype == cupy.uint64:  # What would wrap around must stay far outside.
+                shifts = cupy.minimum(shifts, cupy.uint64(2**63 - 1))
             return -shifts.astype(cupy.int64)
 
     def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:

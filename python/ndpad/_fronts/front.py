@@ -50,6 +50,13 @@ class Front(Joiner):
         """Of a result of ``window_starts``, in a type that holds them."""
         return -movable_starts(shifts)
 
+    def window_mask(self, array: Any, starts: Any, request: WindowRequest) -> Any:
+        """Return where the windows lie inside the array: the windows of an array of trues."""
+        in_order = sorted(request.axes)
+        axes = tuple(map(in_order.index, request.axes))
+        inside = WindowRequest(request.size, axes, None, "constant", {})
+        return self.windows(self.trues_along(array, in_order), starts, inside, None)
+
     def trues_along(self, array: Any, axes: Sequence[int]) -> Any:
         """Return trues in the shape of these axes of the array, which take no memory."""
         shape = tuple(array.shape[axis] for axis in axes)

@@ -40,7 +40,7 @@ def lower_cut(ops: Ops, array: Any, starts: Any, windowing: Windowing) -> Any:
     for shows, value in sources.fills:
         fill = ops.constant(array, value or zero)
         for channels, values in windowing.rules.channel_fills.items():
-            at = result_axis(windowing, starts.ndim - 1, channels)
+            at = result_axis(windowing.batch_axis, starts.ndim - 1, channels)
             fill = ops.constants(array, values).reshape(resized((1,) * len(shape), at, -1))
         cells = ops.select(shows, fill, cells)
     return cells
@@ -119,7 +119,7 @@ def _find_sources(ops: Ops, array: Any, starts: Any, windowing: Windowing) -> So
         for is_after, rule in enumerate(sides):
             beyond = positions >= size if is_after else positions < 0
             if not rule.reads_input:
-                at = result_axis(windowing, leading, axis)
+                at = result_axis(windowing.batch_axis, leading, axis)
                 fills.append((along(beyond, at, result_rank), rule.value))
             elif rule.family is Family.pole:
                 laps = symbolic.lap_numbers(ops, rule.index_map, size, positions, bool(is_after))
@@ -133,7 +133,10 @@ def _find_sources(ops: Ops, array: Any, starts: Any, windowing: Windowing) -> So
     items = [
         ops.arange(starts, array.shape[axis]).reshape((-1, *[1] * (rank - 1))) for axis in first
     ]
-    gathered = [*range(leading), *(result_axis(windowing, leading, x) for x in moving + whole)]
+    gathered = [
+        *range(leading),
+        *(result_axis(windowing.batch_axis, leading, x) for x in moving + whole),
+    ]
     return Sources(first + moving + whole, gathered, [*items, *indices.values()], fills)
 
 

@@ -58,6 +58,10 @@ def _with_fills(request: WindowRequest, convert: Callable[[Any], Any]) -> Window
 
 def addends(target: Any, values: Any, weights: Any) -> tuple[Array, Array | None]:
     """Convert to the types that the kernels add, as ``target += values * weights`` would."""
+    if type(target) is type(values) is np.ndarray and weights is None:
+        dtype = target.dtype
+        if values.dtype == dtype and dtype.isnative and dtype.kind in "iufc":
+            return values, None
     if not isinstance(target, np.ndarray) or overrides_numpy(target):
         raise refusal(TypeError, f"cannot add to a {kind_of(target)} in place; pass an array")
     values, weights = as_array(values), None if weights is None else as_array(weights)

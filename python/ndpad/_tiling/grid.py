@@ -12,6 +12,7 @@ import numpy as np
 from ndpad import _core
 from ndpad._calls.errors import SHARED, refusal
 from ndpad._calls.types import Array, LastTile
+from ndpad._calls.windows import listed
 
 _LARGEST = 2**61  # A start, a size and two halos then add up without overflow.
 
@@ -54,20 +55,20 @@ def read_name(name: str, value: Any, choices: Collection[str], other: str = "") 
 
 
 def for_each_axis(name: str, given: Any, count: int) -> list[Any]:
-    values = _listed(given)
+    values = listed(given)
     if values is None:
         return [_plain(given)] * count
     if len(values) != count:
         problem = f"{name} has {len(values)} values, but the tiles have {count} axes"
         raise refusal(ValueError, f"{problem}; give one value, or one for each")
-    return values
+    return list(map(_plain, values))
 
 
 def read_axes(
     shape: Sequence[int], size: Any, axes: Any = None, channel_axis: Any = None
 ) -> tuple[int, ...]:
     """Return the tiled axes, in the order of ``size``."""
-    sizes, free = _listed(size), len(shape) - (channel_axis is not None)
+    sizes, free = listed(size), len(shape) - (channel_axis is not None)
     count = None if axes is not None else 1 if sizes is None else len(sizes)
     if axes is None and sizes is None and free > 1:
         size = read_count("size", size, 1)
@@ -84,7 +85,7 @@ def read_axes(
 
 
 def read_shape(shape: Any) -> list[int]:
-    lengths = _listed(shape)
+    lengths = listed(shape)
     return [read_count("shape", each, 0) for each in ([shape] if lengths is None else lengths)]
 
 
@@ -153,11 +154,6 @@ def axes_in(
 
 def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _listed(given: Any) -> list[Any] | None:
-    given = _plain(given)
-    return list(map(_plain, given)) if isinstance(given, list | tuple | range) else None
 
 
 def _step(size: int, overlap: Any) -> int:

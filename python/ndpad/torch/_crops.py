@@ -1,13 +1,14 @@
 """``RandomCrop``."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from ndpad._calls.errors import REFUSALS, refusal, rename
-from ndpad._calls.windows import WindowRequest, read_size, windows_shape
+from ndpad._calls.types import ModeName
+from ndpad._calls.windows import WindowRequest, listed, read_size, windows_shape
 from ndpad._windows import windows
 
 _NAME = "RandomCrop"
@@ -25,12 +26,12 @@ class RandomCrop(torch.nn.Module):
         The crop's (height, width), or one number for both.
     padding
         One number, (left and right, top and bottom), or (left, top, right, bottom).
-    pad_if_needed
-        Whether to add to both sides of an axis what it lacks of ``size``.
     fill
         A number, or one for each channel, for the mode ``constant``.
     padding_mode
         ``constant``, ``edge``, ``reflect``, ``symmetric`` or ``wrap``.
+    pad_if_needed
+        Whether to add to both sides of an axis what it lacks of ``size``.
 
     Examples
     --------
@@ -44,23 +45,25 @@ class RandomCrop(torch.nn.Module):
         self,
         size: int | Sequence[int],
         padding: int | Sequence[int] | None = None,
-        pad_if_needed: bool = False,
         fill: float | Sequence[float] | None = 0,
-        padding_mode: str = "constant",
+        padding_mode: ModeName = "constant",
+        *,
+        pad_if_needed: bool = False,
     ) -> None:
         super().__init__()
         try:
             self.size = _repeated(size, "size", 2)
             self.padding = _repeated(0 if padding is None else padding, "padding", 4)
-            if not isinstance(pad_if_needed, bool):
-                raise refusal(TypeError, f"pad_if_needed must be a bool, not {pad_if_needed!r}")
+            self.fill = _read_fill(fill)
+            if not isinstance(padding_mode, str):
+                raise refusal(TypeError, f"padding_mode is {padding_mode!r}, but it must be a name")
             # The core checks the size and the mode.
             windowing = WindowRequest(self.size, (0, 1), None, padding_mode, {}).parsed(_BYTES, 2)
             windows_shape(_BYTES, (1, 1), (2,), windowing)
         except REFUSALS as error:
             rename(error, _NAME)
             raise
-        self.pad_if_needed, self.fill, self.padding_mode = pad_if_needed, fill, padding_mode
+        self.pad_if_needed, self.padding_mode = pad_if_needed, padding_mode
 
     def forward(self, images: Tensor) -> Tensor:
         if not isinstance(images, Tensor):
@@ -75,15 +78,16 @@ class RandomCrop(torch.nn.Module):
         rows = self._draw(images, items, 0, top, bottom)
         starts = torch.stack([rows, self._draw(images, items, 1, left, right)], -1)
         options: dict[str, Any] = {"axes": (-2, -1), "batch_axis": 0 if is_batch else None}
-        if self.padding_mode in ("constant", "zeros") and self.fill is not None:
-            fill = self.fill
-            if not isinstance(fill, tuple | list):
-                options["constant_values"] = fill
-            elif len(fill) == 1:
-                options["constant_values"] = fill[0]
+        if self.fill is not None and self.padding_mode.strip().lower() in ("constant", "zeros"):
+            if isinstance(self.fill, tuple):
+                options.update(fill=self.fill, channel_axis=-3)
             else:
-                options.update(fill=fill, channel_axis=-3)
-        crops: Tensor = windows(images, starts, self.size, self.padding_mode, **options)
+                options["constant_values"] = self.fill
+        try:
+            crops: Tensor = windows(images, starts, self.size, self.padding_mode, **options)
+        except REFUSALS as error:
+            rename(error, _NAME, old="windows")
+            raise
         return crops
 
     def _draw(self, images: Tensor, items: Any, axis: int, before: int, after: int) -> Tensor:
@@ -99,12 +103,23 @@ class RandomCrop(torch.nn.Module):
         return torch.randint(-before, room - before + 1, items, device=images.device)
 
     def extra_repr(self) -> str:
-        names = ("size", "padding", "pad_if_needed", "fill", "padding_mode")
+        names = ("size", "padding", "fill", "padding_mode", "pad_if_needed")
         return ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
 
 
+def _read_fill(fill: Any) -> Any:
+    """Return one value, or a tuple with one for each channel."""
+    if isinstance(fill, bool):  # In torchvision, that is the third argument.
+        raise refusal(TypeError, f"fill is {fill}; give a number, and pad_if_needed by its name")
+    if isinstance(fill, Mapping):
+        raise refusal(TypeError, f"fill is {fill}, but it must be a number or one for each channel")
+    values = listed(fill)
+    return fill if values is None else values[0] if len(values) == 1 else values
+
+
 def _repeated(given: Any, name: str, count: int) -> tuple[int, ...]:
-    values = given if isinstance(given, tuple | list) else (given,)
+    values = listed(given)
+    values = (given,) if values is None else values
     if not values or count % len(values):
         counts = "1 or 2" if count == 2 else "1, 2 or 4"
         raise refusal(ValueError, f"{name} is {given}, but it must have {counts} values")

@@ -13,13 +13,14 @@ import torch
 from torch import Tensor
 
 from ndpad._calls.errors import in_name_of, refusal
-from ndpad._calls.symbolic import Size, quotient
-from ndpad._calls.windows import Windowing, WindowRequest, read_size
+from ndpad._calls.symbolic import Size, are_known, quotient
+from ndpad._calls.types import ModeName
+from ndpad._calls.windows import Windowing, WindowRequest, listed, read_size
 from ndpad._fronts.torch.dispatch import MEMORY, read_symbol
 from ndpad._fronts.torch.elements import DTYPES
 from ndpad._fronts.torch.front import FRONT
 from ndpad._fronts.torch.memory import check_dense
-from ndpad._fronts.torch.windows import EAGER
+from ndpad._fronts.torch.windows import adjoint, cut
 
 Sizes: TypeAlias = int | Sequence[int]
 
@@ -32,14 +33,34 @@ def unfold(
     dilation: Sizes = 1,
     padding: Sizes = 0,
     stride: Sizes = 1,
-    padding_mode: str = "zeros",
+    padding_mode: ModeName = "zeros",
 ) -> Tensor:
     """Extract sliding blocks as ``torch.nn.functional.unfold`` does, along any number of axes.
 
-    ``input`` is ``(N, C, ...)`` or ``(C, ...)``. Any argument that is a tuple tells the number of
-    axes. With none, there are two, or for an input of five axes or more all after ``(N, C)``.
-    ``padding_mode`` is ``zeros``, ``reflect``, ``replicate``, ``circular`` or ``symmetric``.
+    Any argument that is a tuple tells the number of axes. With none, there are two, or for an
+    input of five axes or more all after ``(N, C)``.
 
+    Parameters
+    ----------
+    input
+        A tensor of any dtype, with the shape ``(N, C, ...)`` or ``(C, ...)``.
+    kernel_size
+        A block's cells on each axis. This and the next three may be one number for all the axes.
+    dilation
+        The step between the cells of a block.
+    padding
+        The cells to add on both sides of an axis.
+    stride
+        The step between blocks.
+    padding_mode
+        ``zeros``, ``reflect``, ``replicate``, ``circular`` or ``symmetric``.
+
+    Returns
+    -------
+    A tensor of shape ``(N, C * cells of a block, blocks)``, without ``N`` if the input has none.
+
+    Examples
+    --------
     >>> import torch, ndpad.torch
     >>> ndpad.torch.unfold(torch.tensor([[1, 2, 3]]), (2,), padding=1, padding_mode="reflect")
     tensor([[2, 1, 2, 3],
@@ -61,12 +82,29 @@ def fold(
     dilation: Sizes = 1,
     padding: Sizes = 0,
     stride: Sizes = 1,
-    padding_mode: str = "zeros",
+    padding_mode: ModeName = "zeros",
 ) -> Tensor:
     """Add sliding blocks up as ``torch.nn.functional.fold`` does: the adjoint of ``unfold``.
 
     Any argument that is a tuple tells the number of axes. With none, there are two.
 
+    Parameters
+    ----------
+    input
+        The blocks, in the shape that ``unfold`` gives them.
+    output_size
+        The result's size on each axis after ``(N, C)``.
+    kernel_size, dilation, padding, stride
+        As in ``unfold``.
+    padding_mode
+        As in ``unfold``. Each mode but ``zeros`` adds the border back to the cells that it copies.
+
+    Returns
+    -------
+    A tensor of shape ``(N, C, *output_size)``, without ``N`` if the input has none.
+
+    Examples
+    --------
     >>> import torch, ndpad.torch
     >>> ndpad.torch.fold(torch.ones(2, 4, dtype=int), (3,), 2, padding=1, padding_mode="reflect")
     tensor([[2, 4, 2]])
@@ -92,7 +130,7 @@ def _unfold(input: Tensor, given: dict[str, Any], mode: str) -> Any:
         )
     outer, extent = input.shape[:-count], input.shape[-count:]
     starts, windowing = _as_windows(input, math.prod(outer), extent, sizes, mode)
-    blocks = EAGER.cut(input.contiguous().flatten(0, len(outer) - 1), starts, windowing)
+    blocks = cut(input.contiguous().flatten(0, len(outer) - 1), starts, windowing)
     return blocks.reshape(*outer[:-1], outer[-1] * starts.shape[1], math.prod(windowing.size))
 
 
@@ -112,7 +150,7 @@ def _fold(input: Tensor, given: dict[str, Any], mode: str) -> Any:
         grid = f"output_size {extent} gives a grid of {windowing.size}"
         raise refusal(ValueError, f"input has {input.shape[-1]} blocks, but {grid}")
     values = input.reshape(planes, cells, *windowing.size)
-    sums = EAGER.adjoint(values, starts, (planes, *extent), windowing)
+    sums = adjoint(values, starts, (planes, *extent), windowing)
     return sums.reshape(*outer, *extent).contiguous()
 
 
@@ -124,19 +162,27 @@ def _check_input(input: Any) -> None:
 
 def _read_sizes(given: dict[str, Any], count: int) -> dict[str, tuple[Size, ...]]:
     """Give each argument a value for each axis. ``count`` holds if none has several."""
-    listed = {name: each for name, each in given.items() if isinstance(each, tuple | list)}
-    counts = {len(each) for each in listed.values()} or {count}
+    lists = {
+        name: values
+        for name, each in given.items()
+        if type(each) is not int and (values := listed(each)) is not None
+    }
+    counts = set(map(len, lists.values())) or {count}
     if len(counts) > 1 or 0 in counts:
-        shown = " and ".join(f"{name} {tuple(each)}" for name, each in listed.items())
+        shown = " and ".join(f"{name} {each}" for name, each in lists.items())
         raise refusal(ValueError, f"got {shown}, but each must have one value for each axis")
     (count,) = counts
     sizes = {}
     for name, value in given.items():
-        symbols = read_symbol if name == "output_size" else None
-        own = [read_size(each, name, symbols) for each in listed.get(name, (value,))]
-        sizes[name] = tuple(own) * (count // len(own))
-        if [each for each in own if type(each) is int and each < _LEAST[name]]:
-            raise refusal(ValueError, f"{name} is {value}, but it must be at least {_LEAST[name]}")
+        own = lists.get(name) or (value,) * count
+        if not are_known(*own):
+            symbols = read_symbol if name == "output_size" else None
+            own = tuple(read_size(each, name, symbols) for each in own)
+        for each in own:
+            if type(each) is int and each < _LEAST[name]:
+                rule = f"it must be at least {_LEAST[name]}"
+                raise refusal(ValueError, f"{name} is {value}, but {rule}")
+        sizes[name] = own
     return sizes
 
 
@@ -144,26 +190,28 @@ def _as_windows(
     input: Tensor, planes: Size, extent: Sequence[Size], sizes: dict[str, Any], mode: str
 ) -> tuple[Tensor, Windowing]:
     grid, offsets = [], []
-    by_axis = (sizes[name] for name in ("kernel_size", "dilation", "padding", "stride"))
+    by_axis = sizes["kernel_size"], sizes["dilation"], sizes["padding"], sizes["stride"]
     for size, kernel, dilation, padding, stride in zip(extent, *by_axis, strict=True):
-        span = (kernel - 1) * dilation + 1
-        if FRONT.sizes.exceeds(span, size + 2 * padding):
+        span, room = (kernel - 1) * dilation + 1, size + 2 * padding
+        if span > room if type(room) is int else FRONT.sizes.exceeds(span, room):
             where = f"an axis of size {size} with padding {padding}"
             raise refusal(ValueError, f"the kernel spans {span} cells, which do not fit {where}")
-        grid.append(quotient(FRONT.sizes, size + 2 * padding - span, stride) + 1)
+        grid.append(quotient(FRONT.sizes, room - span, stride) + 1)
         offsets.append(range(-padding, span - padding, dilation))
-    starts = _all_starts(input, offsets)
     axes = tuple(range(1, len(grid) + 1))
     request = WindowRequest(tuple(grid), axes, 0, mode, {}, sizes["stride"])
-    return starts.expand(planes, -1, -1), request.parsed(DTYPES[input.dtype], len(grid) + 1)
+    return _all_starts(input, planes, offsets), request.parsed(DTYPES[input.dtype], len(grid) + 1)
 
 
-def _all_starts(input: Tensor, offsets: list[range]) -> Tensor:
+def _all_starts(input: Tensor, planes: Size, offsets: list[range]) -> Tensor:
     """NumPy is quicker at this, but a device or a trace must make its own."""
     if input.is_cpu and MEMORY.reaches(input):
-        table = np.empty((*map(len, offsets), len(offsets)), np.int64)
+        count = len(offsets)
+        table = np.empty((*map(len, offsets), count), np.int64)
         for axis, line in enumerate(offsets):
             table[..., axis].swapaxes(axis, -1)[...] = np.arange(line.start, line.stop, line.step)
-        return torch.from_numpy(table.reshape(-1, len(offsets)))
+        shape, strides = (planes, table.size // count, count), (0, 8 * count, 8)
+        return torch.from_numpy(np.ndarray(shape, np.int64, table, 0, strides))
     lines = [torch.arange(x.start, x.stop, x.step, device=input.device) for x in offsets]
-    return torch.stack(torch.meshgrid(lines, indexing="ij"), -1).flatten(0, -2)
+    starts = torch.stack(torch.meshgrid(lines, indexing="ij"), -1).flatten(0, -2)
+    return starts.expand(planes, -1, -1)

@@ -75,6 +75,40 @@ def test_starts_beyond_32_bits_need_x64():
         assert ndpad.windows(row, [2**32], 2, "wrap").tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("shift", [np.int32(-(2**31)), np.uint32(2**32 - 2), np.int8(-128)])
+def test_a_shift_whose_negative_needs_a_wider_type(shift):
+    move = partial(ndpad.shift, mode={0: ("wrap", "reflect")})
+    row, shifts = jnp.arange(7), jnp.array([shift])
+    mesh, whole = jax.sharding.Mesh(jax.devices()[:1], "d"), jax.sharding.PartitionSpec()
+    sharded = jax.shard_map(move, mesh=mesh, in_specs=whole, out_specs=whole)
+
+    def mapped(row, shifts):
+        return jax.vmap(jax.jit(move))(row[None], shifts[None])[0]
+
+    for each in (move, jax.jit(move), mapped, sharded):
+        assert_array_equal(each(row, shifts), move(np.arange(7), int(shift)))
+
+
+def test_a_shift_beyond_64_bits_does_not_wrap_around():
+    with jax.enable_x64(), pytest.raises(Exception, match="overflows"):
+        ndpad.shift(jnp.arange(3), jnp.array([2**64 - 1], "uint64"), "wrap").block_until_ready()
+
+
+def test_a_mask_takes_only_its_own_memory():
+    def mask(array, starts):
+        return ndpad.windows(array, starts, (3, 2), return_mask=True, **WHERE)[1]
+
+    array = np.ones((2, 3, 4), "f4")
+    for starts in (STARTS, STARTS.astype("u4")):
+        for each in (mask, jax.jit(mask)):
+            assert_array_equal(each(jnp.asarray(array), jnp.asarray(starts)), mask(array, starts))
+    large = jax.jit(mask).lower(jax.ShapeDtypeStruct((2, 4000, 4000), "f4"), STARTS).compile()
+    assert large.memory_analysis().temp_size_in_bytes < 4000
+    symbolic = jax.ShapeDtypeStruct(jax.export.symbolic_shape("2, h, w"), "f4")
+    program = jax.export.export(jax.jit(mask))(symbolic, STARTS)
+    assert_array_equal(program.call(array, STARTS), mask(array, STARTS))
+
+
 def test_keys_and_packed_types():
     keys, fill = jax.random.split(jax.random.key(0), 3), jax.random.key(1)
     expected = ndpad.pad(keys, (1, -1), constant_values=fill)

@@ -2,6 +2,7 @@
 
 import pickle
 
+import numpy as np
 import pytest
 import torch
 from torchvision import tv_tensors
@@ -33,9 +34,17 @@ def test_one_image_and_one_seed_give_torchvisions_crop(arguments):
         torch.manual_seed(0)
         return torch.stack([transform(image) for _ in range(12)])
 
+    names = ("size", "padding", "pad_if_needed", "fill", "padding_mode")
+    keywords = dict(zip(names, arguments, strict=False))
     for image in (IMAGE, IMAGE.float(), IMAGE[None], tv_tensors.Image(IMAGE)):
-        ours = pickle.loads(pickle.dumps(RandomCrop(*arguments)))
+        ours = pickle.loads(pickle.dumps(RandomCrop(**keywords)))
         assert torch.equal(crops(ours, image), crops(v2.RandomCrop(*arguments), image))
+
+
+@pytest.mark.parametrize("kind", [list, np.array, torch.tensor])
+def test_a_fill_for_each_channel_in_any_sequence(kind):
+    crop = RandomCrop(kind([1, 3]), kind([1, 0]), kind([7, 8]), " Constant")
+    assert crop(torch.zeros(2, 1, 1)).tolist() == [[[7, 0, 7]], [[8, 0, 8]]]
 
 
 @pytest.mark.parametrize("compiles", [False, True])
@@ -57,7 +66,9 @@ def test_each_item_gets_its_own_position_and_all_are_drawn(compiles):
         (lambda: RandomCrop((1, 2, 3)), ValueError, "size is .* 1 or 2 values"),
         (lambda: RandomCrop(-1), ValueError, "size -1 .* is negative"),
         (lambda: RandomCrop(2, (1, 2, 3)), ValueError, "padding is .* 1, 2 or 4 values"),
-        (lambda: RandomCrop(2, 1, 255), TypeError, "pad_if_needed must be a bool"),
+        (lambda: RandomCrop(2, 1, True), TypeError, "pad_if_needed by its name"),
+        (lambda: RandomCrop(2, 1, {0: 1}), TypeError, "a number or one for each channel"),
+        (lambda: RandomCrop(2, 1, 300)(IMAGE), ValueError, "uint8 cannot hold the fill value 300"),
         (lambda: RandomCrop(2, padding_mode="mirrored"), ValueError, "mirrored"),
         (lambda: RandomCrop(9, 1)(IMAGE), ValueError, r"size \(9, 9\) is larger than an image"),
         (lambda: RandomCrop(2)(IMAGE.numpy()), TypeError, "takes a Tensor, not a ndarray"),

@@ -189,6 +189,7 @@ def test_a_result_keeps_the_order_of_the_axes_in_memory():
 
 def test_nothing_to_cut_or_to_add():
     assert ndpad.windows(np.ones((3, 4)), [], (2, 2)).shape == (0, 2, 2)
+    assert ndpad.windows(np.ones((3, 4)), [], 2, axes=(0, 1)).shape == (0, 2, 2)
     assert ndpad.windows(np.ones((0, 4)), [[1]], 2, "reflect").shape == (1, 0, 2)
     assert ndpad.windows(np.ones(0), [[1]], 0, "reflect").shape == (1, 0)
     assert ndpad.windows(np.ones(0), [[-1]], 2, constant_values=3).tolist() == [[3, 3]]
@@ -211,6 +212,24 @@ def test_one_shift_serves_the_axes_that_are_named():
     assert ndpad.shift([[1, 2], [3, 4]], -1, axes=(0, 1)).tolist() == [[4, 0], [0, 0]]
     with pytest.raises(ValueError, match=r"shift: shifts has shape \(\), but it must have the"):
         ndpad.shift([[1, 2], [3, 4]], 1)
+
+
+@pytest.mark.parametrize(("shifts", "batch_axis"), [([1, 2, 3], None), ([[1], [2]], 0)])
+def test_shifts_that_do_not_fit_the_array(shifts, batch_axis):
+    with pytest.raises(ValueError, match=r"^shift: shifts has shape .* array of shape \(3, 4\)"):
+        ndpad.shift(np.ones((3, 4)), shifts, batch_axis=batch_axis)
+
+
+@pytest.mark.parametrize("make", [np.ones, np.ma.ones])
+@pytest.mark.parametrize(
+    ("function", "arguments"),
+    [(ndpad.windows, ([0], 2)), (ndpad.add_windows, ([1], [0])), (ndpad.shift, (1,))],
+)
+def test_an_unknown_keyword_gets_the_functions_own(function, arguments, make):
+    start = rf"^{function.__name__}: unknown keyword 'axis' \(did you mean 'axes'"
+    with pytest.raises(TypeError, match=f"{start}.*batch_axis, .*lon_axis$") as caught:
+        function(make(3), *arguments, axis=0)
+    assert "stat_length" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

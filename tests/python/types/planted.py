@@ -36,6 +36,10 @@ def misspelt_keywords(x: Floats, tensor: Any) -> None:
     ndpad.fill_halo(x, 1, out=x)  # type: ignore
     ndpad.pad_adjoint(x, 1, reflect_typ="odd")  # type: ignore
     ndpad.pad_vjp(x, x, 1, stat_len=1)  # type: ignore
+    ndpad.windows(x, [0, 0], 4, return_masks=True)  # type: ignore
+    ndpad.windows(x, [0, 0], 4, stat_length=1)  # type: ignore
+    ndpad.add_windows(x, x, [0, 0], weight=x)  # type: ignore
+    ndpad.shift(x, 1, axis=0)  # type: ignore
     ndpad.map_tiles(abs, x, (4, 4), overlaps=1)  # type: ignore
     ndpad.stack([x], return_length=True)  # type: ignore
     ndpad.stack([{"ids": x}], max_length=3)  # type: ignore
@@ -49,6 +53,9 @@ def misspelt_keywords(x: Floats, tensor: Any) -> None:
     ndpad.torch.pad(tensor, (1, 1), values=1)  # type: ignore
     ndpad.torch.pad_sequence([tensor], batchfirst=True)  # type: ignore
     ndpad.torch.Pad((1, 1), stat_len=1)  # type: ignore
+    ndpad.torch.unfold(tensor, 3, mode="reflect")  # type: ignore
+    ndpad.torch.fold(tensor, 8, 3, strides=2)  # type: ignore
+    ndpad.torch.RandomCrop(8, pading=2)  # type: ignore
     ndpad.torch.convert(tensor, modes="wrap")  # type: ignore
 
 
@@ -64,6 +71,10 @@ def misspelt_modes(x: Floats, tensor: Any) -> None:
     ndpad.fill_halo(x, 1, "periodic")  # type: ignore
     ndpad.pad_adjoint(x, 1, "reflec")  # type: ignore
     ndpad.pad_vjp(x, x, 1, "max")  # type: ignore
+    ndpad.windows(x, [0, 0], 4, "reflec")  # type: ignore
+    ndpad.windows(x, [0, 0], 4.5)  # type: ignore
+    ndpad.add_windows(x, x, [0, 0], {0: "warp"})  # type: ignore
+    ndpad.shift(x, [1, 1], "roll")  # type: ignore
     ndpad.stack([x], mode="reflec")  # type: ignore
     ndpad.stack([{"ids": x}], mode={"ids": {0: "reflec"}})  # type: ignore
     ndpad.concatenate([x], 0, 1, "reflec")  # type: ignore
@@ -75,6 +86,9 @@ def misspelt_modes(x: Floats, tensor: Any) -> None:
     ndpad.mlx.pad(tensor, 1, "reflec")  # type: ignore
     ndpad.torch.pad(tensor, (1, 1), "edge")  # type: ignore
     ndpad.torch.Pad((1, 1), "reflec")  # type: ignore
+    ndpad.torch.unfold(tensor, 3, padding_mode="zero")  # type: ignore
+    ndpad.torch.fold(tensor, 8, 3, padding_mode="reflec")  # type: ignore
+    ndpad.torch.RandomCrop(8, 2, padding_mode="mirror")  # type: ignore
     ndpad.torch.convert(tensor, {-1: "warp"})  # type: ignore
 
 
@@ -107,6 +121,13 @@ def results(x: Floats, masked: Masked, file: np.memmap[tuple[int], np.dtype[np.f
     assert_type(ndpad.fill_halo(x, 1, "dirichlet", boundary_values=(0, 1)), Floats)
     assert_type(ndpad.pad_adjoint(x, 1), Floats)
     assert_type(ndpad.pad_vjp(x, x, 1, "median"), Floats)
+    assert_type(ndpad.windows(x, [[0, 0]], (4, 4), "edge"), Floats)
+    assert_type(ndpad.windows(masked, ndpad.tile_starts(x.shape, (4, 4)), 4), Masked)
+    assert_type(ndpad.windows(x, [0], 4, out=masked), Masked)
+    assert_type(ndpad.windows([1, 2], [0], 4), NDArray[Any])
+    assert_type(ndpad.windows(x, [0], 4, return_mask=True), tuple[Floats, NDArray[np.bool_]])
+    assert_type(ndpad.add_windows(x, [[1.0]], [[0]], weights=[0.5]), Floats)
+    assert_type(ndpad.shift(x, 1, "wrap", axes=(0, 1)), Floats)
     assert_type(ndpad.stack([x, x], align="end"), Floats)
     assert_type(ndpad.stack([[1], [2, 3]]), NDArray[Any])
     assert_type(ndpad.stack([x, x], return_mask=True), tuple[Floats, Any])
@@ -119,6 +140,8 @@ def results(x: Floats, masked: Masked, file: np.memmap[tuple[int], np.dtype[np.f
 def results_of_any_dtype(x: NDArray[Any]) -> None:
     ndpad.pad(x, 1).cuda()  # type: ignore
     ndpad.pad_to(x, 1).cuda()  # type: ignore
+    ndpad.windows(x, [0], 4).cuda()  # type: ignore
+    ndpad.shift(x, [1]).cuda()  # type: ignore
     ndpad.stack([x]).cuda()  # type: ignore
     ndpad.concatenate([x]).cuda()  # type: ignore
 
@@ -142,6 +165,7 @@ def correct_calls(
     ndpad.pad_to(x, 8, axis=(0, 1), mode=mark, value=1)
     ndpad.pad(x, ndpad.widths_for(x.shape, multiple={0: 8}))
     ndpad.fill_halo(x, 1, mark, value=1)
+    ndpad.windows(x, rows, np.array([4, 4]), mode, batch_axis=0, out=out, return_mask=is_asked)
     ndpad.stack((x for _ in range(2)), mode=mode, align=align, return_mask=is_asked, out=x)
     ndpad.stack([(x, 1)], dtype={0: "f4"}, max_shape={0: 8}, keep={0: "end"}, along=0)
     ndpad.stack([{"a": x}], mode={"a": {0: ("edge", "wrap")}}, return_lengths={"a": True})

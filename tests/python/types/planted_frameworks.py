@@ -23,6 +23,9 @@ def tensors(x: torch.Tensor, model: torch.nn.Conv2d) -> None:
     assert_type(ndpad.unpad(x, ndpad.widths_for(x.shape, (8, 8))), torch.Tensor)
     assert_type(ndpad.fill_halo(x, 1), torch.Tensor)
     assert_type(ndpad.pad_vjp(x, x, 1), torch.Tensor)
+    assert_type(ndpad.windows(x, x, x.shape, return_mask=True), tuple[torch.Tensor, torch.Tensor])
+    assert_type(ndpad.add_windows(x, x, [x, 1], weights=x), torch.Tensor)
+    assert_type(ndpad.torch.unfold(x, model.kernel_size, padding_mode="circular"), torch.Tensor)
     assert_type(ndpad.stack([x]), torch.Tensor)
     assert_type(ndpad.stack([x], dtype=torch.half), torch.Tensor)
     assert_type(ndpad.concatenate([x]), torch.Tensor)
@@ -39,6 +42,8 @@ def values(x: jax.Array, y: mx.array, lazy: da.Array) -> None:
     assert_type(ndpad.pad_to(y, (8, 8)), mx.array)
     assert_type(ndpad.stack([y]), mx.array)
     assert_type(ndpad.mlx.pad(y, 1, "mean", stat_length=2), mx.array)
+    assert_type(ndpad.shift(x, x), jax.Array)
+    assert_type(ndpad.windows(y, y, 4), mx.array)
     assert_type(ndpad.pad(lazy, 1), da.Array)
     assert_type(ndpad.concatenate([lazy]), da.Array)
 

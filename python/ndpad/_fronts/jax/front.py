@@ -17,6 +17,7 @@ from ndpad._calls.windows import (
     holds_any,
     host_starts,
     movable_starts,
+    read_size,
 )
 from ndpad._fronts.front import Front
 from ndpad._fronts.jax import windows
@@ -55,7 +56,17 @@ class JaxFront(Front):
         return starts
 
     def negated(self, shifts: Any) -> Any:
-        return -shifts.astype(int) if isinstance(shifts, jax.Array) else super().negated(shifts)
+        if not isinstance(shifts, jax.Array):
+            return super().negated(shifts)
+        with jax.enable_x64():  # 32 bits do not hold the negatives of all their own numbers.
+            if shifts.dtype == np.uint64:  # What would wrap around must still overflow.
+                shifts = jax.numpy.minimum(shifts, np.uint64(2**63 - 1))
+            return -shifts.astype(np.int64)
+
+    def window_mask(self, array: Any, starts: Any, request: WindowRequest) -> Any:
+        """JAX has no views, so an array of trues would take memory."""
+        size = tuple(read_size(each, "size", read_symbol) for each in request.size)
+        return windows.inside(array.shape, request.axes, size, _as_operand(starts))
 
     def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
         return foreign_addends(self.sizes, jax.Array, np.asarray, target, values, weights)

@@ -3,7 +3,7 @@
 Its operands are the array and the starts. A sum into that array has values too, and any weights.
 """
 
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import jax
@@ -44,7 +44,8 @@ def _bind_plainly(windowing: Windowing, *operands: Any) -> Any:
     if jax.sharding.get_abstract_mesh().manual_axes:
         # Under shard_map, each operand must vary over every axis that another does.
         zero: Any = sum(jax.lax.full_like(each, 0, int, ()) for each in operands)
-        operands = tuple(jnp.where(True, each, zero.astype(each.dtype)) for each in operands)
+        with jax.enable_x64():  # Negated shifts have 64 bits even without it.
+            operands = tuple(jnp.where(True, each, zero.astype(each.dtype)) for each in operands)
     if _primitive is None:
         return without_primitive(_in_jax, *operands, windowing=windowing, adds=len(operands) > 2)
     return _primitive.bind(*operands, windowing=windowing, adds=len(operands) > 2)
@@ -52,6 +53,19 @@ def _bind_plainly(windowing: Windowing, *operands: Any) -> Any:
 
 # Outside a trace, this finds the compiled program without running any Python.
 run = jax.jit(bind, static_argnums=0, inline=True)
+
+
+@partial(jax.jit, static_argnums=(0, 1, 2), inline=True)
+def inside(shape: Any, axes: tuple[int, ...], size: Any, starts: Any) -> Any:
+    """Return the mask of windows on an array of this shape."""
+    leading, lines = starts.ndim - 1, []
+    with jax.enable_x64():
+        for i, axis in enumerate(axes):
+            cells = jax.lax.broadcasted_iota("int64", (1,) * leading + (size[i],), leading)
+            cells += starts[..., i : i + 1].astype("int64")
+            others = [leading + place for place, each in enumerate(sorted(axes)) if each != axis]
+            lines.append(jnp.expand_dims((cells >= 0) & (cells < shape[axis]), others))
+    return reduce(jnp.logical_and, lines, jnp.ones((*starts.shape[:-1], *[1] * len(axes)), bool))
 
 
 def _spec(windowing: Windowing, array: Any, starts: Any) -> Any:

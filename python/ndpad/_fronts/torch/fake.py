@@ -25,7 +25,9 @@ def empty_windows(tensor: Tensor, starts: Tensor, windowing: Windowing) -> Tenso
     """One window after another, each in the tensor's memory order."""
     shape = windows_shape(DTYPES[tensor.dtype], tensor.shape, starts.shape, windowing)
     leading, batch = starts.ndim - 1, windowing.batch_axis
-    inner = [result_axis(windowing, leading, axis) for axis in _axes(tensor) if axis != batch]
+    inner = [
+        result_axis(windowing.batch_axis, leading, axis) for axis in _axes(tensor) if axis != batch
+    ]
     return _empty(tensor, shape, [*range(leading), *inner])
 
 

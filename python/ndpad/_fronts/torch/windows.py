@@ -145,6 +145,16 @@ def summed(target: Tensor, values: Tensor, starts: Tensor, weights: Any, windowi
     return call_sum(*operands, windowing)
 
 
+def adjoint(values: Tensor, starts: Tensor, shape: Any, windowing: Windowing) -> Tensor:
+    """Add into zeros. The usual case needs no autograd, and no choice of a layout."""
+    is_usual = values.dtype in _USUAL_SUMS and not values.requires_grad
+    if is_usual and MEMORY.reaches(values) and values.is_contiguous():
+        sums = values.new_zeros(shape)
+        if _core.add_windows(MEMORY, sums, values, starts, None, windowing) is sums:
+            return sums
+    return EAGER.adjoint(values, starts, shape, windowing)
+
+
 EAGER = Route(cut, summed, OPERATORS)
 _USUAL_SUMS = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
 
@@ -168,11 +178,12 @@ def _as_tensor(starts: Array | Tensor, like: Tensor) -> Tensor:
 
 def _joined(starts: Any, like: Tensor, name: str) -> Tensor:
     if isinstance(starts, Tensor):
+        check_start_type(DTYPES[starts.dtype], name)
         return starts.to(like.device)
     if not isinstance(starts, tuple | list):  # torch.tensor would fix a symbol's value.
         start = read_size(starts, name, read_symbol)
         return torch.full((), start, dtype=torch.int64, device=like.device)
     rows = [_joined(each, like, name) for each in starts]
-    if len({each.ndim for each in rows}) != 1:
+    if not rows or any(each.shape != rows[0].shape for each in rows):
         raise refusal(ValueError, f"{name} has rows of different lengths")
     return torch.stack(rows)

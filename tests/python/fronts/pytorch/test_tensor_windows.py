@@ -267,3 +267,11 @@ def test_mistakes_with_tensors(changes, error, message, needs_grad):
         ndpad.add_windows(target, **{"values": torch.ones(1, 2, 2), "starts": [[0, 1]], **changes})
     assert (target == 1).all()
     assert target.grad_fn is node
+
+
+def test_tensors_in_a_list_of_starts_are_checked():
+    one = torch.tensor(1)
+    with pytest.raises(ValueError, match="windows: starts has rows of different lengths"):
+        ndpad.windows(torch.ones(3, 3), [[one, 1], [one]], 2)
+    with pytest.raises(TypeError, match="windows: starts must hold integers, not bool"):
+        ndpad.windows(torch.ones(3, 3), [one, one > 0], 2)

@@ -72,6 +72,7 @@ def test_plain_numbers_mean_two_axes_unless_there_must_be_more():
     assert unfold(torch.ones(2, 4, 5), 2).shape == (8, 12)
     assert unfold(torch.ones(2, 4, 5), (2,)).shape == (2, 8, 4)
     assert unfold(torch.ones(1, 2, 3, 4, 5), 2).shape == (1, 16, 24)
+    assert unfold(torch.ones(2, 4, 5), torch.tensor([2]).numpy()).shape == (2, 8, 4)
     assert unfold(torch.ones(0, 2, 4, 5), 2).shape == (0, 8, 12)
     assert fold(torch.ones(0, 8, 9), 4, 2).shape == (0, 2, 4, 4)
 
