@@ -40,6 +40,13 @@ class Case:
         return math.prod(self.shape) * np.dtype(self.dtype).itemsize
 
     @property
+    def read_bytes(self) -> int:
+        """Those of the input that a crop leaves."""
+        pairs = zip(self.shape, self.widths, strict=True)
+        sizes = (size + min(before, 0) + min(after, 0) for size, (before, after) in pairs)
+        return math.prod(sizes) * np.dtype(self.dtype).itemsize
+
+    @property
     def output_bytes(self) -> int:
         sizes = (size + sum(pair) for size, pair in zip(self.shape, self.widths, strict=True))
         return math.prod(sizes) * np.dtype(self.dtype).itemsize

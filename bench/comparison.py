@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import ndpad
 from bench.timing import median_seconds
 
 
@@ -29,9 +28,8 @@ def compare(
 
 
 def against_floor(
-    name: str, floor: Callable[[int, int], float], moved: int, ours: Callable[[], Any]
+    name: str, floor: Callable[[int, int], float], read: int, written: int, ours: Callable[[], Any]
 ) -> Comparison:
-    """``moved`` is the bytes of the call's input and output together."""
-    threads = ndpad.info()["threads"]
-    rounds = [(floor(moved // 2, threads), median_seconds(ours)) for _ in range(2)]
+    """``read`` and ``written`` are the bytes of the call's input and output."""
+    rounds = [(floor(read, written), median_seconds(ours)) for _ in range(2)]
     return Comparison(name, *map(min, zip(*rounds, strict=True)))

@@ -1,4 +1,5 @@
-// The floor: the fastest plain copy into touched memory, with no call or thread overhead.
+// The floor: the fastest plain way to read some bytes and write others, in touched memory, with no
+// call or thread overhead. As many as both have are copied. The rest are filled, or only read.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -12,33 +13,49 @@
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Copy = void (*)(std::byte*, const std::byte*, std::int64_t);
+using Bytes = std::span<std::byte>;
+using Write = void (*)(Bytes target, const std::byte* source, std::size_t copied);
 
-void with_memcpy(std::byte* target, const std::byte* source, std::int64_t bytes) {
-  std::memcpy(target, source, bytes);
+void with_libc(Bytes target, const std::byte* source, std::size_t copied) {
+  std::memcpy(target.data(), source, copied);
+  std::memset(target.data() + copied, 1, target.size() - copied);
 }
 
 template <ndpad::cpu::Stores stores>
-void with_vectors(std::byte* target, const std::byte* source, std::int64_t bytes) {
+void with_vectors(Bytes target, const std::byte* source, std::size_t copied) {
   const auto& kernels = ndpad::cpu::copy_kernels(ndpad::cpu::current_isa());
-  kernels.copy(target, source, bytes, stores);
+  const Bytes rest = target.subspan(copied);
+  kernels.copy(target.data(), source, static_cast<std::int64_t>(copied), stores);
+  kernels.fill(rest.data(), ndpad::cpu::make_pattern(source, 1), std::ssize(rest), stores);
   if (stores == ndpad::cpu::Stores::streamed) kernels.fence();
 }
 
+// The source has no zero, so a search for one reads all of it.
+void read(Bytes source) {
+  [[maybe_unused]] const void* volatile found = std::memchr(source.data(), 0, source.size());
+}
+
+Bytes share_of(Bytes all, int thread, int threads) {
+  const std::size_t each = (all.size() / threads + 64) / 64 * 64;
+  const std::size_t first = std::min(thread * each, all.size());
+  return all.subspan(first, std::min(each, all.size() - first));
+}
+
 // The median time of a round. Threads meet after each round, as they must after each pad.
-double seconds_for(Copy copy, std::byte* target, const std::byte* source, std::int64_t bytes,
-                   int threads) {
+double seconds_for(Write write, Bytes target, Bytes source, int threads) {
+  const std::int64_t moved = std::ssize(target) + std::ssize(source);
   const std::int64_t rounds =
-      std::clamp<std::int64_t>((std::int64_t{1} << 27) / (bytes + 1), 5, 2000);
-  const std::int64_t share = (bytes / threads + 63) / 64 * 64;
+      std::clamp<std::int64_t>((std::int64_t{1} << 28) / (moved + 1), 7, 2000);
   std::atomic<std::int64_t> arrivals = 0;
   std::vector<double> times;
   const auto work = [&](int thread) {
-    const std::int64_t first = std::min(thread * share, bytes);
-    const std::int64_t last = thread + 1 == threads ? bytes : std::min(first + share, bytes);
+    const Bytes to = share_of(target, thread, threads);
+    const Bytes from = share_of(source, thread, threads);
+    const std::size_t copied = std::min(to.size(), from.size());
     for (std::int64_t round = 1; round <= rounds; ++round) {
       const auto start = Clock::now();
-      copy(target + first, source + first, last - first);
+      write(to, from.data(), copied);
+      read(from.subspan(copied));
       ++arrivals;
       while (arrivals < round * threads) {
       }
@@ -55,19 +72,23 @@ double seconds_for(Copy copy, std::byte* target, const std::byte* source, std::i
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] double copy_floor(std::int64_t bytes, int threads) {
+extern "C" [[gnu::visibility("default")]] double copy_floor(std::int64_t read_bytes,
+                                                            std::int64_t written_bytes,
+                                                            int threads) {
   using ndpad::cpu::Stores;
   // The offset keeps loads from seeming to depend on stores with the same low address bits.
   constexpr std::int64_t offset = 2048;
-  const auto source_memory = ndpad::cpu::make_buffer(bytes, "the floor");
-  const auto target_memory = ndpad::cpu::make_buffer(bytes + offset, "the floor");
-  auto* source = static_cast<std::byte*>(std::memset(source_memory.get(), 1, bytes));
-  auto* target = static_cast<std::byte*>(std::memset(target_memory.get(), 2, bytes + offset));
+  const auto source_memory = ndpad::cpu::make_buffer(read_bytes + 1, "the floor");
+  const auto target_memory = ndpad::cpu::make_buffer(written_bytes + offset, "the floor");
+  auto* source = static_cast<std::byte*>(std::memset(source_memory.get(), 1, read_bytes + 1));
+  auto* target =
+      static_cast<std::byte*>(std::memset(target_memory.get(), 2, written_bytes + offset));
   double best = 1e9;
-  for (const Copy copy :
-       {with_memcpy, with_vectors<Stores::cached>, with_vectors<Stores::streamed>}) {
+  for (const Write write :
+       {with_libc, with_vectors<Stores::cached>, with_vectors<Stores::streamed>}) {
     for (const int count : {1, threads}) {
-      best = std::min(best, seconds_for(copy, target + offset, source, bytes, count));
+      best = std::min(best, seconds_for(write, Bytes(target + offset, written_bytes),
+                                        Bytes(source, read_bytes), count));
     }
   }
   return best;

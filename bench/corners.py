@@ -66,9 +66,10 @@ def _measure(case: Case, floor: Floor, library: Path) -> Corner:
     array = case.make_input()
     time.sleep(0.02)
     timings = [*_forward(case, array, library), *_backward(case, array), *_in_torch(case, array)]
-    half = (min(case.input_bytes, case.output_bytes) + case.output_bytes) // 2
     is_large = case.output_bytes >= _LARGE
-    return Corner(case, floor(half, ndpad.info()["threads"]) if is_large else math.nan, timings)
+    return Corner(
+        case, floor(case.read_bytes, case.output_bytes) if is_large else math.nan, timings
+    )
 
 
 def _forward(case: Case, array: Array, library: Path) -> Iterator[Timing]:

@@ -69,4 +69,4 @@ def _globe(name: str, mode: str, shape: tuple[int, ...], width: int, floor: Floo
     array = np.ones(shape, np.float32)
     options: dict[str, Any] = {"lon_axis": -1} if "pole" in mode else {}
     call = partial(ndpad.pad, array, {-2: width, -1: width}, mode, **options)
-    return against_floor(name, floor, array.nbytes + call().nbytes, call)
+    return against_floor(name, floor, array.nbytes, call().nbytes, call)

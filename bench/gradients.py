@@ -20,5 +20,5 @@ def over_floor(cases: Sequence[Case], floor: Floor) -> list[Comparison]:
         widths, mode, options = case.arguments
         grad = ndpad.pad(case.make_input(), widths, mode, **options)
         call = partial(ndpad.pad_adjoint, grad, widths, mode, **options)
-        rows.append(against_floor(case.name, floor, case.input_bytes + case.output_bytes, call))
+        rows.append(against_floor(case.name, floor, case.output_bytes, case.input_bytes, call))
     return rows

@@ -13,14 +13,14 @@ from bench.peers import PEERS
 from bench.result import Result
 from bench.timing import cold_seconds, median_seconds
 
-Floor = Callable[[int, int], float]
+Floor = Callable[[int, int], float]  # From the bytes read and the bytes written to seconds.
 
 
 def load_floor(path: str) -> Floor:
     function = ctypes.CDLL(path).copy_floor
-    function.argtypes = [ctypes.c_int64, ctypes.c_int]
+    function.argtypes = [ctypes.c_int64, ctypes.c_int64, ctypes.c_int]
     function.restype = ctypes.c_double
-    return function
+    return lambda read, written: float(function(read, written, ndpad.info()["threads"]))
 
 
 def measure(case: Case, floor: Floor, *, in_detail: bool) -> Result:
@@ -50,8 +50,7 @@ def measure(case: Case, floor: Floor, *, in_detail: bool) -> Result:
         ndpad.set_num_threads(threads)
         our_times["cold"] = _cold(case, array, ndpad.pad)
         our_times["NumPy cold"] = _cold(case, array, np.pad)
-    half = (case.input_bytes + case.output_bytes) // 2
-    fastest_copy = min(floor(half, threads) for _ in rounds)
+    fastest_copy = min(floor(case.read_bytes, case.output_bytes) for _ in rounds)
     return Result(case, {name: times[name] for name in peers}, our_times, fastest_copy)
 
 

@@ -182,7 +182,7 @@ def _measure(case: WindowCase, floor: Floor) -> tuple[dict[str, float], float, f
         if not np.array_equal(actual, expected):
             np.testing.assert_allclose(actual, expected, tolerance, err_msg=f"{case.name}: {name}")
         times[name] = min(median_seconds(recipe) for _ in range(2))
-    copy = floor(values.nbytes, ndpad.info()["threads"])
+    copy = floor(values.nbytes, values.nbytes)
     return times, min(median_seconds(ours) for _ in range(2)), copy
 
 
