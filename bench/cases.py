@@ -1,4 +1,4 @@
-"""What is timed: the fixed workloads, and a seeded random sweep."""
+"""What is timed: the fixed workloads, and seeded random cases."""
 
 import json
 import math
@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bench.families import FAMILIES
 
 Array = NDArray[Any]
 
@@ -110,6 +112,19 @@ def sweep(seed: int, count: int, modes: tuple[str, ...]) -> list[Case]:
         name = f"{'copy' if modes == COPYING else 'compute'}-{len(cases)}"
         case = Case(name, shape, dtype, chance.choice(modes), widths, chance.choice(_LAYOUTS))
         if case.input_bytes < case.output_bytes <= 128 << 20:
+            cases.append(case)
+    return cases
+
+
+def realistic(seed: int, count: int) -> list[Case]:
+    """Each family in turn, with outputs from 1 to 64 MiB."""
+    chance = random.Random(f"{seed} realistic")
+    families = list(FAMILIES.items())
+    cases: list[Case] = []
+    while len(cases) < count:
+        name, draw = families[len(cases) % len(families)]
+        case = Case(f"{name}-{len(cases) // len(families)}", *draw(chance))
+        if case.input_bytes < case.output_bytes and 1 << 20 <= case.output_bytes <= 64 << 20:
             cases.append(case)
     return cases
 
