@@ -131,6 +131,22 @@ def test_gradient_of_float8():
     assert (grad.dtype, grad.tolist()) == (array.dtype, [3, 1, 3])
 
 
+@pytest.mark.parametrize("mode", ["constant", "edge", "maximum"])
+def test_gradient_of_float64_keeps_every_digit(mode):
+    with jax.enable_x64():
+        _, pull_back = jax.vjp(partial(ndpad.jax.pad, pad_width=1, mode=mode), jnp.arange(3.0))
+        (grad,) = pull_back(jnp.array([0, 1e300, 1 + 2**-52, 1e-300, 0]))
+    assert grad.tolist() == [1e300, 1 + 2**-52, 1e-300]
+
+
+@pytest.mark.parametrize(("size", "uses_kernels"), [(5, False), (300, True)])
+def test_a_small_constant_gradient_is_a_slice(size, uses_kernels):
+    grad = np.arange(size * size, dtype=np.float32).reshape(size, size)
+    adjoint = jax.jit(partial(ndpad.pad_adjoint, pad_width=(1, 2)))
+    assert ("@ndpad" in adjoint.lower(grad).as_text()) == uses_kernels
+    assert_array_equal(adjoint(grad), grad[1:-2, 1:-2])
+
+
 def test_copying_keeps_every_bit(device):
     array = np.array([0x7FA00001, 0x80000000, 0xFFC12345, 1], np.uint32).view(np.float32)
 

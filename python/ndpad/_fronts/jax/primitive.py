@@ -38,7 +38,7 @@ _primitive: Any = Primitive("ndpad") if HAS_PRIMITIVES else None
 
 
 def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> Any:
-    if operation != "pad" and array.dtype.name.startswith(("float8", "float6", "float4")):
+    if operation != "pad" and array.dtype.name.startswith(("float8_", "float6_", "float4_")):
         # The core only copies these types, and a gradient adds.
         wide = [None if each is None else each.astype("float32") for each in (array, primal)]
         return bind(operation, wide[0], padding.without_fills(), wide[1]).astype(array.dtype)
@@ -165,6 +165,13 @@ def _is_partitioned(module: Any) -> bool:
     )
 
 
+def _is_small_slice(grad: Any, padding: Padding) -> bool:
+    """XLA fuses such a gradient with its reader, and even alone it beats the call of a kernel."""
+    is_slice = min(padding.widths, default=0) >= 0 and not padding.rules.gaps
+    only_fills = not any(rule.reads_input for rule in padding.shown_rules())
+    return is_slice and only_fills and grad.size * grad.dtype.itemsize < 256 << 10
+
+
 def _lower_to_kernels(
     platform: str, context: Any, *operands: Any, operation: Step, padding: Padding
 ) -> Any:
@@ -176,6 +183,8 @@ def _lower_to_kernels(
         return in_jax()
     is_packed = re.match(r"(u?int|float)[1-7](\D|$)", array.dtype.name) is not None
     if is_packed or _is_partitioned(module) or not _has_handler(platform):
+        return in_jax()
+    if operation == "pad_adjoint" and _is_small_slice(array, padding):
         return in_jax()
     if platform == "cpu":
         _core.check_fits(operation, context.avals_out[0].size * array.dtype.itemsize)
