@@ -16,8 +16,11 @@ class Folder {
   void run(const std::byte* source, std::byte* target) const;
 
  private:
-  void choose_leaf(std::int64_t element_size);
+  void choose_leaf(DType dtype, Isa isa);
+  void choose_group(std::int64_t element_size);
   void choose_tiles(std::int64_t sum_size);
+  [[nodiscard]] bool is_streamed() const;
+  [[nodiscard]] bool overshoots() const;
   [[nodiscard]] std::int64_t first_cell(std::int64_t tile) const;
   void run_tiles(std::int64_t begin, std::int64_t end, const std::byte* source,
                  std::byte* target) const;

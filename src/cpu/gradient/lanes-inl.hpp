@@ -13,26 +13,33 @@ struct OneLane {
 
   static Vector set(Sum value) { return value; }
   static HWY_INLINE Vector read(const std::byte* source) {
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3_DL
     if constexpr (std::is_same_v<T, float16>) return _cvtsh_ss(load<std::uint16_t>(source));
 #endif
     return cast<Sum>(load<T>(source));
   }
-  static Vector reverse(Vector vector) { return vector; }
+  static HWY_INLINE Vector read_backwards(const std::byte* source) { return read(source); }
+  static Vector add_times_one(Vector total, Vector cells, Vector /*one*/) { return total + cells; }
   static Vector read_sums(const std::byte* sums) { return load<Sum>(sums); }
   static void write_sums(std::byte* sums, Vector vector) { store(sums, static_cast<Sum>(vector)); }
   static void write(std::byte* target, Vector vector) { store(target, cast<T>(vector)); }
 
   struct Tap {
-    explicit Tap(const TapProgram::Shuffle& /*shuffle*/) {}
-    Vector read(const std::byte* first, const std::byte* /*second*/) const {
-      return OneLane::read(first);
-    }
+    Tap(const TapProgram::Tap& tap, std::int64_t /*readable_bytes*/) : window(tap.windows[0]) {}
+    Vector read(const std::byte* block) const { return OneLane::read(block + window); }
+
+    std::int64_t window;
   };
 };
 
-template <class T>
+template <class T, std::size_t most_lanes = 16>
 struct Lanes : OneLane<T> {};
+
+// The first lanes of a vector, where the processor can leave the others unread and unwritten.
+template <class T>
+struct FirstLanes {
+  static constexpr bool exists = false;
+};
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 
@@ -43,14 +50,16 @@ template <class T>
 concept HasVectors = std::is_same_v<T, float> || std::is_same_v<T, double> ||
     std::is_same_v<T, bfloat16> ||(std::is_same_v<T, float16>&& HWY_TARGET != HWY_SSSE3);
 
-template <HasVectors T>
-struct Lanes<T> {
+template <HasVectors T, std::size_t most_lanes>
+struct Lanes<T, most_lanes> {
   using Sum = SumOf<T>;
-  using Tag = hn::ScalableTag<Sum>;
+  using Tag = hn::CappedTag<Sum, most_lanes>;
   using Vector = hn::Vec<Tag>;
   static constexpr std::int64_t lanes = hn::MaxLanes(Tag());
   using Bytes = hn::CappedTag<std::uint8_t, lanes * sizeof(T)>;
-  static constexpr TapShape shape{lanes, lanes * sizeof(T) > 16 ? 2 : 1, 16};
+  static constexpr TapShape shape = HWY_TARGET == HWY_AVX3_DL
+                                        ? TapShape{lanes, 1, 64}
+                                        : TapShape{lanes, lanes * sizeof(T) > 16 ? 2 : 1, 16};
 
   template <class D>
   static HWY_INLINE hn::Vec<D> read_as(D tag, const void* bytes) {
@@ -80,7 +89,13 @@ struct Lanes<T> {
   static HWY_INLINE Vector read(const std::byte* source) {
     return widened(read_as(Bytes(), source));
   }
-  static HWY_INLINE Vector reverse(Vector vector) { return hn::Reverse(Tag(), vector); }
+  static HWY_INLINE Vector read_backwards(const std::byte* source) {
+    return hn::Reverse(Tag(), read(source - (lanes - 1) * sizeof(T)));
+  }
+  // On AMD's cores, conversions compete with additions for their units, but not with this.
+  static HWY_INLINE Vector add_times_one(Vector total, Vector cells, Vector one) {
+    return std::is_same_v<T, float16> ? hn::MulAdd(cells, one, total) : total + cells;
+  }
   static HWY_INLINE Vector read_sums(const std::byte* sums) { return read_as(Tag(), sums); }
   static HWY_INLINE void write_sums(std::byte* sums, Vector vector) { write_bytes(sums, vector); }
 
@@ -102,25 +117,93 @@ struct Lanes<T> {
     }
   }
 
+#if HWY_TARGET == HWY_AVX3_DL
+  // Highway 1.0.3 has no byte lookup across the whole vector.
+  class Tap {
+   public:
+    HWY_INLINE Tap(const TapProgram::Tap& tap, std::int64_t readable_bytes)
+        : indices_(_mm512_load_si512(tap.bytes.data())),
+          window_(tap.windows[0]),
+          used_(tap.used),
+          readable_(_bzhi_u64(UINT64_MAX, readable_bytes)) {}
+
+    HWY_INLINE Vector read(const std::byte* block) const {
+      const __m512i window = _mm512_maskz_loadu_epi8(readable_, block + window_);
+      const hn::Vec512<std::uint8_t> bytes{_mm512_maskz_permutexvar_epi8(used_, indices_, window)};
+      if constexpr (Half<T>) {
+        return widened(hn::LowerHalf(bytes));
+      } else {
+        return widened(bytes);
+      }
+    }
+
+   private:
+    __m512i indices_;
+    std::int64_t window_;
+    __mmask64 used_;
+    __mmask64 readable_;
+  };
+#else
   // Byte lookups stay within 16-byte blocks, which is why a window is no wider.
   class Tap {
    public:
-    explicit HWY_INLINE Tap(const TapProgram::Shuffle& shuffle)
-        : indices_(read_as(Bytes(), shuffle.bytes.data())) {}
+    HWY_INLINE Tap(const TapProgram::Tap& tap, std::int64_t /*readable_bytes*/)
+        : indices_(read_as(Bytes(), tap.bytes.data())),
+          first_(tap.windows[0]),
+          second_(tap.windows[1]) {}
 
-    HWY_INLINE Vector read(const std::byte* first, const std::byte* second) const {
+    HWY_INLINE Vector read(const std::byte* block) const {
       const hn::Full128<std::uint8_t> window;
       if constexpr (shape.windows == 2) {
-        const auto both = hn::Combine(Bytes(), read_as(window, second), read_as(window, first));
+        const auto both =
+            hn::Combine(Bytes(), read_as(window, block + second_), read_as(window, block + first_));
         return widened(hn::TableLookupBytesOr0(both, indices_));
       } else {
-        return widened(hn::TableLookupBytesOr0(read_as(window, first), indices_));
+        return widened(hn::TableLookupBytesOr0(read_as(window, block + first_), indices_));
       }
     }
 
    private:
     hn::Vec<Bytes> indices_;
+    std::int64_t first_;
+    std::int64_t second_;
   };
+#endif
 };
+
+#if HWY_TARGET == HWY_AVX3_DL
+template <HasVectors T>
+struct FirstLanes<T> : Lanes<T> {
+  using All = Lanes<T>;
+  using typename All::Bytes;
+  using typename All::Tag;
+  using typename All::Vector;
+  static constexpr bool exists = true;
+
+  explicit HWY_INLINE FirstLanes(std::int64_t count)
+      : sums(hn::FirstN(Tag(), count)),
+        first(hn::FirstN(Bytes(), count * sizeof(T))),
+        last(hn::Not(hn::FirstN(Bytes(), (All::lanes - count) * sizeof(T)))) {}
+
+  static HWY_INLINE Vector read(hn::Mask<Bytes> mask, const std::byte* source) {
+    return All::widened(
+        hn::MaskedLoad(mask, Bytes(), reinterpret_cast<const std::uint8_t*>(source)));
+  }
+  HWY_INLINE Vector read(const std::byte* source) const { return read(first, source); }
+  HWY_INLINE Vector read_backwards(const std::byte* source) const {
+    return hn::Reverse(Tag(), read(last, source - (All::lanes - 1) * sizeof(T)));
+  }
+  HWY_INLINE Vector read_sums(const std::byte* at) const {
+    return hn::MaskedLoad(sums, Tag(), reinterpret_cast<const SumOf<T>*>(at));
+  }
+  HWY_INLINE void write_sums(std::byte* at, Vector vector) const {
+    hn::BlendedStore(vector, sums, Tag(), reinterpret_cast<SumOf<T>*>(at));
+  }
+
+  hn::Mask<Tag> sums;
+  hn::Mask<Bytes> first;
+  hn::Mask<Bytes> last;
+};
+#endif
 
 #endif

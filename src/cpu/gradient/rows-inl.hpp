@@ -9,6 +9,14 @@ struct Batch {
   std::int64_t sums_stride;
   SumOf<T> weight;
   bool fresh;  // The sums hold nothing yet. They start from +0.0, so that no path gives -0.0.
+
+  [[nodiscard]] HWY_INLINE Batch first() const { return {source, sums, 1, 0, 0, weight, fresh}; }
+
+  HWY_INLINE void advance(std::int64_t blocks) {
+    count -= blocks;
+    source += blocks * source_stride;
+    sums += blocks * sums_stride;
+  }
 };
 
 // The cells of one row, and the further cells that are added to each.
@@ -30,73 +38,84 @@ struct Totals {
   typename L::Vector vectors[count];  // NOLINT(modernize-avoid-c-arrays)
 };
 
-// The hardware's prefetcher loses track of a source that is read in several sweeps.
-HWY_INLINE void read_ahead(const std::byte* source) { __builtin_prefetch(source + 2048); }
+// The hardware's prefetcher loses track of a source that is read in several sweeps, or backwards.
+// This is the distance to what a sweep will read about 2 KiB later, if it takes `bytes` of each
+// row.
+HWY_INLINE std::int64_t distance_ahead(std::int64_t bytes, std::int64_t step, std::int64_t stride) {
+  constexpr std::int64_t lead = 2048;
+  if (bytes >= lead || stride == 0) return step * lead;
+  return stride * (2 * lead >> std::bit_width(static_cast<std::uint64_t>(bytes | 128)));
+}
 
-template <class T, class L, int vectors, int step, bool fresh, bool once>
-HWY_INLINE auto sum_vectors(const std::byte* source, const std::byte* sums, Span span,
-                            typename L::Vector weight) {
-  constexpr std::int64_t lanes = L::shape.lanes;
-  constexpr std::int64_t size = sizeof(T);
-  Totals<L, vectors> totals;
-  for (int i = 0; i < vectors && !fresh; ++i) {
-    totals[i] = L::read_sums(sums + i * lanes * sizeof(SumOf<T>));
-  }
-  if (step < 0) source -= (lanes - 1) * size;
-  for (std::int64_t r = 0; r < (once ? 1 : span.repeats); ++r, source += span.repeat_stride) {
-    for (int i = 0; i < vectors; ++i) {
-      if (lanes > 1 && step > 0 && i * lanes * size % 64 == 0) {
-        read_ahead(source + i * lanes * size);
+// Adds the cells of a span that some vectors cover. `step` is -1 for a mirror image.
+template <class T, class L, int step, bool fresh, bool once>
+struct Adder {
+  static constexpr std::int64_t source_bytes = L::shape.lanes * sizeof(T);
+  static constexpr std::int64_t sums_bytes = L::shape.lanes * sizeof(SumOf<T>);
+
+  template <int vectors>
+  HWY_INLINE auto sum(const std::byte* source, const std::byte* sums) const {
+    Totals<L, vectors> totals;
+    for (int i = 0; i < vectors && !fresh; ++i) totals[i] = lanes.read_sums(sums + i * sums_bytes);
+    for (std::int64_t r = 0; r < (once ? 1 : span.repeats); ++r, source += span.repeat_stride) {
+      for (int i = 0; i < vectors; ++i) {
+        const std::byte* const at = source + i * step * source_bytes;
+        if (L::shape.lanes > 1 && i * source_bytes % 64 == 0) __builtin_prefetch(at + ahead);
+        totals[i] =
+            totals[i] + L::set(weight) * (step < 0 ? lanes.read_backwards(at) : lanes.read(at));
       }
-      const auto cells = L::read(source + i * step * lanes * size);
-      totals[i] = totals[i] + weight * (step < 0 ? L::reverse(cells) : cells);
     }
+    return totals;
   }
-  return totals;
-}
 
-template <class T, class L, int vectors, int step, bool fresh, bool once>
-HWY_INLINE void add_vectors(const std::byte* source, std::byte* sums, Span span,
-                            typename L::Vector weight) {
-  constexpr std::int64_t bytes = L::shape.lanes * sizeof(SumOf<T>);
-  auto totals = sum_vectors<T, L, vectors, step, fresh, once>(source, sums, span, weight);
-  for (int i = 0; i < vectors; ++i) {
-    if (fresh && once && L::shape.lanes > 1 && i * bytes % 64 == 0) {
-      __builtin_prefetch(sums + i * bytes + 1024, 1);
+  template <int vectors>
+  HWY_INLINE void add(const std::byte* source, std::byte* sums) const {
+    auto totals = sum<vectors>(source, sums);
+    for (int i = 0; i < vectors; ++i) {
+      lanes.write_sums(sums + i * sums_bytes, totals[i]);
     }
-    L::write_sums(sums + i * bytes, totals[i]);
   }
-}
+
+  L lanes;
+  Span span;
+  SumOf<T> weight;
+  std::int64_t ahead;
+};
 
 template <class T, int step, bool fresh, bool once>
 HWY_NOINLINE void add_rows(Batch<T> rows, Span span) {
   using L = Lanes<T>;
   constexpr std::int64_t lanes = L::shape.lanes;
-  const auto weight = L::set(rows.weight);
-  for (; rows.count > 0;
-       --rows.count, rows.source += rows.source_stride, rows.sums += rows.sums_stride) {
-    const auto source = [&](std::int64_t at) {
-      return rows.source + at * step * std::int64_t{sizeof(T)};
-    };
-    const auto sums = [&](std::int64_t at) { return rows.sums + at * sizeof(SumOf<T>); };
-    if (lanes == 1 || span.cells < lanes) {
-      for (std::int64_t at = 0; at < span.cells; ++at) {
-        add_vectors<T, OneLane<T>, 1, step, fresh, once>(source(at), sums(at), span, rows.weight);
+  constexpr std::int64_t size = sizeof(T);
+  const std::int64_t ahead = distance_ahead(span.cells * size, step, rows.source_stride);
+  const auto source = [&](std::int64_t at) { return rows.source + at * step * size; };
+  const auto sums = [&](std::int64_t at) { return rows.sums + at * sizeof(SumOf<T>); };
+  if (lanes == 1 || span.cells < lanes) {
+    if constexpr (FirstLanes<T>::exists) {
+      const Adder<T, FirstLanes<T>, step, fresh, once> adder{FirstLanes<T>(span.cells), span,
+                                                             rows.weight, ahead};
+      for (; rows.count > 0; rows.advance(1)) adder.template add<1>(source(0), sums(0));
+    } else {
+      const Adder<T, OneLane<T>, step, fresh, once> adder{{}, span, rows.weight, ahead};
+      for (; rows.count > 0; rows.advance(1)) {
+        for (std::int64_t at = 0; at < span.cells; ++at)
+          adder.template add<1>(source(at), sums(at));
       }
-      continue;
     }
+    return;
+  }
+  const Adder<T, L, step, fresh, once> adder{{}, span, rows.weight, ahead};
+  const std::int64_t last = span.cells - lanes;
+  for (; rows.count > 0; rows.advance(1)) {
     // The last vector may overlap the one before, so it is summed before that is written.
-    const std::int64_t last = span.cells - lanes;
-    auto tail = sum_vectors<T, L, 1, step, fresh, once>(source(last), sums(last), span, weight);
+    auto tail = adder.template sum<1>(source(last), sums(last));
     std::int64_t at = 0;
-    for (; at + 3 * lanes < last; at += 4 * lanes) {
-      add_vectors<T, L, 4, step, fresh, once>(source(at), sums(at), span, weight);
-    }
+    for (; at + 3 * lanes < last; at += 4 * lanes) adder.template add<4>(source(at), sums(at));
     if (at + lanes < last) {
-      add_vectors<T, L, 2, step, fresh, once>(source(at), sums(at), span, weight);
+      adder.template add<2>(source(at), sums(at));
       at += 2 * lanes;
     }
-    if (at < last) add_vectors<T, L, 1, step, fresh, once>(source(at), sums(at), span, weight);
+    if (at < last) adder.template add<1>(source(at), sums(at));
     L::write_sums(sums(last), tail[0]);
   }
 }
@@ -124,24 +143,29 @@ HWY_NOINLINE void add_columns(Batch<T> rows, std::int64_t step, Span span) {
 template <class T>
 HWY_INLINE void add_rows(const Batch<T>& rows, std::int64_t step, Span span) {
   if (rows.fresh) return add_rows<T, 1, true, true>(rows, span);
-  if (span.cells < 8 && rows.count >= 4) return add_columns(rows, step, span);
+  const bool once = span.repeats == 1;
+  // Where rows share their sums, the choice decides the order.
+  const std::int64_t narrowest = FirstLanes<T>::exists && rows.sums_stride != 0 ? 3 : 8;
+  if (span.cells < narrowest && rows.count >= 4) return add_columns(rows, step, span);
   if (step < 0) return add_rows<T, -1, false, false>(rows, span);
-  if (span.repeats == 1) return add_rows<T, 1, false, true>(rows, span);
-  add_rows<T, 1, false, false>(rows, span);
+  once ? add_rows<T, 1, false, true>(rows, span) : add_rows<T, 1, false, false>(rows, span);
 }
 
 // Sums `cells` adjacent cells of each row into one, in eight lanes on every target.
 template <class T>
 HWY_NOINLINE void add_totals(Batch<T> rows, std::int64_t cells) {
-  using L = Lanes<T>;
-  using One = OneLane<T>;
   constexpr std::int64_t width = 8;
   constexpr std::int64_t size = sizeof(T);
-  for (; rows.count > 0; --rows.count) {
+  using L = Lanes<T, width>;
+  using One = OneLane<T>;
+  const Adder<T, L, 1, true, false> adder{{},
+                                          {width, cells / width, width * size},
+                                          1,
+                                          distance_ahead(cells * size, 1, rows.source_stride)};
+  for (; rows.count > 0; rows.advance(1)) {
     std::array<SumOf<T>, width> partials;
-    add_vectors<T, L, width / L::shape.lanes, 1, true, false>(
-        rows.source, reinterpret_cast<std::byte*>(partials.data()),
-        {width, cells / width, width * size}, L::set(1));
+    adder.template add<width / L::shape.lanes>(rows.source,
+                                               reinterpret_cast<std::byte*>(partials.data()));
     for (std::int64_t half = width / 2; half > 0; half /= 2) {
       for (std::int64_t i = 0; i < half; ++i) partials[i] += partials[half + i];
     }
@@ -150,67 +174,39 @@ HWY_NOINLINE void add_totals(Batch<T> rows, std::int64_t cells) {
       total += One::read(rows.source + i * size);
     }
     One::write_sums(rows.sums, One::read_sums(rows.sums) + rows.weight * total);
-    rows.source += rows.source_stride;
-    rows.sums += rows.sums_stride;
   }
 }
 
-// Several blocks at once share the loads of each tap's tables.
-template <class T, int blocks>
-HWY_INLINE void replay_on(const TapProgram& program, const Batch<T>& batch) {
+// Writes `cells` elements, each the value that read(lanes, cell) gives.
+template <class T, class Read>
+HWY_INLINE void write_cells(std::byte* target, std::int64_t cells, Read read) {
   using L = Lanes<T>;
-  const auto* loads = program.loads.data();
-  const TapProgram::Shuffle* shuffle = program.shuffles.data();
-  const auto weight = L::set(batch.weight);
-  for (const auto [cell, taps] : program.vectors) {
-    Totals<L, blocks> totals;
-    for (const auto* const end = loads + taps; loads < end; ++loads, ++shuffle) {
-      const typename L::Tap tap(*shuffle);
-      const std::byte* first = batch.source + (*loads)[0];
-      const std::byte* second = batch.source + (*loads)[1];
-      for (int i = 0; i < blocks; ++i) {
-        totals[i] =
-            totals[i] + tap.read(first + i * batch.source_stride, second + i * batch.source_stride);
-      }
+  constexpr std::int64_t lanes = L::shape.lanes;
+  if (cells < lanes) {
+    for (std::int64_t at = 0; at < cells; ++at) {
+      OneLane<T>::write(target + at * sizeof(T), read(OneLane<T>(), at));
     }
-    std::byte* const sums = batch.sums + cell * sizeof(SumOf<T>);
-    if (batch.fresh && batch.weight == 1) {
-      for (int i = 0; i < blocks; ++i) L::write_sums(sums + i * batch.sums_stride, totals[i]);
-      continue;
-    }
-    for (int i = 0; i < blocks; ++i) {
-      std::byte* const target = sums + i * batch.sums_stride;
-      L::write_sums(target, (batch.fresh ? L::set(0) : L::read_sums(target)) + weight * totals[i]);
-    }
+    return;
   }
-}
-
-template <class T>
-HWY_NOINLINE void replay(const TapProgram& program, Batch<T> batch) {
-  constexpr int blocks = 4;
-  const auto advance = [&batch](std::int64_t count) {
-    batch.count -= count;
-    batch.source += count * batch.source_stride;
-    batch.sums += count * batch.sums_stride;
-  };
-  const std::int64_t ahead = std::min<std::int64_t>(blocks * batch.source_stride, 8192);
-  for (; batch.count >= blocks; advance(blocks)) {
-    for (std::int64_t at = 0; at < ahead; at += 64) read_ahead(batch.source + ahead + at);
-    replay_on<T, blocks>(program, batch);
-  }
-  for (; batch.count > 0; advance(1)) replay_on<T, 1>(program, batch);
+  // The last vector may overlap the one before, and the target may be what is read.
+  const std::int64_t last = cells - lanes;
+  const auto tail = read(L(), last);
+  for (std::int64_t at = 0; at < last; at += lanes)
+    L::write(target + at * sizeof(T), read(L(), at));
+  L::write(target + last * sizeof(T), tail);
 }
 
 template <class T>
 void round_sums(std::byte* target, const std::byte* sums, std::int64_t cells) {
-  const auto round = [&]<class L>(L /*lanes*/) {
-    constexpr std::int64_t lanes = L::shape.lanes;
-    for (; cells >= lanes; cells -= lanes) {
-      L::write(target, L::read_sums(sums));
-      target += lanes * sizeof(T);
-      sums += lanes * sizeof(SumOf<T>);
-    }
-  };
-  round(Lanes<T>());
-  round(OneLane<T>());
+  write_cells<T>(target, cells, [sums]<class L>(L /*lanes*/, std::int64_t at) {
+    return L::read_sums(sums + at * sizeof(SumOf<T>));
+  });
+}
+
+// For cells with one source each.
+template <class T>
+void round_cells(std::byte* target, const std::byte* source, std::int64_t cells) {
+  write_cells<T>(target, cells, [source]<class L>(L /*lanes*/, std::int64_t at) {
+    return L::set(0) + L::read(source + at * sizeof(T));
+  });
 }

@@ -1,30 +1,32 @@
 #include "cpu/gradient/taps.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "plan/layout.hpp"
 
 namespace ndpad::cpu {
 namespace {
 
-constexpr std::int64_t widest_window = 16;
+// No instruction set reads less of a window.
+constexpr std::int64_t smallest_block = 16;
+// More would take longer than a pass for each border.
+constexpr std::int64_t most_end_taps = 4;
 
 struct Contribution {
   std::int64_t cell;
   std::int64_t offset;
-
-  friend bool operator<(Contribution a, Contribution b) {
-    return a.cell != b.cell ? a.cell < b.cell : a.offset < b.offset;
-  }
 };
 
-void collect(std::span<const FoldAxis> axes, Contribution at, std::vector<Contribution>& all) {
+// In the order of the terms. Those of the first axis start at `first_term`.
+void collect(std::span<const FoldAxis> axes, Contribution at, std::vector<Contribution>& all,
+             std::size_t first_term = 0) {
   if (axes.empty()) {
     all.push_back(at);
     return;
   }
   const FoldAxis& axis = axes.front();
-  for (const Term& term : axis.terms) {
+  for (const Term& term : std::span(axis.terms).subspan(first_term)) {
     for (std::int64_t t = 0; t < term.count; ++t) {
       for (std::int64_t r = 0; r < term.repeats; ++r) {
         const std::int64_t source = term.source + t * term.step + r * term.period;
@@ -38,86 +40,124 @@ void collect(std::span<const FoldAxis> axes, Contribution at, std::vector<Contri
 
 class Compiler {
  public:
-  Compiler(std::span<const Contribution> sorted, Extent block, std::int64_t element_size,
-           TapShape shape)
-      : sorted_(sorted), block_(block), element_size_(element_size), shape_(shape) {}
-
-  void add_vector(std::int64_t cell) {
-    Lanes lanes;
-    for (std::int64_t lane = 0; lane < shape_.lanes; ++lane) {
-      lanes[lane] = {start_of(cell + lane), start_of(cell + lane + 1)};
+  Compiler(std::span<const FoldAxis> axes, std::int64_t element_size, TapShape shape)
+      : element_size_(element_size), shape_(shape) {
+    Layout source{{Kind::opaque, element_size}, {}, {}};
+    for (const FoldAxis& axis : axes) {
+      for (const Term& term : axis.terms) has_weights_ = has_weights_ || !term.weight.is_one();
+      source.shape.push_back(axis.source_size);
+      source.strides.push_back(axis.source_stride);
+      cells_ *= axis.size;
     }
-    program.vectors.push_back({cell, 0});
-    while (!std::ranges::all_of(lanes, &Lane::empty)) {
-      program.loads.emplace_back();
-      program.shuffles.emplace_back().bytes.fill(0x80);
-      for (std::int64_t window = 0; window < shape_.windows; ++window) serve(lanes, window);
-      ++program.vectors.back().taps;
-    }
+    block_ = extent_of(source);
+    program_.source_bytes = block_.end - block_.begin;
+    program_.readable_bytes = std::min(shape.window_bytes, program_.source_bytes);
   }
 
-  TapProgram program;
+  [[nodiscard]] bool is_able() const {
+    return !has_weights_ && program_.source_bytes >= smallest_block;
+  }
+
+  [[nodiscard]] std::int64_t cells() const { return cells_; }
+  TapProgram take() { return std::move(program_); }
+
+  // It gets empty taps up to `fewest`.
+  void add_vector(std::span<const Contribution> by_cell, std::int64_t cell,
+                  std::int64_t fewest = 0) {
+    Lanes lanes;
+    auto next = std::ranges::lower_bound(by_cell, cell, {}, &Contribution::cell);
+    for (std::int64_t lane = 0; lane < shape_.lanes; ++lane) {
+      const auto first = next;
+      while (next != by_cell.end() && next->cell == cell + lane) ++next;
+      lanes[lane] = {first, next};
+    }
+    program_.vectors.push_back({cell, 0});
+    while (program_.vectors.back().taps < fewest || !std::ranges::all_of(lanes, &Lane::empty)) {
+      program_.taps.emplace_back().bytes.fill(0x80);
+      for (std::int64_t window = 0; window < shape_.windows; ++window) serve(lanes, window);
+      ++program_.vectors.back().taps;
+    }
+  }
 
  private:
   using Lane = std::span<const Contribution>;
-  using Lanes = std::array<Lane, 8>;
-
-  [[nodiscard]] Lane::iterator start_of(std::int64_t cell) const {
-    return std::lower_bound(sorted_.begin(), sorted_.end(), Contribution{cell, INT64_MIN});
-  }
+  using Lanes = std::array<Lane, 16>;
 
   // The window starts at the lowest source that its lanes still wait for.
   void serve(Lanes& all, std::int64_t window) {
     const std::int64_t count = shape_.lanes / shape_.windows;
     const std::span lanes(&all[window * count], count);
-    std::int64_t start = block_.end - shape_.window_bytes;
+    std::int64_t start = block_.end - program_.readable_bytes;
     for (const Lane& lane : lanes) {
       if (!lane.empty()) start = std::min(start, lane.front().offset);
     }
-    program.loads.back()[window] = start;
-    std::uint8_t* bytes = &program.shuffles.back().bytes[window * widest_window];
+    TapProgram::Tap& tap = program_.taps.back();
+    tap.windows[window] = start;
+    std::int64_t byte = window * shape_.window_bytes;
     for (Lane& lane : lanes) {
       if (!lane.empty() && lane.front().offset + element_size_ <= start + shape_.window_bytes) {
         for (std::int64_t i = 0; i < element_size_; ++i) {
-          bytes[i] = static_cast<std::uint8_t>(lane.front().offset - start + i);
+          tap.bytes[byte + i] = static_cast<std::uint8_t>(lane.front().offset - start + i);
+          tap.used |= std::uint64_t{1} << (byte + i);
         }
         lane = lane.subspan(1);
       }
-      bytes += element_size_;
+      byte += element_size_;
     }
   }
 
-  std::span<const Contribution> sorted_;
-  Extent block_;
   std::int64_t element_size_;
   TapShape shape_;
+  std::int64_t cells_ = 1;
+  bool has_weights_ = false;
+  Extent block_;
+  TapProgram program_;
 };
 
 }  // namespace
 
-std::optional<TapProgram> compile_taps(std::span<const FoldAxis> axes, std::int64_t element_size,
-                                       TapShape shape) {
-  Layout source{{Kind::opaque, element_size}, {}, {}};
-  std::int64_t cells = 1;
-  for (const FoldAxis& axis : axes) {
-    for (const Term& term : axis.terms) {
-      if (!term.weight.is_one()) return std::nullopt;
-    }
-    source.shape.push_back(axis.source_size);
-    source.strides.push_back(axis.source_stride);
-    cells *= axis.size;
-  }
-  const Extent block = extent_of(source);
-  if (block.end - block.begin < widest_window) return std::nullopt;
-
+std::optional<TapProgram> compile_block(std::span<const FoldAxis> axes, std::int64_t element_size,
+                                        TapShape shape) {
+  Compiler compiler(axes, element_size, shape);
+  if (!compiler.is_able()) return std::nullopt;
   std::vector<Contribution> contributions;
   collect(axes, {0, 0}, contributions);
-  std::sort(contributions.begin(), contributions.end());
-  Compiler compiler(contributions, block, element_size, shape);
-  const std::int64_t full = cells / shape.lanes * shape.lanes;
-  if (full < cells) compiler.add_vector(full);
-  for (std::int64_t cell = 0; cell < full; cell += shape.lanes) compiler.add_vector(cell);
-  return std::move(compiler.program);
+  std::ranges::sort(contributions, {},
+                    [](Contribution each) { return std::pair(each.cell, each.offset); });
+  const std::int64_t last = std::max<std::int64_t>(compiler.cells() - shape.lanes, 0);
+  for (std::int64_t cell = 0; cell < last; cell += shape.lanes)
+    compiler.add_vector(contributions, cell);
+  compiler.add_vector(contributions, last);
+  return compiler.take();
+}
+
+std::optional<ThinRow> compile_thin_row(std::span<const FoldAxis> axes, std::int64_t element_size,
+                                        TapShape shape) {
+  const FoldAxis& axis = axes.front();
+  const std::int64_t channels = axes.size() > 1 ? axes[1].size : 1;
+  const std::int64_t last = axis.size * channels - shape.lanes;
+  if (shape.lanes == 1 || last < 0 || axis.terms.empty()) return std::nullopt;
+  const Term& body = axis.terms.front();
+  const auto is_at_an_end = [&](const Term& term) {
+    return term.repeats <= most_end_taps &&
+           ((term.target + term.count) * channels <= shape.lanes || term.target * channels >= last);
+  };
+  if (body.count != axis.size || body.step != 1 || body.repeats != 1 ||
+      !std::ranges::all_of(std::span(axis.terms).subspan(1), is_at_an_end)) {
+    return std::nullopt;
+  }
+  std::vector<Contribution> borders;
+  collect(axes, {0, 0}, borders, 1);
+  std::ranges::stable_sort(borders, {}, &Contribution::cell);
+  for (std::int64_t taps = 1; taps <= most_end_taps; ++taps) {
+    Compiler compiler(axes, element_size, shape);
+    if (!compiler.is_able()) break;
+    for (const std::int64_t cell : {std::int64_t{0}, last})
+      compiler.add_vector(borders, cell, taps);
+    ThinRow row{compiler.cells(), body.source * axis.source_stride, compiler.take()};
+    if (std::ssize(row.ends.taps) == 2 * taps) return row;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ndpad::cpu

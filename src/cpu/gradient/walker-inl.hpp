@@ -8,36 +8,104 @@ class Walker {
     Walker(schedule, tile).add(0, {source, sums, 1, 0, 0, 1, true});
   }
 
+  static void finish(const FoldSchedule& schedule, const Tile& tile, const std::byte* source,
+                     std::byte* sums, std::byte* target) {
+    if constexpr (Half<T>)
+      Walker(schedule, tile).round(0, {source, target, 1, 0, 0, 1, true}, sums);
+  }
+
  private:
   using Sum = SumOf<T>;
   using Product = typename OneLane<T>::Vector;
   static constexpr std::int64_t sum_size = sizeof(Sum);
+  // Fewer in a row are not worth passes of their own.
+  static constexpr std::int64_t shortest_plain_cells = 128;
 
   Walker(const FoldSchedule& schedule, const Tile& tile) : schedule_(schedule), tile_(tile) {}
 
   static Sum times(Sum a, Sum b) { return static_cast<Sum>(Product{a} * Product{b}); }
 
-  // Adds blocks of the axes from `level` on.
-  void add(std::size_t level, Batch<T> blocks) const {
-    if (level == schedule_.leaf && schedule_.program) return replay(*schedule_.program, blocks);
-    if (level == schedule_.leaf) return add_terms(level, blocks);
-    const std::int64_t count = std::exchange(blocks.count, 1);
-    for (std::int64_t i = 0; i < count; ++i) {
-      add_terms(level, blocks);
-      blocks.source += blocks.source_stride;
-      blocks.sums += blocks.sums_stride;
-    }
+  // The indices of an axis that lie in the tile, and the tile's cells in each.
+  struct Range {
+    std::int64_t begin;
+    std::int64_t count;
+    std::int64_t cells;
+  };
+
+  [[nodiscard]] Range range_at(std::size_t level) const {
+    const std::int64_t cells = schedule_.cells_from[level + 1];
+    if (level > tile_.level) return {0, schedule_.axes[level].size, cells};
+    if (level == tile_.level) return {tile_.index[level], tile_.count, cells};
+    return {tile_.index[level], 1, tile_.count * schedule_.cells_from[tile_.level + 1]};
   }
 
-  void add_terms(std::size_t level, const Batch<T>& blocks) const {
+  [[nodiscard]] bool is_thin_row(std::size_t level) const {
+    return level == schedule_.leaf && level > tile_.level && schedule_.thin_row;
+  }
+
+  // Writes the elements of blocks that have no other source. Where that holds for a part of them
+  // too, it needs no sums in memory.
+  void round(std::size_t level, const Batch<T>& blocks, std::byte* sums) const {
+    if (is_thin_row(level)) return replay_thin<T, Finish::round>(schedule_, blocks);
+    if (level == schedule_.leaf && schedule_.program) return replay(schedule_, blocks, true);
+    constexpr std::int64_t size = sizeof(T);
+    const Range all = range_at(level);
+    const std::int64_t stride = schedule_.axes[level].source_stride;
+    const PlainCells& plain = schedule_.plain[level];
+    const auto by_sums = [&](Range part) {
+      if (part.count == 0) return;
+      const std::int64_t cells = part.count * part.cells;
+      add_terms(
+          level,
+          {blocks.source, sums, blocks.count, blocks.source_stride, cells * sum_size, 1, true},
+          part);
+      std::byte* const target = blocks.sums + (part.begin - all.begin) * part.cells * size;
+      if (part.count == all.count) return round_sums<T>(target, sums, blocks.count * cells);
+      for (std::int64_t i = 0; i < blocks.count; ++i) {
+        round_sums<T>(target + i * blocks.sums_stride, sums + i * cells * sum_size, cells);
+      }
+    };
+    const std::int64_t end = all.begin + all.count;
+    const std::int64_t first = std::clamp(plain.begin, all.begin, end);
+    const std::int64_t last = std::clamp(plain.end, all.begin, end);
+    if (level == schedule_.leaf && (last - first) * all.cells < shortest_plain_cells)
+      return by_sums(all);
+    for (std::int64_t i = 0; i < blocks.count && first < last; ++i) {
+      const std::byte* source =
+          blocks.source + i * blocks.source_stride + plain.offset + (first - plain.begin) * stride;
+      std::byte* target =
+          blocks.sums + i * blocks.sums_stride + (first - all.begin) * all.cells * size;
+      if (level == schedule_.leaf) {
+        round_cells<T>(target, source, (last - first) * all.cells);
+      } else {
+        round(level + 1, {source, target, last - first, stride, all.cells * size, 1, true}, sums);
+      }
+    }
+    by_sums({all.begin, first - all.begin, all.cells});
+    by_sums({last, end - last, all.cells});
+  }
+
+  // Adds blocks of the axes from `level` on.
+  void add(std::size_t level, Batch<T> blocks) const {
+    if (is_thin_row(level)) {
+      if (blocks.fresh && blocks.weight == 1)
+        return replay_thin<T, Finish::write>(schedule_, blocks);
+      // A program adds in another order, and so do the terms where several rows share their sums.
+      if (!schedule_.program && !blocks.fresh && (blocks.sums_stride != 0 || blocks.count == 1)) {
+        return replay_thin<T, Finish::add>(schedule_, blocks);
+      }
+    }
+    if (level == schedule_.leaf && schedule_.program) return replay(schedule_, blocks, false);
+    const Range range = range_at(level);
+    if (level == schedule_.leaf || blocks.sums_stride != 0) return add_terms(level, blocks, range);
+    // Blocks that share their sums are added one after the other.
+    for (; blocks.count > 0; blocks.advance(1)) add_terms(level, blocks.first(), range);
+  }
+
+  void add_terms(std::size_t level, const Batch<T>& blocks, Range range) const {
     const FoldAxis& axis = schedule_.axes[level];
-    const std::int64_t begin = level <= tile_.level ? tile_.index[level] : 0;
-    const std::int64_t count =
-        level < tile_.level ? 1 : (level == tile_.level ? tile_.count : axis.size);
-    // Above the tile's level, one index holds only the tile.
-    const std::int64_t bytes =
-        sum_size * (level < tile_.level ? tile_.count * schedule_.cells_from[tile_.level + 1]
-                                        : schedule_.cells_from[level + 1]);
+    const auto [begin, count, cells] = range;
+    const std::int64_t bytes = cells * sum_size;
     bool fresh = blocks.fresh;
     if (fresh && !starts_with_copy(axis, begin, count)) {
       for (std::int64_t i = 0; i < blocks.count; ++i) {
@@ -75,7 +143,24 @@ class Walker {
     std::int64_t count;
   };
 
-  void descend(std::size_t level, Part part, const Batch<T>& block) const {
+  // A kernel's call takes the blocks or the cells of the part, whichever are more.
+  void descend(std::size_t level, Part part, Batch<T> blocks) const {
+    const Term& term = part.term;
+    if (blocks.fresh || part.count >= blocks.count || term.repeats > 1) {
+      for (; blocks.count > 0; blocks.advance(1)) descend_one(level, part, blocks);
+      return;
+    }
+    for (std::int64_t t = 0; t < part.count; ++t) {
+      const std::int64_t cell = part.source + t * term.step;
+      Batch<T> across = blocks;
+      across.source += cell * schedule_.axes[level].source_stride;
+      across.sums += t * schedule_.cells_from[level + 1] * sum_size;
+      across.weight = times(blocks.weight, term.weight.at<Sum>(cell));
+      add(level + 1, across);
+    }
+  }
+
+  void descend_one(std::size_t level, Part part, const Batch<T>& block) const {
     const Term& term = part.term;
     const std::int64_t stride = schedule_.axes[level].source_stride;
     const std::int64_t bytes = schedule_.cells_from[level + 1] * sum_size;

@@ -49,6 +49,46 @@ TEST_P(Gradient, ArraysThatThreadsShare) {
   check_gradients<double>(15, selecting_modes, 300000, 1e-11, by_vjp);
 }
 
+// Many planes with thin borders, on both sides of each length at which the kernels change.
+template <class T>
+void check_planes() {
+  for (int seed = 0; seed < scaled(30); ++seed) {
+    Random random(seed);
+    const auto columns = random.pick<std::int64_t>({3, 7, 8, 15, 16, 17, 31, 33, 48, 49, 64, 150});
+    const auto rows = random.pick<std::int64_t>({2, 7, 40});
+    const Dims shape{random.between(300, 400) / rows, rows, columns, random.pick({1, 1, 3})};
+    const auto widths = [&] { return Widths{random.between(0, 3), random.between(0, 5)}; };
+    const Spec spec({{0, 0}, widths(), widths(), {0, 0}},
+                    random.pick({Mode::edge, Mode::reflect, Mode::wrap}));
+    const GuardedArray grad(Layout::contiguous(dtype_of<T>(), output_shape(shape, spec)), random);
+    const GuardedArray output(Layout::contiguous(dtype_of<T>(), shape), random);
+    for_each_index(grad.view.layout.shape, [&](const Dims& index) {
+      store(grad.at(index), cast<T>(random.between(-999, 999) / 7.0));
+    });
+    const std::string_view tested = simd();
+    set_simd("portable");
+    const Array portable = pad_adjoint(grad.view, spec);
+    set_simd(tested);
+    pad_adjoint(grad.view, spec, output.view);
+    const Values actual = read_values<T>(output.view);
+    ASSERT_TRUE(actual == read_values<T>(portable)) << "seed " << seed;
+    const auto close = [](double result, double exact) {
+      return std::abs(result - exact) <= 0.01 + std::abs(exact) / 128;
+    };
+    for_each_index(shape, [&](const Dims& index) { store(output.at(index), cast<T>(0)); });
+    ASSERT_TRUE(
+        std::ranges::equal(actual, reference_gradient<T>(output.view, grad.view, spec), close))
+        << "seed " << seed;
+  }
+}
+
+TEST_P(Gradient, ThinBorders) {
+  check_planes<float>();
+  check_planes<double>();
+  check_planes<float16>();
+  check_planes<bfloat16>();
+}
+
 // The first axis has no cell of its own in the gradient, and each of its cells spans many tiles.
 TEST_P(Gradient, ACropThatHidesTheInput) {
   Random random(0);
