@@ -11,8 +11,8 @@ namespace {
 
 // Borders are added while their tile is in one core's cache. Each tile interrupts the reading.
 constexpr std::int64_t tile_bytes = 64 << 10;
-// These are copied out of the L1 cache.
-constexpr std::int64_t streamed_tile_bytes = 16 << 10;
+// If all of a tile is read again, to be rounded or streamed, it stays in the L1 cache.
+constexpr std::int64_t staged_tile_bytes = 16 << 10;
 constexpr std::int64_t most_channels = 256;
 // Longer rows are faster without shuffles.
 constexpr std::int64_t longest_program_row = 48;
@@ -73,7 +73,8 @@ Folder::Folder(Fold fold, Isa isa)
   choose_tiles(sums.size);
 }
 
-// This decides the order of the sums, so it may not depend on the threads or the instruction set.
+// The leaf and whether it has a program decide the order of the sums, so they may not depend on the
+// threads or the instruction set.
 void Folder::choose_leaf(DType dtype, Isa isa) {
   const std::int64_t element_size = dtype.size;
   std::vector<FoldAxis>& axes = schedule_.axes;
@@ -110,6 +111,8 @@ void Folder::choose_leaf(DType dtype, Isa isa) {
     return;
   }
   schedule_.leaf = row;
+  // Passes over rows gain nothing from wider vectors either.
+  if (!schedule_.thin_row && isa == Isa::avx512_vbmi) kernels_ = fold_kernels(Isa::avx2, dtype);
   if (has_channels) {
     schedule_.channels = last.size;
     axes.pop_back();
@@ -138,7 +141,8 @@ void Folder::choose_group(std::int64_t element_size) {
 
 void Folder::choose_tiles(std::int64_t sum_size) {
   const std::vector<std::int64_t>& cells = schedule_.cells_from;
-  const std::int64_t capacity = (is_streamed() ? streamed_tile_bytes : tile_bytes) / sum_size;
+  const bool is_staged = is_streamed() || (round_ != nullptr && schedule_.plain.empty());
+  const std::int64_t capacity = (is_staged ? staged_tile_bytes : tile_bytes) / sum_size;
   // A small target of many sources still gets enough tiles for the threads.
   const std::int64_t fewest_tiles = std::clamp<std::int64_t>(traffic_ >> 15, 1, 64);
   const std::int64_t wanted = std::clamp<std::int64_t>(cells[0] / fewest_tiles, 256, capacity);
@@ -197,6 +201,10 @@ void Folder::run_tiles(std::int64_t begin, std::int64_t end, const std::byte* so
       kernels_.sum(schedule_, tile, source, target);
     } else if (!schedule_.plain.empty() && !streamed && has_room) {
       kernels_.finish(schedule_, tile, source, stage.data(), target);
+    } else if (!schedule_.plain.empty() && streamed) {
+      std::byte* const rounded = stage.data() + staged_tile_bytes;
+      kernels_.finish(schedule_, tile, source, stage.data(), rounded);
+      copy_->copy(target, rounded, bytes, Stores::streamed);
     } else {
       kernels_.sum(schedule_, tile, source, stage.data());
       if (round_ != nullptr) round_(streamed ? stage.data() : target, stage.data(), cells);

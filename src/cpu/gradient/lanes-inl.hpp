@@ -35,12 +35,6 @@ struct OneLane {
 template <class T, std::size_t most_lanes = 16>
 struct Lanes : OneLane<T> {};
 
-// The first lanes of a vector, where the processor can leave the others unread and unwritten.
-template <class T>
-struct FirstLanes {
-  static constexpr bool exists = false;
-};
-
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -170,40 +164,5 @@ struct Lanes<T, most_lanes> {
   };
 #endif
 };
-
-#if HWY_TARGET == HWY_AVX3_DL
-template <HasVectors T>
-struct FirstLanes<T> : Lanes<T> {
-  using All = Lanes<T>;
-  using typename All::Bytes;
-  using typename All::Tag;
-  using typename All::Vector;
-  static constexpr bool exists = true;
-
-  explicit HWY_INLINE FirstLanes(std::int64_t count)
-      : sums(hn::FirstN(Tag(), count)),
-        first(hn::FirstN(Bytes(), count * sizeof(T))),
-        last(hn::Not(hn::FirstN(Bytes(), (All::lanes - count) * sizeof(T)))) {}
-
-  static HWY_INLINE Vector read(hn::Mask<Bytes> mask, const std::byte* source) {
-    return All::widened(
-        hn::MaskedLoad(mask, Bytes(), reinterpret_cast<const std::uint8_t*>(source)));
-  }
-  HWY_INLINE Vector read(const std::byte* source) const { return read(first, source); }
-  HWY_INLINE Vector read_backwards(const std::byte* source) const {
-    return hn::Reverse(Tag(), read(last, source - (All::lanes - 1) * sizeof(T)));
-  }
-  HWY_INLINE Vector read_sums(const std::byte* at) const {
-    return hn::MaskedLoad(sums, Tag(), reinterpret_cast<const SumOf<T>*>(at));
-  }
-  HWY_INLINE void write_sums(std::byte* at, Vector vector) const {
-    hn::BlendedStore(vector, sums, Tag(), reinterpret_cast<SumOf<T>*>(at));
-  }
-
-  hn::Mask<Tag> sums;
-  hn::Mask<Bytes> first;
-  hn::Mask<Bytes> last;
-};
-#endif
 
 #endif

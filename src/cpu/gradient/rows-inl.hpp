@@ -56,13 +56,12 @@ struct Adder {
   template <int vectors>
   HWY_INLINE auto sum(const std::byte* source, const std::byte* sums) const {
     Totals<L, vectors> totals;
-    for (int i = 0; i < vectors && !fresh; ++i) totals[i] = lanes.read_sums(sums + i * sums_bytes);
+    for (int i = 0; i < vectors && !fresh; ++i) totals[i] = L::read_sums(sums + i * sums_bytes);
     for (std::int64_t r = 0; r < (once ? 1 : span.repeats); ++r, source += span.repeat_stride) {
       for (int i = 0; i < vectors; ++i) {
         const std::byte* const at = source + i * step * source_bytes;
         if (L::shape.lanes > 1 && i * source_bytes % 64 == 0) __builtin_prefetch(at + ahead);
-        totals[i] =
-            totals[i] + L::set(weight) * (step < 0 ? lanes.read_backwards(at) : lanes.read(at));
+        totals[i] = totals[i] + L::set(weight) * (step < 0 ? L::read_backwards(at) : L::read(at));
       }
     }
     return totals;
@@ -72,11 +71,10 @@ struct Adder {
   HWY_INLINE void add(const std::byte* source, std::byte* sums) const {
     auto totals = sum<vectors>(source, sums);
     for (int i = 0; i < vectors; ++i) {
-      lanes.write_sums(sums + i * sums_bytes, totals[i]);
+      L::write_sums(sums + i * sums_bytes, totals[i]);
     }
   }
 
-  L lanes;
   Span span;
   SumOf<T> weight;
   std::int64_t ahead;
@@ -91,20 +89,13 @@ HWY_NOINLINE void add_rows(Batch<T> rows, Span span) {
   const auto source = [&](std::int64_t at) { return rows.source + at * step * size; };
   const auto sums = [&](std::int64_t at) { return rows.sums + at * sizeof(SumOf<T>); };
   if (lanes == 1 || span.cells < lanes) {
-    if constexpr (FirstLanes<T>::exists) {
-      const Adder<T, FirstLanes<T>, step, fresh, once> adder{FirstLanes<T>(span.cells), span,
-                                                             rows.weight, ahead};
-      for (; rows.count > 0; rows.advance(1)) adder.template add<1>(source(0), sums(0));
-    } else {
-      const Adder<T, OneLane<T>, step, fresh, once> adder{{}, span, rows.weight, ahead};
-      for (; rows.count > 0; rows.advance(1)) {
-        for (std::int64_t at = 0; at < span.cells; ++at)
-          adder.template add<1>(source(at), sums(at));
-      }
+    const Adder<T, OneLane<T>, step, fresh, once> adder{span, rows.weight, ahead};
+    for (; rows.count > 0; rows.advance(1)) {
+      for (std::int64_t at = 0; at < span.cells; ++at) adder.template add<1>(source(at), sums(at));
     }
     return;
   }
-  const Adder<T, L, step, fresh, once> adder{{}, span, rows.weight, ahead};
+  const Adder<T, L, step, fresh, once> adder{span, rows.weight, ahead};
   const std::int64_t last = span.cells - lanes;
   for (; rows.count > 0; rows.advance(1)) {
     // The last vector may overlap the one before, so it is summed before that is written.
@@ -120,18 +111,19 @@ HWY_NOINLINE void add_rows(Batch<T> rows, Span span) {
   }
 }
 
-// For borders thinner than a vector, where the loop over the rows is the long one.
-template <class T>
+// For borders thinner than a vector, where the loop over the rows is the long one. Each visit
+// of a cell adds one of its repeats if `once`, and otherwise all.
+template <class T, bool once>
 HWY_NOINLINE void add_columns(Batch<T> rows, std::int64_t step, Span span) {
-  using One = OneLane<T>;
+  const Adder<T, OneLane<T>, 1, false, once> adder{span, rows.weight, 0};
   for (std::int64_t cell = 0; cell < span.cells; ++cell) {
-    for (std::int64_t r = 0; r < span.repeats; ++r) {
+    for (std::int64_t r = 0; r < (once ? span.repeats : 1); ++r) {
       const std::byte* source =
           rows.source + cell * step * std::int64_t{sizeof(T)} + r * span.repeat_stride;
       std::byte* sums = rows.sums + cell * sizeof(SumOf<T>);
 #pragma GCC unroll 4
       for (std::int64_t row = 0; row < rows.count; ++row) {
-        One::write_sums(sums, One::read_sums(sums) + rows.weight * One::read(source));
+        adder.template add<1>(source, sums);
         source += rows.source_stride;
         sums += rows.sums_stride;
       }
@@ -143,12 +135,13 @@ HWY_NOINLINE void add_columns(Batch<T> rows, std::int64_t step, Span span) {
 template <class T>
 HWY_INLINE void add_rows(const Batch<T>& rows, std::int64_t step, Span span) {
   if (rows.fresh) return add_rows<T, 1, true, true>(rows, span);
-  const bool once = span.repeats == 1;
-  // Where rows share their sums, the choice decides the order.
-  const std::int64_t narrowest = FirstLanes<T>::exists && rows.sums_stride != 0 ? 3 : 8;
-  if (span.cells < narrowest && rows.count >= 4) return add_columns(rows, step, span);
+  if (span.cells < 8 && rows.count >= 4) {
+    if (span.repeats < 3 || rows.sums_stride == 0) return add_columns<T, true>(rows, step, span);
+    return add_columns<T, false>(rows, step, span);
+  }
   if (step < 0) return add_rows<T, -1, false, false>(rows, span);
-  once ? add_rows<T, 1, false, true>(rows, span) : add_rows<T, 1, false, false>(rows, span);
+  if (span.repeats == 1) return add_rows<T, 1, false, true>(rows, span);
+  add_rows<T, 1, false, false>(rows, span);
 }
 
 // Sums `cells` adjacent cells of each row into one, in eight lanes on every target.
@@ -158,10 +151,8 @@ HWY_NOINLINE void add_totals(Batch<T> rows, std::int64_t cells) {
   constexpr std::int64_t size = sizeof(T);
   using L = Lanes<T, width>;
   using One = OneLane<T>;
-  const Adder<T, L, 1, true, false> adder{{},
-                                          {width, cells / width, width * size},
-                                          1,
-                                          distance_ahead(cells * size, 1, rows.source_stride)};
+  const Adder<T, L, 1, true, false> adder{
+      {width, cells / width, width * size}, 1, distance_ahead(cells * size, 1, rows.source_stride)};
   for (; rows.count > 0; rows.advance(1)) {
     std::array<SumOf<T>, width> partials;
     adder.template add<width / L::shape.lanes>(rows.source,

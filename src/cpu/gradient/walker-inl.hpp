@@ -10,8 +10,9 @@ class Walker {
 
   static void finish(const FoldSchedule& schedule, const Tile& tile, const std::byte* source,
                      std::byte* sums, std::byte* target) {
-    if constexpr (Half<T>)
+    if constexpr (Half<T>) {
       Walker(schedule, tile).round(0, {source, target, 1, 0, 0, 1, true}, sums);
+    }
   }
 
  private:
@@ -68,8 +69,9 @@ class Walker {
     const std::int64_t end = all.begin + all.count;
     const std::int64_t first = std::clamp(plain.begin, all.begin, end);
     const std::int64_t last = std::clamp(plain.end, all.begin, end);
-    if (level == schedule_.leaf && (last - first) * all.cells < shortest_plain_cells)
+    if (level == schedule_.leaf && (last - first) * all.cells < shortest_plain_cells) {
       return by_sums(all);
+    }
     for (std::int64_t i = 0; i < blocks.count && first < last; ++i) {
       const std::byte* source =
           blocks.source + i * blocks.source_stride + plain.offset + (first - plain.begin) * stride;
@@ -88,8 +90,9 @@ class Walker {
   // Adds blocks of the axes from `level` on.
   void add(std::size_t level, Batch<T> blocks) const {
     if (is_thin_row(level)) {
-      if (blocks.fresh && blocks.weight == 1)
+      if (blocks.fresh && blocks.weight == 1) {
         return replay_thin<T, Finish::write>(schedule_, blocks);
+      }
       // A program adds in another order, and so do the terms where several rows share their sums.
       if (!schedule_.program && !blocks.fresh && (blocks.sums_stride != 0 || blocks.count == 1)) {
         return replay_thin<T, Finish::add>(schedule_, blocks);
