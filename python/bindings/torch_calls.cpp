@@ -96,20 +96,19 @@ nb::object functional_pad(const TensorMemory& self, nb::handle tensor, nb::handl
   const DType dtype = input.layout.dtype;
   const bool is_narrow = dtype.kind >= Kind::floating && dtype.size < 4;
   if (is_narrow && nb::cast<bool>(self.access().attr("is_autocast_on")())) return declined();
-  if (input.needs_gradient) {
-    std::optional<Functional> call = read_usual_pad(input, pad, mode, value);
-    if (!call) return declined();
-    return self.access().attr("record")(tensor, to_padding(std::move(call->meaning.spec), dtype),
-                                        call->order);
-  }
+  std::optional<Functional> call;
+  const auto parse = [&] { return call || (call = read_usual_pad(input, pad, mode, value)); };
+  if (input.needs_gradient && !parse()) return declined();
   PlanKey key(PlanKey::Source::torch_pad);
   for (const nb::handle argument : {pad, mode, value}) add_argument(key, argument);
   const auto planner = [&]() -> std::optional<Plan> {
-    const std::optional<Functional> call = read_usual_pad(input, pad, mode, value);
-    if (!call) return std::nullopt;
+    if (!parse()) return std::nullopt;
     return self.plan(Operation::pad, operands, call->meaning.spec, call->order);
   };
-  return execute(Operation::pad, self, operands, key, std::ref(planner));
+  nb::object result = execute(Operation::pad, self, operands, key, std::ref(planner));
+  if (!input.needs_gradient) return result;
+  const nb::tuple padding = to_padding(std::move(call->meaning.spec), dtype);
+  return self.access().attr("record")(tensor, nb::make_tuple(result, padding));
 }
 
 // `cell` has PyTorch cast an unusual value. It is called only if the result has a cell of that.

@@ -17,9 +17,6 @@ from ndpad.torch._functional import pad_step_by_step
 PAD = torch.ops.aten.pad.default
 CONSTANT_PAD = torch.ops.aten.constant_pad_nd.default
 
-# In bytes. A crop, as in a pad's gradient, is one copy in PyTorch too, and from here on as fast.
-_LARGE_CROP = 4 << 20
-
 
 class Thread(threading.local):
     """The class has the process's choice, which an attribute of one thread hides."""
@@ -126,12 +123,11 @@ def _exceeds_limits(tensor: Tensor, pad: Any, mode: str) -> bool:
 def _constant_pad(input: Tensor, pad: Any, value: Any = 0) -> Tensor:
     """Below autograd, transforms and subclasses, so the tensor is only its memory."""
     result: Tensor = NotImplemented
-    is_ours = THREAD.is_routed and (input.nbytes < _LARGE_CROP or max(pad, default=0) > 0)
     try:
-        if is_ours and private.is_profiling():
+        if THREAD.is_routed and private.is_profiling():
             with torch.profiler.record_function("ndpad::pad"):
                 result = _pad_memory(input, pad, "constant", value)
-        elif is_ours:
+        elif THREAD.is_routed:
             result = _pad_memory(input, pad, "constant", value)
     except RuntimeError:
         pass  # PyTorch words the error.

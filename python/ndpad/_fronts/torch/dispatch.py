@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from ndpad import _core
 from ndpad._calls.access import kernels_run_on
@@ -23,6 +24,9 @@ def dispatch(
     if result is not NotImplemented:
         return result
     if MEMORY.reaches(tensor) and (primal is None or MEMORY.reaches(primal)):
+        if operation == "pad" and padding.rules.is_linear:
+            made = compute(operation, tensor, padding, order, None), padding
+            return LinearPad.apply(tensor, made)
         return NdPad.apply(Step(operation, padding, order, compute, dispatch), tensor, primal)
     if not is_dense(tensor):
         raise refusal(
@@ -33,13 +37,38 @@ def dispatch(
     return operators.call(operation, tensor, padding, order, primal)
 
 
-def _record(tensor: Tensor, parsed: Any, order: str) -> Any:
-    return NdPad.apply(Step("pad", Padding(*parsed), order, compute, dispatch), tensor, None)
+@private.called_directly
+class LinearPad(private.LevelFunction):
+    """The node of most pads: all that ``NdPad`` does besides would take longer than a small pad.
+
+    It is given a result that the kernels made of a plain tensor, outside of forward mode.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, _tensor: Tensor, made: tuple[Tensor, Any]) -> Tensor:
+        result, ctx.padding = made
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        if is_dynamo_compiling():
+            return torch.ops.ndpad.pad_adjoint(grad, *ctx.as_operator), None
+        widths, rules = ctx.padding
+        result = MEMORY.run("pad_adjoint", grad, widths, rules, "K", None, None)
+        if result is NotImplemented:
+            result = dispatch("pad_adjoint", grad, Padding(widths, rules), "K")
+        return result, None
+
+    @staticmethod
+    def _compiled_autograd_key(ctx: Any) -> tuple[int]:
+        ctx.as_operator = (ctx.padding[0], ctx.padding[1].text, "K")
+        return (id(LinearPad),)
 
 
 # It takes only tensors that are their memory and no more, with nothing looking on. The profiler
 # shows operators, so it counts as looking on.
-MEMORY = _core.TensorMemory(TensorAccess((*private.TRACERS, private.is_profiling), _record), False)
+_access = TensorAccess((*private.TRACERS, private.is_profiling), getattr(LinearPad, "apply", None))
+MEMORY = _core.TensorMemory(_access, False)
 
 
 def is_out_of_reach(tensor: Tensor) -> bool:

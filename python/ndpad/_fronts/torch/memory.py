@@ -43,7 +43,7 @@ class TensorAccess:
     smallest_recycled = SMALLEST_RECYCLED
 
     def __init__(self, watchers: tuple[Callable[[], Any], ...] = (), record: Any = None) -> None:
-        """``record(tensor, padding, order)`` pads a tensor that needs a gradient."""
+        """``record(tensor, (result, padding))`` tells autograd of a linear pad."""
         self.watchers, self.record, self.fill_bytes = watchers, record, fill_bytes
         self.is_grad_enabled, self.num_threads = torch.is_grad_enabled, torch.get_num_threads
         self.is_autocast_on = partial(torch.is_autocast_enabled, "cpu")

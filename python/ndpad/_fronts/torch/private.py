@@ -128,6 +128,13 @@ def hidden_from_dynamo(function: _Function) -> _Function:
     return cast(_Function, hidden)
 
 
+def called_directly(function: _Function) -> _Function:
+    """Have autograd call this class's ``backward`` without two Python functions in between."""
+    if hasattr(function, "_backward_cls"):
+        function._backward_cls.apply = vars(function)["backward"].__func__
+    return function
+
+
 def count_users(storage: Any) -> int | None:
     """The tensors, views and saved values that hold a storage, if PyTorch tells."""
     return _count_users(storage._cdata) if _count_users and hasattr(storage, "_cdata") else None

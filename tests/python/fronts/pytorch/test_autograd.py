@@ -109,6 +109,19 @@ def test_gradients_scatter_by_source_index(mode):
     torch.testing.assert_close(tensor.grad.flatten(), expected)
 
 
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_a_constant_gradient_is_laid_out_as_pytorchs_and_is_no_view(layout):
+    tensor = random(2, 3, 4, 5).contiguous(memory_format=layout).requires_grad_()
+    widths = [1, 2, 0, 1]
+    results = [pad(tensor, widths) for pad in (F.pad, ndpad.torch.pad)]
+    widths[0] = 9  # The node must have its own copy.
+    grad = torch.rand_like(results[0])
+    expected, actual = (torch.autograd.grad(each, tensor, grad)[0] for each in results)
+    grad.zero_()
+    assert torch.equal(actual, expected)
+    assert actual.stride() == expected.stride()
+
+
 @pytest.mark.parametrize("mode", ["reflect", "replicate"])
 def test_gradients_are_reproducible(mode):
     tensor = random(8, 30, 20, 20, dtype=torch.float32).requires_grad_()

@@ -163,13 +163,13 @@ def test_each_way_to_pad_reaches_ndpad(function):
     assert "ndpad::pad" in [event.name for event in profile.events()]
 
 
-def test_a_large_gradient_is_cropped_by_pytorch():
+def test_a_large_gradient_is_cropped_by_ndpad():
     enable()
     tensor = torch.zeros(1024, 1024, requires_grad=True)
     result, grad = F.pad(tensor, (1, 2)), torch.rand(1024, 1027)
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
         result.backward(grad)
-    assert "ndpad::pad" not in [event.name for event in profile.events()]
+    assert "ndpad::pad" in [event.name for event in profile.events()]
     assert torch.equal(tensor.grad, grad[:, 1:-2])
 
 
