@@ -147,6 +147,7 @@ def change_mlx():
 
     check(hidden("mlx.core.async_eval"), use_mlx)
     check(mock.patch.object(mx, "async_eval", return_value=None), use_mlx, count=0)
+    check(mock.patch.object(mx, "compile", return_value=lambda _: None), use_mlx, count=0)
     check_floor(mx, mx.array(ROW), "0.28.0", "0.29")
 
 

@@ -324,6 +324,18 @@ def test_streams():
         assert mx.default_stream(mx.default_device()) == before
 
 
+def test_a_traced_array_is_told_from_a_plain_one_of_its_kind():
+    pad = partial(ndpad.mlx.pad, pad_width=(2, 1), mode="edge")
+    array = mx.ones(3)
+
+    def total(each):
+        return (pad(array) * pad(2 * each)).sum()
+
+    for _ in range(3):
+        assert pad(array).tolist() == [1] * 6
+        assert mx.grad(total)(array).tolist() == [6, 2, 4]
+
+
 def test_a_padded_mask_has_no_gradient():
     def masked(x):
         return mx.where(ndpad.mlx.pad(x > 1, 1, "edge"), ndpad.mlx.pad(x, 1, "edge"), 0)

@@ -2,7 +2,7 @@
 
 import math
 import mmap
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import mlx.core as mx
@@ -27,7 +27,25 @@ def describe(dtype: Any) -> DType:
 
 def is_traced(array: Any) -> bool:
     """An untraced array needs no custom function, whose overhead is most of a small pad's time."""
-    return not _refusal_shows_tracing() or _refuses_async_eval(array)
+    return not _probes_show_tracing() or (_runs_uncompiled(array) and _refuses_async_eval(array))
+
+
+_python_runs = [0]
+
+
+@partial(mx.compile, shapeless=True)
+def _count_run(array: Any) -> None:
+    _python_runs[0] += 1
+
+
+def _runs_uncompiled(array: Any) -> bool:
+    """A compiled function runs as Python on any traced array, and seldom on others.
+
+    That rules out most arrays without waking the stream's thread, as the exact test does.
+    """
+    before = _python_runs[0]
+    _count_run(array)
+    return _python_runs[0] != before
 
 
 def _refuses_async_eval(array: Any) -> bool:
@@ -39,19 +57,20 @@ def _refuses_async_eval(array: Any) -> bool:
 
 
 @cache
-def _refusal_shows_tracing() -> bool:
-    """Tried once, because a release that stopped refusing would cost users their gradients."""
+def _probes_show_tracing() -> bool:
+    """Tried once, because a release that changed either would cost users their gradients."""
     if find("mlx.core.async_eval") is None:  # MLX calls it experimental.
         return False
-    refusals = []
+    answers = []
 
     def probe(array: Any) -> Any:
         mx.eval(array)
-        refusals.append(_refuses_async_eval(array))
+        answers.append(_runs_uncompiled(array) and _refuses_async_eval(array))
         return array
 
+    _count_run(mx.array(0.0))
     mx.grad(probe)(mx.array(0.0))
-    return refusals[0]
+    return answers[0]
 
 
 def have_values(*arrays: Any) -> bool:
