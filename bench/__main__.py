@@ -38,11 +38,15 @@ class Run(argparse.Namespace):
         return [case for case in all_cases if self.only in case.name]
 
     def by_source(self, compare: Callable[[list[Case]], Groups], share: int = 1) -> Groups:
-        """Compare on the workloads, and on a share of the sweep."""
-        sweep = cases.sweep(self.seed, self.sweep // share, COPYING)
+        """Compare on the workloads, and on a share of the realistic shapes and of the sweep."""
+        sources = {
+            "workloads": cases.workloads(),
+            "realistic shapes": cases.realistic(self.seed, self.realistic // share),
+            "sweep": cases.sweep(self.seed, self.sweep // share, COPYING),
+        }
         return {
             f"{title}, {source}": rows
-            for source, each in (("workloads", cases.workloads()), ("sweep", sweep))
+            for source, each in sources.items()
             for title, rows in compare(self.chosen(each)).items()
         }
 
@@ -106,6 +110,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("build/bench"))
     parser.add_argument("--seed", type=int, default=0, help="of the random cases")
     parser.add_argument("--sweep", type=int, default=80, help="random cases in the copying modes")
+    parser.add_argument("--realistic", type=int, default=30, help="cases from the six families")
     parser.add_argument("--corners", type=int, default=500, help="random cases of every kind")
     parser.add_argument("--only", default="", help="run the cases whose name has this text")
     parser.add_argument("--simd", choices=ndpad.info()["available_simd"], help="for Python's calls")
