@@ -84,10 +84,11 @@ void Folder::choose_leaf(DType dtype, Isa isa) {
   const std::size_t row = axes.size() - (has_channels ? 2 : 1);
 
   const bool is_short = schedule_.cells_from[row] <= longest_program_row;
-  // Among wide borders, a wider window finds no more sources for a vector.
-  if (is_short && isa == Isa::avx512_vbmi && 2 * axes[row].source_size > 3 * axes[row].size) {
-    kernels_ = fold_kernels(Isa::avx2, dtype);
-  }
+  // Among wide or repeated borders, a wider window finds no more sources for a vector.
+  const auto repeats = [](const Term& term) { return term.repeats > 1; };
+  const bool is_sparse = is_short ? 2 * axes[row].source_size > 3 * axes[row].size
+                                  : std::ranges::any_of(axes[row].terms, repeats);
+  if (is_sparse && isa == Isa::avx512_vbmi) kernels_ = fold_kernels(Isa::avx2, dtype);
 
   // Compiling a block takes as long as running it some tens of times.
   const std::int64_t most_cells =
