@@ -11,6 +11,7 @@ import torch
 from torch import fx, nn
 from torch.nn.utils.parametrize import type_before_parametrizations
 
+from ndpad._calls.types import Mode
 from ndpad.torch import _convolutions
 from ndpad.torch._boundaries import classes, layers, reading, scopes, settings
 from ndpad.torch._boundaries.calls import Boundary, seam
@@ -21,9 +22,7 @@ from ndpad.torch._overrides import is_override
 _Model = TypeVar("_Model", bound=nn.Module)
 
 
-def convert(
-    model: _Model, mode: str | dict[int, Any] | None = None, *, exclude: Iterable[str] = ()
-) -> _Model:
+def convert(model: _Model, mode: Mode | None = None, *, exclude: Iterable[str] = ()) -> _Model:
     """Make a model pad with ndpad, in place, and return it. State-dict keys stay the same.
 
     Without ``mode``, outputs stay the same too. With one, a name for all spatial axes or a dict by
@@ -48,11 +47,15 @@ def convert(
     # Everything is checked before anything is changed.
     changes: list[tuple[nn.Module, list[str]]] = []
     seen: set[int] = set()
+    setting = settings.with_entries("", ranks, entries)
     for name, module in modules.items():
         if module not in excluded:
-            _check(name, module, settings.with_entries("", ranks, entries), seen)
+            _check(name, module, setting, seen)
         if not isinstance(module, torch.jit.ScriptModule):
             changes.append((module, [] if module in excluded else entries))
+    if type(model) is nn.Sequential and settings.wraps(setting):
+        # It has no boundary, but only a scope around its layers can follow their periods.
+        classes.set_class(model, classes.scoped_class(nn.Sequential))
     has_scopes = any(_needs_scope(module) or _patches(module) for module, _ in changes)
     for module, own_entries in changes:
         _change_mode(module, ranks, own_entries, has_scopes)
@@ -173,6 +176,8 @@ def _change_mode(module: Any, ranks: set[int], entries: list[str], has_scopes: b
 def _needs_scope(module: Any) -> bool:
     if isinstance(module, fx.GraphModule) or _is_lazy(module):
         return False
+    if isinstance(module, classes.Scoped):
+        return True
     if classes.own_methods(type(module)) or layers.may_have_boundary(module):
         return True
     return is_padded(module) and not _convolutions.delegates(module)
@@ -235,6 +240,8 @@ def _check(name: str, module: Any, setting: str, seen: set[int]) -> None:
         raise TypeError(f"convert: {shown} is lazy; call the model once before you convert it")
     if not methods and (problem := layers.why_not_convertible(module, setting)):
         raise ValueError(seam(name, problem))
+    if settings.wraps(setting) and layers.has_shifted_windows(module):
+        raise ValueError(seam(name, "its attention masks the windows that it shifts over the ends"))
     held = [each for each in vars(module).values() if callable(each)]
     for value in reading.named_by([*methods.values(), *held], seen):
         if operator := reading.hidden_operator(value):

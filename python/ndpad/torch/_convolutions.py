@@ -10,14 +10,15 @@ from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_dynamo_compiling
 
 from ndpad.torch import _script
-from ndpad.torch._boundaries.calls import Call
+from ndpad.torch._boundaries.calls import Boundary, Call
 from ndpad.torch._boundaries.classes import Scoped
 from ndpad.torch._boundaries.convolve import convolve, split, widths_for
 from ndpad.torch._boundaries.margins import for_each_axis
 from ndpad.torch._boundaries.scopes import current_scope
-from ndpad.torch._boundaries.settings import ATTRIBUTE, Modes
+from ndpad.torch._boundaries.settings import ATTRIBUTE, Modes, modes_of
 from ndpad.torch._overrides import Reference, bind, is_override, override, restore
 
 CLASSES = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
@@ -130,12 +131,11 @@ def conv_forward_for(reference: Reference) -> Callable[..., Tensor]:
         function, scope = _CONVOLVE[len(own) - 1], current_scope()
         if scope is not None and any(own):  # These zeros are the module's choice.
             function = _BELOW_SCOPES[len(own) - 1]
-        if scope is not None and scope.found is not None:
-            padded = {axis: pairs[axis] for axis in all_modes if max(pairs[axis]) > 0}
-            call = Call(f"conv{len(own)}d", function, scope.setting, scope.found)
-            call.note(padded, all_modes, EARLIER in vars(module))
         steps = (module.stride, own, module.dilation, module.groups)
-        return convolve(function, input, weight, bias, widths, modes, *steps)
+        result = convolve(function, input, weight, bias, widths, modes, *steps)
+        if scope is not None and not is_dynamo_compiling():
+            scope.periods.follow(_noted_call(module, scope.found), input, result)
+        return result
 
     def for_script() -> Callable[..., Tensor]:
         module = reference()
@@ -146,6 +146,19 @@ def conv_forward_for(reference: Reference) -> Callable[..., Tensor]:
 
     vars(_conv_forward)["__prepare_scriptable__"] = for_script
     return _conv_forward
+
+
+def _noted_call(module: Any, found: list[Boundary] | None) -> Call:
+    """The module's call, as a scope would have seen it."""
+    pairs, modes = widths_of(module), _modes_of(module)
+    setting, rank = vars(module).get(ATTRIBUTE, ""), len(pairs)
+    call = Call(f"conv{rank}d", _CONVOLVE[rank - 1], setting, found)
+    padded = {axis: pairs[axis] for axis in modes if max(pairs[axis]) > 0}
+    call.note(padded, modes, EARLIER in vars(module))
+    named = modes_of(setting, rank)
+    call.extended = {axis: modes[axis] for axis in padded if modes[axis] == named.get(axis)}
+    call.ratios = [(step, 1) for step in for_each_axis(module.stride, rank)]
+    return call
 
 
 class PadAndConvolve:

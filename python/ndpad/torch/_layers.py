@@ -54,7 +54,9 @@ class Pad(nn.Module):
         **options: Unpack[Options],
     ) -> None:
         super().__init__()
-        if not isinstance(padding, dict):
+        if isinstance(padding, Mapping):
+            padding = dict(padding)
+        else:
             is_flat = isinstance(padding, tuple | list) and all(
                 hasattr(each, "__index__") for each in padding
             )
@@ -83,7 +85,9 @@ class Pad(nn.Module):
             return _pad.pad(input, **arguments)
         widths = arguments.pop("pad_width")
         call = Call("pad", partial(_pad.pad, **arguments), scope.setting, scope.found)
-        return pad_by_axis(call, input, widths, self.mode)
+        result: Tensor = pad_by_axis(call, input, widths, self.mode)
+        scope.periods.follow(call, input, result)
+        return result
 
     def _is_drop_in(self) -> bool:
         return not isinstance(self.padding, dict) and self.mode in _TORCH_MODES and not self.options

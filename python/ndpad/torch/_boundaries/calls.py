@@ -28,12 +28,16 @@ class Call:
         self, name: str, function: Callable[..., Any], setting: str, found: list[Boundary] | None
     ) -> None:
         self.name, self.function, self.setting, self.found = name, function, setting, found
+        self.extended: Modes = {}
+        # For each of the last axes, so many cells of the input give so many of the result.
+        self.ratios: list[tuple[Any, Any]] = []
 
     def modes(self, rank: int, pairs: list[tuple[Any, Any]], own: str) -> Modes:
         """Of the named axes that it extends by ``pairs``, where it would use the mode ``own``."""
         named, self.own = modes_of(self.setting, rank), own
         widths = {i - len(pairs): pair for i, pair in enumerate(pairs) if _may_extend(pair)}
         modes = {axis: named[axis] for axis in widths if axis in named}
+        self.extended = dict(modes)
         if self.found is not None:
             # Where pooling and resizing have no zeros, that mode leaves them as they are.
             zeros = own if self.name != "pad" and "conv" not in self.name else "constant"
@@ -52,19 +56,27 @@ class Call:
             by_axis[axis] = used[0] if len(set(used)) == 1 else tuple(modes[axis])
         first = next(iter(by_axis.values()))
         mode = first if isinstance(first, str) and set(by_axis.values()) == {first} else by_axis
-        self.found.append(Boundary(_caller(), self.name, dict(widths), mode, is_converted))
+        self.found.append(Boundary(caller(), self.name, dict(widths), mode, is_converted))
 
     def refuse(self, problem: str) -> Any:
         """Follows ``modes``. For ``boundaries``, the call is listed and runs unchanged."""
         if self.found is None:
-            raise ValueError(seam("a module" if is_dynamo_compiling() else _caller(), problem))
+            raise ValueError(seam("a module" if is_dynamo_compiling() else caller(), problem))
         self.found[-1] = self.found[-1]._replace(mode=self.own, converted=False)
+        self.extended = {}
         return NotImplemented
 
 
 def seam(name: str, problem: str) -> str:
-    escape = f"; exclude=[{name!r}] leaves it as it is" if name and " " not in name else ""
-    return f"convert: {name or 'the model'} would keep a seam, since {problem}{escape}"
+    return f"convert: {name or 'the model'} would keep a seam, since {problem}{_escape(name)}"
+
+
+def wrong_weights(name: str, problem: str) -> str:
+    return f"convert: {name or 'the model'} would get wrong weights, since {problem}{_escape(name)}"
+
+
+def _escape(name: str) -> str:
+    return f"; exclude=[{name!r}] leaves it as it is" if name and " " not in name else ""
 
 
 def _may_extend(pair: tuple[Any, Any]) -> bool:
@@ -79,7 +91,7 @@ def frames() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def _caller() -> str:
+def caller() -> str:
     """The name of the innermost running module, in the outermost one that holds it."""
     selves = [
         frame.f_locals.get("self") for frame in frames() if "self" in frame.f_code.co_varnames

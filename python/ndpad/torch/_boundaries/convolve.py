@@ -11,6 +11,11 @@ from ndpad._fronts.torch import private
 from ndpad.torch._boundaries.margins import for_each_axis, spans
 from ndpad.torch._boundaries.settings import Modes, Widths
 
+_SAVES_ITS_INPUT = (
+    "A converted convolution saves its input, as one with zeros does."
+    " Write x = x + conv(x) in place of x += conv(x)."
+)
+
 
 def widths_for(padding: Any, kernel: Any, dilation: Any) -> list[tuple[int, int]]:
     """What a convolution's ``padding`` adds to each of the last axes."""
@@ -91,7 +96,12 @@ class PaddedConvolution(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        input, weight = ctx.saved_tensors
+        try:
+            input, weight = ctx.saved_tensors
+        except RuntimeError as error:
+            if "inplace" in str(error):
+                error.add_note(_SAVES_ITS_INPUT)
+            raise
         rank, needed = weight.ndim - 2, list(ctx.needs_input_grad[:3])
         *by_axis, groups = ctx.steps
         steps = [for_each_axis(each, rank) for each in by_axis]

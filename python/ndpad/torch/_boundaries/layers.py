@@ -90,6 +90,12 @@ def why_not_convertible(module: Any, setting: str) -> str | None:
     return None
 
 
+def has_shifted_windows(module: Any) -> bool:
+    """Swin's boundary is in a mask, where no call shows it. Its libraries share these names."""
+    shifts = margins.for_each_axis(vars(module).get("shift_size"), 1)
+    return "window_size" in vars(module) and any(isinstance(x, int) and x for x in shifts)
+
+
 def why_not_scriptable(module: Any) -> str | None:
     if isinstance(module, nn.Upsample) and not module.scale_factor:
         return "has a size in place of a scale_factor"

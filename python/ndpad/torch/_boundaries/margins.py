@@ -94,5 +94,5 @@ def extend(input: Tensor, widths: Widths, modes: Modes | None = None, **options:
     if input.is_quantized:
         result = extend(input.dequantize(), widths, modes, **options)
         return torch.quantize_per_tensor(result, input.q_scale(), input.q_zero_point(), input.dtype)
-    mode = "constant" if modes is None else {axis: modes[axis] for axis in widths}
+    mode: Any = "constant" if modes is None else {axis: modes[axis] for axis in widths}
     return _pad.pad(input, widths, mode, **options)

@@ -17,6 +17,7 @@ from ndpad.torch._boundaries import margins, pads
 from ndpad.torch._boundaries.calls import Call
 from ndpad.torch._boundaries.convolve import convolve, split, widths_for
 from ndpad.torch._boundaries.margins import Margin, around, extend, for_each_axis, spans
+from ndpad.torch._boundaries.periods import has_plain_sizes
 
 _COPIES = ("edge", "reflect", "symmetric", "wrap", "zeros")
 
@@ -33,6 +34,7 @@ def _convolution(
 ) -> Any:
     pairs = widths_for(padding, tuple(weight.shape[2:]), dilation)
     modes = call.modes(len(pairs), pairs, "constant")
+    call.ratios = [(step, 1) for step in for_each_axis(stride, len(pairs))]
     if not modes:
         return NotImplemented
     own, widths, modes = split(pairs, modes)
@@ -56,6 +58,7 @@ def _transposed(
         tuple(weight.shape[2:]), stride, padding, output_padding, dilation
     )
     modes = call.modes(len(each_axis), [each.steps for each in each_axis], "constant")
+    call.ratios = [(each.inputs, each.results) for each in each_axis]
     widths, crops = around(each_axis, modes)
     if not widths:
         return NotImplemented
@@ -110,7 +113,8 @@ def _pool(call: Call, input: Tensor, window: Any, own: str, rest: Any) -> Any:
     rank = int(call.name.split("pool")[1][0])
     each_axis = margins.of_pooling(rank, *window)
     pairs = [each.steps for each in each_axis]
-    if call.found is not None:
+    call.ratios = [(each.inputs, each.results) for each in each_axis]
+    if has_plain_sizes(input):
         pairs = _overhangs(input.shape[-rank:], *window)
     modes = call.modes(rank, pairs, own)
     widths, crops = around(each_axis, modes)

@@ -16,8 +16,11 @@ def pad(call: Call, input: Tensor, pad: Any, mode: str = "constant", value: Any 
     if not isinstance(pad, (tuple, list)) or len(pad) % 2 or len(pad) > 2 * input.ndim:
         return NotImplemented
     pairs = [(pad[i], pad[i + 1]) for i in range(len(pad) - 2, -1, -2)]
+    if mode == "constant" and _spreads_cells(call.setting, input, pairs):
+        return NotImplemented
     rank = spatial_rank(call.setting, input.ndim, pairs)
     modes = call.modes(rank, pairs, NAMES.get(mode, mode))
+    call.ratios = [(1, 1)] * rank
     rest, widths, options = divide_pad(pairs, modes, mode, value)
     if not widths:
         return NotImplemented
@@ -32,7 +35,19 @@ _itself = pad
 
 
 def constant_pad(call: Call, input: Tensor, pad: Any, value: Any = 0) -> Any:
-    return _itself(Call("pad", F.pad, call.setting, call.found), input, pad, "constant", value)
+    call.name, call.function = "pad", F.pad
+    return _itself(call, input, pad, "constant", value)
+
+
+def _spreads_cells(setting: str, input: Tensor, pairs: list[tuple[Any, Any]]) -> bool:
+    """Whether it puts zeros between cells, on axes of size 1 that a view has added for that."""
+    if input.ndim - 2 <= max(ranks_of(setting) or [3]):
+        return False
+    for axis in range(-len(pairs), 0):
+        before, after = pairs[axis]
+        if before != 0 or (after != 0 and input.shape[axis] != 1):
+            return False
+    return True
 
 
 def spatial_rank(setting: str, ndim: int, pairs: list[tuple[Any, Any]]) -> int:
@@ -75,6 +90,7 @@ def pad_by_axis(call: Call, input: Tensor, widths: dict[int, Any], mode: Any) ->
     pairs: Any = [tuple(for_each_axis(widths[given[i]] if i in given else 0, 2)) for i in axes]
     rank = spatial_rank(call.setting, input.ndim, pairs)
     modes = call.modes(rank, pairs, mode if isinstance(mode, str) else "unchanged")
+    call.ratios = [(1, 1)] * rank
     rest = {axis: 0 if each in modes else widths[axis] for each, axis in given.items()}
     result = call.function(input, rest)
     return extend(result, {axis: pairs[axis] for axis in modes}, modes) if modes else result

@@ -14,21 +14,27 @@ from torch.compiler import is_dynamo_compiling
 from torch.overrides import TorchFunctionMode, handle_torch_function
 
 from ndpad._fronts.torch.private import function_modes, is_dynamo_imported
-from ndpad.torch._boundaries.calls import Boundary, Call, frames
+from ndpad.torch._boundaries.calls import Boundary, Call, caller, frames, wrong_weights
 from ndpad.torch._boundaries.operations import FUNCTIONS, OPERATIONS
+from ndpad.torch._boundaries.periods import Periods
+from ndpad.torch._boundaries.settings import ATTRIBUTE
 
 
 class Scope(TorchFunctionMode):
     def __init__(self, setting: str, found: list[Boundary] | None = None) -> None:
         super().__init__()
         self.setting, self.found = setting, found
+        self.periods = Periods()
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        if func not in OPERATIONS:
-            return func(*args, **(kwargs or {}))
-        return self.run(func, args, kwargs or {})
+        if func in OPERATIONS:
+            return self.run(func, args, kwargs or {})
+        result = func(*args, **(kwargs or {}))
+        if not is_dynamo_compiling():
+            self.periods.pass_on(args, result)
+        return result
 
     def run(self, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
         full_name, name, operation = OPERATIONS[function]
@@ -42,9 +48,14 @@ class Scope(TorchFunctionMode):
         call = Call(name, function, self.setting, self.found)
         result = operation(call, *args, **kwargs)
         if result is NotImplemented:
-            return function(*args, **kwargs)
-        if not is_dynamo_compiling() and self.found is None:
+            result = function(*args, **kwargs)
+        elif not is_dynamo_compiling() and self.found is None:
+            _check_that_it_has_an_input(call)
             _reach_the_backward_pass(call)
+        if not is_dynamo_compiling():
+            self.periods.follow(call, args[0] if args else kwargs.get("input"), result)
+            if name.startswith("conv") and self.found is None:
+                self.periods.check_kernel(args[1] if len(args) > 1 else kwargs.get("weight"))
         return result
 
 
@@ -96,6 +107,22 @@ def out_of_scope(function: Any) -> Any:
     return function.args[1] if is_scoped else function
 
 
+def _check_that_it_has_an_input(call: Call) -> None:
+    """Outside every ``forward``, a method such as ``fuse()`` pads kernels, and needs its zeros."""
+    if call.name != "pad":
+        return
+    outermost = None
+    for frame in frames():
+        if frame.f_code.co_name == "forward":
+            return
+        if frame.f_code.co_name == "method_in_scope":
+            outermost = frame
+    given = outermost.f_locals if outermost else {"name": "forward"}
+    if given["name"] != "forward" and not given["args"] and not given["kwargs"]:
+        problem = f"{given['name']}() pads without an input, so call that before convert"
+        raise ValueError(wrong_weights(caller(), problem))
+
+
 def _reach_the_backward_pass(call: Call) -> None:
     """A checkpoint runs its function again when the scope is gone.
 
@@ -113,10 +140,17 @@ def _reach_the_backward_pass(call: Call) -> None:
             if (steps := frame.f_locals.get("gen")) and steps.gi_frame:
                 state = steps.gi_frame.f_locals.get("new_frame")
                 if state is not None:
-                    state.recompute_fn = in_scope(call.setting, state.recompute_fn)
+                    _recompute_in_scope(state, "recompute_fn", call.setting)
         elif code.co_name == "forward" and code.co_varnames and code.co_varnames[0] != "self":
             context: Any = frame.f_locals.get(code.co_varnames[0])
             if hasattr(context, "run_function"):  # Reentrant checkpoints, also other libraries'.
-                context.run_function = in_scope(call.setting, context.run_function)
+                _recompute_in_scope(context, "run_function", call.setting)
             elif isinstance(context, FunctionCtx) and any(context.needs_input_grad):
                 call.refuse(f"its {call.name} is in an autograd.Function, with its own gradient")
+
+
+def _recompute_in_scope(checkpoint: Any, name: str, setting: str) -> None:
+    """Only once, since ``enable`` wraps each function that is assigned, and they would pile up."""
+    if ATTRIBUTE not in vars(checkpoint):
+        vars(checkpoint)[ATTRIBUTE] = setting
+        setattr(checkpoint, name, in_scope(setting, getattr(checkpoint, name)))

@@ -6,22 +6,23 @@ In ``"2|* wrap wrap|-2 edge zeros"``, the star is every spatial axis, and the la
 """
 
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, TypeAlias
 
 from ndpad import _core
 from ndpad._calls.errors import in_name_of
 
 ATTRIBUTE = "_boundary_setting"
+WRAP = ["wrap", "wrap"]
 
 # By negative axis, for the sides before and after.
-Modes: TypeAlias = dict[int, list[str]]
+Modes: TypeAlias = dict[int, list[Any]]
 Widths: TypeAlias = dict[int, tuple[Any, Any]]
 
 
 def read_entries(mode: Any, ranks: Collection[int]) -> list[str]:
     """Checks ``convert``'s mode, for a model whose layers have so many spatial axes."""
-    if not isinstance(mode, dict):
+    if not isinstance(mode, Mapping):
         return [f"* {_read_sides(-1, mode, mode)}"]
     for axis in mode:
         if not hasattr(axis, "__index__"):
@@ -76,6 +77,10 @@ def with_entries(setting: str, ranks: Collection[int], entries: list[str]) -> st
         by_axis[axis] = entry
     all_ranks = sorted({*earlier_ranks.split(), *map(str, ranks)})
     return "|".join([" ".join(all_ranks), *by_axis.values()])
+
+
+def wraps(setting: str) -> bool:
+    return " ".join(WRAP) in setting
 
 
 def ranks_of(setting: str) -> list[int]:

@@ -254,7 +254,7 @@ def test_torchscript_keeps_the_boundary_or_refuses():
 
 
 def test_quantized_pooling_keeps_the_boundary():
-    pool = nn.Sequential(nn.ReflectionPad2d(1), nn.MaxPool2d(3, 2, 1))
+    pool = nn.Sequential(nn.MaxPool2d(3, 2, 1), nn.ReflectionPad2d(1))
     model = nn.Sequential(quantization.QuantStub(), pool, quantization.DeQuantStub())
     model.qconfig = quantization.default_qconfig
     prepared = quantization.prepare(convert(model, "wrap").eval())
