@@ -28,6 +28,8 @@ def tensors(x: torch.Tensor, model: torch.nn.Conv2d) -> None:
     assert_type(ndpad.concatenate([x]), torch.Tensor)
     assert_type(ndpad.torch.pad(x, (1, 1), "circular"), torch.Tensor)
     assert_type(ndpad.torch.convert(model, "wrap"), torch.nn.Conv2d)
+    ndpad.torch.convert(model, {-1: ("wrap", "zeros")})
+    ndpad.torch.convert(model, "warp")  # type: ignore
     ndpad.pad(x, 1, value=1)  # type: ignore
     ndpad.torch.ReflectionPad2d(pading=1)  # type: ignore
 

@@ -62,6 +62,8 @@ _count_users = _find("torch._C", "_storage_Use_Count")
 empty_on_cpu = _find("torch._C._dynamo.guards", "_empty_strided_cpu")
 # This thread's TorchFunctionModes, which convert alone needs.
 function_modes = _find("torch.overrides", "_get_current_function_mode_stack", list)
+# Operators that take functions, such as torch.cond and a compiled checkpoint.
+HigherOrderOperator = _find("torch._ops", "HigherOrderOperator", ())
 pad_builtin = _find("torch._C._nn", "pad")  # What F.pad calls.
 EXTENSION_FILE = _find("torch._C", "__file__")
 

@@ -13,7 +13,7 @@ from torch.autograd.function import FunctionCtx
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import TorchFunctionMode, handle_torch_function
 
-from ndpad._fronts.torch.private import function_modes, is_dynamo_imported
+from ndpad._fronts.torch.private import HigherOrderOperator, function_modes, is_dynamo_imported
 from ndpad.torch._boundaries.calls import Boundary, Call, caller, frames, wrong_weights
 from ndpad.torch._boundaries.operations import FUNCTIONS, OPERATIONS
 from ndpad.torch._boundaries.periods import Periods
@@ -31,6 +31,11 @@ class Scope(TorchFunctionMode):
     ) -> Any:
         if func in OPERATIONS:
             return self.run(func, args, kwargs or {})
+        if is_dynamo_compiling() and isinstance(func, HigherOrderOperator):
+            # The scope is off during this call, in which Dynamo traces the functions. It lets them
+            # enter one only if it has seen the stack of modes change before.
+            with Scope(self.setting):
+                args = [_with_scope(self.setting, x) if callable(x) else x for x in args]
         result = func(*args, **(kwargs or {}))
         if not is_dynamo_compiling():
             self.periods.pass_on(args, result)
@@ -93,6 +98,11 @@ def run_in_scope(setting: str, function: Callable[..., Any], /, *args: Any, **kw
         return function(*args, **kwargs)
 
 
+def _with_scope(setting: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """As ``in_scope``, but a plain function, which all of Dynamo's operators take."""
+    return lambda *args, **kwargs: run_in_scope(setting, function, *args, **kwargs)
+
+
 def call_with(setting: str, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """What a graph of ``torch.fx`` calls in place of the operation. Pickles name this function."""
     return run_in_scope(setting, FUNCTIONS[name], *args, **kwargs)
@@ -118,7 +128,7 @@ def _check_that_it_has_an_input(call: Call) -> None:
         if frame.f_code.co_name == "method_in_scope":
             outermost = frame
     given = outermost.f_locals if outermost else {"name": "forward"}
-    if given["name"] != "forward" and not given["args"] and not given["kwargs"]:
+    if given["name"] not in ("forward", "__call__") and not given["args"] and not given["kwargs"]:
         problem = f"{given['name']}() pads without an input, so call that before convert"
         raise ValueError(wrong_weights(caller(), problem))
 

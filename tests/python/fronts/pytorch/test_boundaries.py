@@ -136,6 +136,7 @@ def test_calls_as_models_write_them(function):
     assert_same_with_gradients(wrapped(function)(x), reference(function, x, BOTH), x)
 
 
+@pytest.mark.slow
 def test_the_compiler_shows_each_call_too():
     model = wrapped(lambda x: [function(x) for function in CALLS])
     torch.testing.assert_close(

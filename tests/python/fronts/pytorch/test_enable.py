@@ -292,7 +292,7 @@ def test_a_checkpoint_pads_again_as_it_did(forward, backward, use_reentrant):
 
 
 @pytest.mark.parametrize(
-    "method", ["fork", "spawn", pytest.param("forkserver", marks=pytest.mark.slow)]
+    "method", ["fork", *(pytest.param(x, marks=pytest.mark.slow) for x in ("spawn", "forkserver"))]
 )
 def test_workers_of_a_data_loader(method):
     enable()

@@ -92,7 +92,10 @@ TOOLS = {
 }
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+SLOW = {"strict export": pytest.mark.slow, "onnx": pytest.mark.slow}
+
+
+@pytest.mark.parametrize("tool", [pytest.param(x, marks=SLOW.get(x, ())) for x in TOOLS])
 def test_tools_keep_the_boundary(tool):
     torch.testing.assert_close(TOOLS[tool](convert(Network(), "wrap"))(IMAGE), EXPECTED)
 

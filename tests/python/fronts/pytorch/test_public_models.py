@@ -75,6 +75,17 @@ def test_the_plain_model_gives_it_too_far_from_its_edges(name, tiles):
     assert_equal(with_gradient(lambda x: run(convert(model, "wrap"), x), x), expected)
 
 
+def test_the_filters_of_stylegan():
+    """They pad to put zeros between cells, and pad a plane that is longer than its period."""
+    from diffusers.models.upsampling import FirUpsample2D
+
+    layer, x = FirUpsample2D(3), torch.rand(1, 3, 8, 8)
+    expected = with_gradient(in_the_middle(layer, 3), x)
+    assert_equal(with_gradient(convert(layer, "wrap"), x), expected)
+    with pytest.raises(ValueError, match="would keep a seam, since it wraps 17 cells"):
+        convert(FirUpsample2D(3, use_conv=True), "wrap")(x)
+
+
 def test_time_stays_causal():
     model, x, _ = build("Wan VAE")
     found = boundaries(convert(model, PLANE), x)

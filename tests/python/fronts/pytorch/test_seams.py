@@ -1,4 +1,4 @@
-"""What no single call shows: planes that are not whole periods, and pads that are no boundary."""
+"""What would be silent: a plane that is no whole period, a missed pad, a pad that is no border."""
 
 import copy
 import warnings
@@ -122,6 +122,23 @@ def test_a_kernel_gets_no_boundary(mode):
     with pytest.raises(ValueError, match="wrong weights, since it pads the kernel"):
         model(IMAGE)
     assert torch.equal(convert(model, "zeros")(IMAGE), Branches()(IMAGE))
+
+
+def convolved(x):
+    return F.conv2d(x, WEIGHT, padding=1)
+
+
+@pytest.mark.parametrize(
+    ("function", "compiles"),
+    [
+        (lambda x: checkpoint(convolved, x, use_reentrant=False), True),
+        (lambda x: torch.cond(x.sum() > 0, convolved, torch.sin, (x,)), False),
+    ],
+)
+def test_functions_that_the_compiler_traces_apart(function, compiles):
+    model = convert(Calls(function), "wrap")
+    model = torch.compile(model, backend="eager", fullgraph=True) if compiles else model
+    torch.testing.assert_close(model(IMAGE), middle(convolved, IMAGE))
 
 
 def deep(x):
