@@ -9,7 +9,7 @@ import warnings
 import weakref
 from typing import Any, NamedTuple
 
-from torch import Tensor
+from torch import Size, Tensor
 from torch.compiler import is_dynamo_compiling
 
 from ndpad.torch._boundaries.calls import Call, caller, seam, wrong_weights
@@ -26,7 +26,7 @@ class Periods:
     """Those of one scope's tensors. A compiled graph can keep no such record."""
 
     def __init__(self) -> None:
-        self.by_id: dict[int, tuple[weakref.ref[Tensor], dict[int, Axis]]] = {}
+        self.by_id: dict[int, tuple[weakref.ref[Tensor], Size, dict[int, Axis]]] = {}
 
     def pass_on(self, args: Any, result: Any) -> None:
         """After an operation without a boundary, such as a ReLU or a sum."""
@@ -34,14 +34,14 @@ class Periods:
             return
         for each in args[0] if args and isinstance(args[0], (tuple, list)) else args:
             if axes := self._known(each, result):
-                self.by_id[id(result)] = weakref.ref(result), axes
+                self.by_id[id(result)] = weakref.ref(result), result.shape, axes
                 return
 
     def follow(self, call: Call, input: Any, result: Any) -> None:
         """After an operation that may have one. Refuses it if it wrapped part of a period."""
         if not has_plain_sizes(input):
             return
-        axes = self._known(input, input)
+        axes = dict(self._known(input, input))
         for axis, sides in call.extended.items():
             whole = Axis(input.shape[axis], input.shape[axis])
             if whole.size % axes.setdefault(axis, whole).period and sides == WRAP:
@@ -53,27 +53,34 @@ class Periods:
         ratios = call.ratios
         if call.name == "interpolate":
             ratios = list(zip(input.shape[2:], result.shape[2:], strict=True))
-        after = {}
+        after = {} if ratios else self._known(input, result)
         for axis, sides in modes_of(call.setting, len(ratios)).items():
             if axis in axes and set(sides) - {"zeros", "constant"}:
                 inputs, period = ratios[axis][0], ratios[axis][1] * axes[axis].period
                 was_divided = axes[axis].was_divided and period % inputs == 0
                 period //= math.gcd(period, inputs)
                 after[axis] = Axis(result.shape[axis], period, was_divided)
-        self.by_id[id(result)] = weakref.ref(result), after
+        self.by_id[id(result)] = weakref.ref(result), result.shape, after
 
     def check_kernel(self, weight: Any) -> None:
         """A pad cannot tell a kernel from a plane, but a convolution can, afterwards."""
-        if any(each.size > each.period for each in self._known(weight, weight).values()):
+        axes = self._known(weight, weight) if has_plain_sizes(weight) else {}
+        if any(each.size > each.period for each in axes.values()):
             raise ValueError(wrong_weights(caller(), "it pads the kernel of a convolution"))
 
     def _known(self, tensor: Any, like: Tensor) -> dict[int, Axis]:
         """The axes of ``tensor`` whose sizes ``like`` has too."""
-        reference, axes = self.by_id.get(id(tensor), (None, {}))
-        if reference is None or reference() is not tensor or not has_plain_sizes(like):
+        if id(tensor) not in self.by_id:
             return {}
-        sizes = {axis - like.ndim: size for axis, size in enumerate(like.shape)}
-        if like.shape != tensor.shape and like.numel() == tensor.numel():
+        reference, shape, axes = self.by_id[id(tensor)]
+        if reference() is not tensor or like.is_nested:  # Another tensor may have had its id.
+            return {}
+        if type(like) is Tensor and like.shape == shape:
+            return axes
+        if not has_plain_sizes(like):
+            return {}
+        sizes = dict(enumerate(like.shape, -like.ndim))
+        if like.shape != shape and like.numel() == shape.numel():
             # A view moves the axes, which are then told by their sizes.
             found = {axis: {x for x in axes.values() if x.size == sizes[axis]} for axis in sizes}
             return {axis: each.pop() for axis, each in found.items() if len(each) == 1}
