@@ -23,7 +23,7 @@ _Model = TypeVar("_Model", bound=nn.Module)
 
 
 def convert(model: _Model, mode: Mode | None = None, *, exclude: Iterable[str] = ()) -> _Model:
-    """Make a model pad with ndpad, in place, and return it. State-dict keys stay the same.
+    """Make ``model`` pad with ndpad, in place, and return it. State-dict keys stay the same.
 
     Without ``mode``, outputs stay the same too. With one, a name for all spatial axes or a dict by
     axis, every boundary on those axes changes to it: that of convolutions, pooling, padding and
@@ -63,7 +63,7 @@ def convert(model: _Model, mode: Mode | None = None, *, exclude: Iterable[str] =
 
 
 def revert(model: _Model) -> _Model:
-    """Undo every ``convert`` of a model, in place, and return it.
+    """Undo every ``convert`` of ``model``, in place, and return it.
 
     >>> import torch, ndpad.torch
     >>> conv = ndpad.torch.convert(torch.nn.Conv1d(1, 1, 3, padding=1), "wrap")
@@ -83,8 +83,8 @@ def revert(model: _Model) -> _Model:
     return model
 
 
-def boundaries(model: nn.Module, /, *inputs: Any, **keywords: Any) -> list[Boundary]:
-    """Call a model, and list each place where it pads, in the order of the calls.
+def boundaries(model: nn.Module, /, *inputs: object, **keywords: object) -> list[Boundary]:
+    """Call ``model`` with ``inputs`` and ``keywords``, and list each place where it pads, in order.
 
     Each has the ``module``'s name, the ``operation``, its ``widths`` by axis, the ``mode`` that it
     has now, and whether it was ``converted``. Buffers and random state are left as they were.

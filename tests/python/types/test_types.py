@@ -20,7 +20,7 @@ PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in MODULES
     for name in module.__all__
-    if name not in ("Explanation", "Info")  # Those are results.
+    if name not in ("Boundary", "Explanation", "Info")  # Those are results.
 }
 
 
@@ -94,6 +94,8 @@ def arguments_of(function):
     if not inspect.isfunction(function) and not inspect.isclass(function):
         return set(re.findall(r"(\w+): ", function.__doc__.splitlines()[0]))  # The core's own.
     function = function.__init__ if inspect.isclass(function) else function
+    if function is object.__init__:
+        return set()
     names = set()
     for each in (function, *get_overloads(function)):
         for name, parameter in inspect.signature(each).parameters.items():
