@@ -20,7 +20,7 @@ PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in MODULES
     for name in module.__all__
-    if name not in ("Explanation", "Info")  # Those are results.
+    if name not in ("Boundary", "Explanation", "Info")  # Those are results.
 }
 
 
