@@ -46,10 +46,10 @@ class Mapped(NamedTuple):
             return cut(array, starts, windowing.with_whole_axis(0)), starts.ndim - 1
         if not self.has_axis[0]:
             axis = int(batch is not None)
-            return cut(array, self.moved(starts, 0, axis), windowing), axis
+            return cut(array, self._moved(starts, 0, axis), windowing), axis
         if batch is None:
             return cut(array, starts, windowing.with_whole_axis(0)._replace(batch_axis=0)), 0
-        result = cut(_merged(self.moved(array, 0, batch), batch), _merged(starts, 0), windowing)
+        result = cut(_merged(self._moved(array, 0, batch), batch), _merged(starts, 0), windowing)
         return result.reshape(resized(result.shape, 0, *starts.shape[:2])), 0
 
     def add(
@@ -67,11 +67,11 @@ class Mapped(NamedTuple):
             weights = None
         axis, whole = 0, windowing.with_whole_axis(0)
         if not self.has_axis[2]:
-            sums = add(target, self.moved(values, 0, leading), starts, weights, whole)
+            sums = add(target, self._moved(values, 0, leading), starts, weights, whole)
         elif batch is None:
             sums = add(target, values, starts, weights, whole._replace(batch_axis=0))
         else:
-            target, axis = self.moved(target, 0, batch), batch
+            target, axis = self._moved(target, 0, batch), batch
             merged = _merged(target, batch), _merged(values, 0), _merged(starts, 0)
             sums = add(*merged, weights, windowing).reshape(target.shape)
         return self.ops.cast(sums, name), axis
