@@ -19,6 +19,7 @@ from bench import (
     report,
     streams,
     tcl,
+    unfolding,
     windows,
 )
 from bench.cases import COMPUTING, COPYING, Case
@@ -98,6 +99,7 @@ SUITES: dict[str, Callable[[Run], list[str]]] = {
     "batches": lambda run: report.comparisons(batches.groups(run.seed, run.only)),
     "windows": lambda run: windows.sections(run.seed, run.sweep // 4, run.only, run.copy_floor()),
     "extras": lambda run: report.comparisons(extras.groups(run.copy_floor())),
+    "unfolding": lambda run: report.comparisons(unfolding.groups(run.seed, run.only)),
     "chunks": lambda _: report.comparisons(chunks.groups()),
     "corners": _corners,
     "growth": lambda _: [growth.table()],

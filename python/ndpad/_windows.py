@@ -58,17 +58,17 @@ def windows(
            [4, 5, 4, 3]])
     """
     front = front_for(array)
-    if front.is_recording((array,)):
+    if front.is_recording((array, starts)):
         keywords = {"axes": axes, "batch_axis": batch_axis, "out": out, "return_mask": return_mask}
         return front.record(windows, array, starts, size=size, mode=mode, **keywords, **options)
     try:
         array = front.window_source(array)
         starts = front.window_starts(starts, array, "starts")
         sizes = _listed(size)
-        if sizes is not None and starts.shape == (0,):  # An empty list cannot tell its last axis.
-            starts = starts.reshape(0, len(sizes))
+        if sizes is not None and starts.ndim == 1 and starts.shape[0] == 0:
+            starts = starts.reshape(0, len(sizes))  # An empty list cannot tell its last axis.
         count = len(sizes) if sizes is not None else _count_of_one(axes, starts.shape)
-        request = unsized_request(array.ndim, count, axes, batch_axis, mode, options)
+        request = unsized_request(len(array.shape), count, axes, batch_axis, mode, options)
         request = WindowRequest(sizes or (size,) * len(request.axes), *request[1:])
         result = front.windows(array, starts, request, out)
         return (result, _mask(front, array, starts, request)) if return_mask else result
@@ -124,7 +124,7 @@ def add_windows(
     array([ 1, 12, 10, 10])
     """
     front = front_for(target)
-    if front.is_recording((target,)):
+    if front.is_recording((target, values, starts)):
         keywords = {"mode": mode, "axes": axes, "batch_axis": batch_axis}
         arrays = (target, values, starts)
         return front.record(add_windows, *arrays, weights=weights, **keywords, **options)
@@ -183,20 +183,20 @@ def shift(
            [6, 6, 6]])
     """
     front = front_for(array)
-    if front.is_recording((array,)):
+    if front.is_recording((array, shifts)):
         keywords = {"mode": mode, "axes": axes, "batch_axis": batch_axis}
         return front.record(shift, array, shifts, **keywords, **options)
     try:
         array = front.window_source(array)
         shifts = front.window_starts(shifts, array, "shifts")
-        if shifts.ndim == 0 and batch_axis is None and (axes is not None or array.ndim == 1):
+        if shifts.ndim == 0 and batch_axis is None and (axes is not None or len(array.shape) == 1):
             shifts = shifts.reshape(1)[[0] * len(_listed(axes) or (axes,)),]
         if shifts.ndim != 1 + (batch_axis is not None):
             form = "(axes,)" if batch_axis is None else "(items, axes)"
             message = f"shifts has shape {tuple(shifts.shape)}, but it must have the form {form}"
             raise refusal(ValueError, message)
         request = unsized_request(
-            array.ndim, int(shifts.shape[-1]), axes, batch_axis, mode, options
+            len(array.shape), int(shifts.shape[-1]), axes, batch_axis, mode, options
         )
         request = WindowRequest(tuple(array.shape[axis] for axis in request.axes), *request[1:])
         result = front.windows(array, front.negated(shifts), request, None)
@@ -222,8 +222,7 @@ def _count_of_one(axes: Any, starts_shape: tuple[int, ...]) -> int | None:
 def _mask(front: Front, array: Any, starts: Any, request: WindowRequest) -> Any:
     """The windows of an array of trues, which takes no memory."""
     in_order = sorted(request.axes)
-    shape = tuple(array.shape[axis] for axis in in_order)
-    trues = front.functions.broadcast_to(front.trues(array, (1,) * len(shape)), shape)
+    trues = front.trues_along(array, in_order)
     axes = tuple(map(in_order.index, request.axes))
     return front.windows(
         trues, starts, WindowRequest(request.size, axes, None, "constant", {}), None

@@ -9,12 +9,32 @@
 namespace ndpad {
 namespace {
 
+// Below this, a window costs more to take apart than to copy.
+constexpr std::int64_t bytes_of_small_window = 2 << 10;
+// All the windows of a group of items stay in a core's cache.
+constexpr std::int64_t most_group_bytes = 128 << 10;
+
+// Items whose starts are the same memory, as in unfold, go in groups that share their boxes.
+std::int64_t items_in_group(const Cuts& cuts, const Layout& starts, const Layout& windows) {
+  if (!cuts.batch_axis || starts.strides[0] != 0) return 1;
+  std::int64_t bytes = windows.dtype.size;
+  for (std::size_t axis = windows.shape.size(); axis-- > 1;) {
+    bytes *= windows.shape[axis];
+    if (bytes == 0 || (axis >= cuts.leading && bytes > bytes_of_small_window)) return 1;
+  }
+  std::int64_t group = std::min(most_group_bytes / bytes, starts.shape[0]);
+  while (group > 1 && starts.shape[0] % group != 0) --group;
+  return std::max<std::int64_t>(group, 1);
+}
+
 WindowPlan with_layouts(const Cuts& cuts, const Layout& array, const Layout& starts,
                         const Layout& windows) {
   WindowPlan plan{cuts, array, {windows.dtype, array.shape, array.strides}, {}};
+  const std::int64_t group = items_in_group(cuts, starts, windows);
   for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
     if (axis == cuts.batch_axis) {
-      plan.item.shape[axis] = plan.window.shape[axis] = 1;
+      plan.item.shape[axis] = plan.window.shape[axis] = group;
+      if (group > 1) plan.window.strides[axis] = windows.strides[0];
       continue;
     }
     plan.window.shape[axis] = windows.shape[cuts.result_axis(axis)];
@@ -23,9 +43,11 @@ WindowPlan with_layouts(const Cuts& cuts, const Layout& array, const Layout& sta
   plan.leading.reserve(cuts.leading);
   for (std::size_t axis = 0; axis < cuts.leading; ++axis) {
     const bool is_batch = axis == 0 && cuts.batch_axis;
-    plan.leading.push_back({starts.shape[axis], is_batch ? array.strides[*cuts.batch_axis] : 0,
-                            windows.strides[axis], starts.strides[axis]});
-    plan.count *= starts.shape[axis];
+    const std::int64_t items = is_batch ? group : 1;
+    plan.leading.push_back({starts.shape[axis] / items,
+                            is_batch ? array.strides[*cuts.batch_axis] * items : 0,
+                            windows.strides[axis] * items, starts.strides[axis]});
+    plan.count *= starts.shape[axis] / items;
   }
   plan.start_type = starts.dtype;
   plan.start_stride = starts.strides[cuts.leading];
@@ -140,8 +162,8 @@ PadPlan WindowPlan::as_pad(const std::int64_t* starts) const {
 }
 
 template <class T>
-void WindowList::add(const WindowPlan& plan, std::size_t axis, Entry entry,
-                     const std::byte* starts) {
+std::int64_t* WindowList::add(const WindowPlan& plan, std::size_t axis, Entry entry,
+                              const std::byte* starts, std::int64_t* next) {
   const bool is_last = axis + 1 >= plan.leading.size();
   const LeadingAxis along = plan.leading.empty() ? LeadingAxis{1, 0, 0, 0} : plan.leading[axis];
   for (std::int64_t i = 0; i < along.size; ++i) {
@@ -149,21 +171,23 @@ void WindowList::add(const WindowPlan& plan, std::size_t axis, Entry entry,
                     entry.window_offset + i * along.window_stride, nullptr};
     const std::byte* const first = starts + i * along.start_stride;
     if (!is_last) {
-      add<T>(plan, axis + 1, own, first);
+      next = add<T>(plan, axis + 1, own, first, next);
       continue;
     }
-    numbers_.push_back(own.array_offset);
-    numbers_.push_back(own.window_offset);
+    *next++ = own.array_offset;
+    *next++ = own.window_offset;
     for (std::int64_t k = 0; k < std::ssize(plan.cuts.axes); ++k) {
-      numbers_.push_back(checked_start(load<T>(first + k * plan.start_stride)));
+      *next++ = checked_start(load<T>(first + k * plan.start_stride));
     }
   }
+  return next;
 }
 
 WindowList::WindowList(const WindowPlan& plan, const std::byte* starts)
-    : width_(2 + plan.cuts.axes.size()) {
-  numbers_.reserve(plan.count * width_);
-  const auto read = [&]<class T>(std::type_identity<T>) { add<T>(plan, 0, {}, starts); };
+    : width_(2 + plan.cuts.axes.size()), numbers_(plan.count * width_) {
+  const auto read = [&]<class T>(std::type_identity<T>) {
+    add<T>(plan, 0, {}, starts, numbers_.data());
+  };
   visit_among<std::int64_t, std::int32_t, std::int16_t, std::int8_t, std::uint64_t, std::uint32_t,
               std::uint16_t, std::uint8_t>(plan.start_type, read);
 }

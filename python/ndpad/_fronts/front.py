@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from ndpad._calls.goals import Goal
 from ndpad._calls.symbolic import body_slice
-from ndpad._calls.windows import WindowRequest, check_starts, host_starts
+from ndpad._calls.windows import WindowRequest, host_starts, movable_starts
 from ndpad._joins.joiner import Joiner
 
 
@@ -15,11 +13,18 @@ class Front(Joiner):
     """A subclass gives ``apply``. The rest suits a framework whose memory is out of reach."""
 
     def is_recording(self, arrays: Sequence[Any]) -> bool:
-        """Whether a tracer, which cannot follow ndpad's code, must ``record`` the call whole."""
+        """Whether ``record`` must get the call whole, as the user wrote it.
+
+        A tracer cannot follow ndpad's code, and xarray's front has names to translate.
+        """
         return False
 
     def record(self, public: Callable[..., Any], *arrays: Any, **keywords: Any) -> Any:
         raise NotImplementedError
+
+    def sizes_of(self, array: Any) -> Any:
+        """Return what ``widths_for`` takes for this array."""
+        return array.shape
 
     def trace_goal(self, shape: Any, arguments: tuple[Any, ...]) -> Goal:
         """Read the arguments of ``widths_for`` for a tracer whose symbols pass for ints."""
@@ -43,8 +48,12 @@ class Front(Joiner):
 
     def negated(self, shifts: Any) -> Any:
         """Of a result of ``window_starts``, in a type that holds them."""
-        check_starts(shifts)
-        return -shifts.astype(np.int64)
+        return -movable_starts(shifts)
+
+    def trues_along(self, array: Any, axes: Sequence[int]) -> Any:
+        """Return trues in the shape of these axes of the array, which take no memory."""
+        shape = tuple(array.shape[axis] for axis in axes)
+        return self.functions.broadcast_to(self.trues(array, (1,) * len(shape)), shape)
 
     def window_addends(self, target: Any, values: Any, weights: Any) -> tuple[Any, Any]:
         """Check the target, and convert the others to the types that the kernels add."""

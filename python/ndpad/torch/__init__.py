@@ -4,8 +4,11 @@ from ndpad._fronts import torch as _front  # noqa: F401  It refuses a PyTorch th
 from ndpad.torch import (
     _script as _script,  # It defines an operator, and makes functions scriptable.
 )
-from ndpad.torch._convert import convert
+from ndpad.torch._boundaries.calls import Boundary
+from ndpad.torch._convert import boundaries, convert, revert
+from ndpad.torch._crops import RandomCrop
 from ndpad.torch._enable import disable, enable, reroute
+from ndpad.torch._folding import fold, unfold
 from ndpad.torch._functional import pad
 from ndpad.torch._layers import (
     CircularPad1d,
@@ -28,6 +31,7 @@ from ndpad.torch._layers import (
 from ndpad.torch._sequences import pad_sequence
 
 __all__ = [
+    "Boundary",
     "CircularPad1d",
     "CircularPad2d",
     "CircularPad3d",
@@ -35,6 +39,7 @@ __all__ = [
     "ConstantPad2d",
     "ConstantPad3d",
     "Pad",
+    "RandomCrop",
     "ReflectionPad1d",
     "ReflectionPad2d",
     "ReflectionPad3d",
@@ -44,10 +49,14 @@ __all__ = [
     "ZeroPad1d",
     "ZeroPad2d",
     "ZeroPad3d",
+    "boundaries",
     "convert",
     "disable",
     "enable",
+    "fold",
     "pad",
     "pad_sequence",
     "reroute",
+    "revert",
+    "unfold",
 ]

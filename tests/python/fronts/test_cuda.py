@@ -1,11 +1,13 @@
 """PyTorch's and CuPy's arrays on a GPU. The CPU's results are the reference."""
 
 import importlib
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from support import MODES
+from window_cases import random_case
 
 import ndpad
 import ndpad.torch
@@ -44,6 +46,23 @@ def test_values_and_gradients(move, mode, dtype):
         )
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "complex64"])
+def test_windows_and_their_sums(move, dtype):
+    there, back = move
+    for rng in map(np.random.default_rng, range(50)):
+        case = random_case(rng)
+        array = rng.integers(0, 9, case.shape).astype(dtype)
+        starts = there(case.starts) if rng.random() < 0.5 else case.starts
+        cut = partial(ndpad.windows, size=case.size, mode=case.mode, return_mask=True, **case.where)
+        (cells, mask), expected = cut(there(array), starts), cut(array, case.starts)
+        np.testing.assert_equal((back(cells), back(mask)), expected)
+        weights = rng.integers(0, 3, case.size, np.uint8)
+        add = partial(ndpad.add_windows, mode=case.mode, weights=weights, **case.where)
+        sums = back(add(there(array), cells, starts))
+        np.testing.assert_equal(sums, add(array, expected[0], case.starts))
+    assert back(ndpad.shift(there(np.arange(3)), there(np.array(1)), "wrap")).tolist() == [2, 0, 1]
+
+
 def test_out_and_empty_arrays(move):
     there, back = move
     out = there(np.zeros(8, "f"))[::2]
@@ -53,6 +72,16 @@ def test_out_and_empty_arrays(move):
     assert ndpad.pad(there(np.zeros((0, 3), "f")), {1: 1}, "edge").shape == (0, 5)
     with pytest.raises(TypeError, match="out is a ndarray"):
         ndpad.pad(there(np.float32([1, 2])), 1, out=np.zeros(4, "f"))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float16"])
+def test_tiles_are_blended_where_the_function_returns_them(move, dtype):
+    there, back = move
+    array = np.random.default_rng(0).integers(0, 200, (2, 30, 41)).astype(dtype)
+    call = {"size": (16, 16), "overlap": 5, "halo": 2, "batch_size": 4}
+    np.testing.assert_array_equal(back(ndpad.map_tiles(lambda x: x, there(array), **call)), array)
+    out = ndpad.map_tiles(there, array, **call, out=np.zeros(array.shape))
+    np.testing.assert_array_equal(out, array)
 
 
 def test_pytorchs_current_stream():

@@ -21,7 +21,7 @@ from ndpad._chunks.blocks import Blocks, Index, Node, Step
 from ndpad._core import Family
 from ndpad._numpy.elementwise import constants, new_like, ramp_of
 from ndpad._numpy.fills import as_cell
-from ndpad._numpy.routes import check_elements, is_masked, kind_of
+from ndpad._numpy.routes import check_elements, is_masked, kind_of, stand_in
 
 try:
     from dask.task_spec import Alias, Task, TaskRef
@@ -33,10 +33,9 @@ _MOST_NEW_CHUNKS = 10_000_000
 
 def lazy_pad(request: Request, longest: Sequence[int] = ()) -> Any:
     """New chunks have at most the shape ``longest``, or by default that of the input's."""
-    _check(request)
-    array = _joinable(request.array)
+    array = checked(request)
     like = array._meta
-    parsed = parse(request._replace(array=np.broadcast_to(np.zeros((), array.dtype), array.shape)))
+    parsed = parse(request._replace(array=stand_in(array)))
     check_elements(like, parsed)
 
     task_bytes = parse_bytes(dask.config.get("array.chunk-size"))
@@ -53,21 +52,23 @@ def lazy_pad(request: Request, longest: Sequence[int] = ()) -> Any:
         _check_count(array, parsed, longest)
         task_bytes = max(task_bytes, prod(longest) * array.itemsize)
         blocks = Blocks(like, array.chunks, parsed, longest, task_bytes)
-        tasks, chunks = _tasks(blocks, array.name, name), blocks.chunks
+        indices = product(*(range(len(sizes)) for sizes in blocks.chunks))
+        tasks = tasks_for({index: blocks.block(index) for index in indices}, array.name, name)
+        chunks = blocks.chunks
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[array])
     return da.Array(graph, name, tuple(chunks), meta=like)
 
 
-def _check(request: Request) -> None:
+def checked(request: Request) -> Any:
+    """Return the array, ready to have its chunks joined."""
     array = request.array
     if request.operation == "fill_halo":
         raise refusal(TypeError, f"a Dask array has no memory to write to; {INSTEAD_OF_HALO}")
     if request.operation != "pad":
         raise refusal(TypeError, "cannot return a Dask array; compute it first")
     if request.out is not None:
-        raise refusal(
-            TypeError, "a Dask array is lazy, so it takes no out; use the result's store(out)"
-        )
+        problem = "a Dask array is lazy, so its out can only be an array of Zarr or HDF5"
+        raise refusal(TypeError, f"{problem}; use the result's store(out)")
     if callable(request.mode):
         raise refusal(
             TypeError,
@@ -85,6 +86,7 @@ def _check(request: Request) -> None:
             f"the Dask array of shape {array.shape} has chunks of unknown size; "
             "call its compute_chunk_sizes() first",
         )
+    return _joinable(array)
 
 
 def _joinable(array: Any) -> Any:
@@ -138,13 +140,12 @@ def _check_count(array: Any, parsed: Parsed, longest: Sequence[int]) -> None:
         )
 
 
-def _tasks(blocks: Blocks, source: str, name: str) -> dict[Any, Any]:
+def tasks_for(blocks: dict[Index, Node], source: str, name: str) -> dict[Any, Any]:
     tasks: dict[Any, Any] = {}
     keys: dict[Step, Any] = {}
     outputs: list[tuple[Any, Step]] = []
-    index: Index
-    for index in product(*(range(len(sizes)) for sizes in blocks.chunks)):
-        key, node = (name, *index), blocks.block(index)
+    for index, node in blocks.items():
+        key = (name, *index)
         if isinstance(node, Step):
             keys.setdefault(node, key)
             outputs.append((key, node))
@@ -155,7 +156,7 @@ def _tasks(blocks: Blocks, source: str, name: str) -> dict[Any, Any]:
         if not isinstance(node, Step):
             return (source, *node)
         if node not in keys:
-            keys[node] = (name.replace("pad-", "pad-part-"), len(keys))
+            keys[node] = (name.replace("-", "-part-"), len(keys))
             add(keys[node], node)
         return keys[node]
 

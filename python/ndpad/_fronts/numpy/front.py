@@ -10,10 +10,11 @@ from ndpad import _core
 from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding
 from ndpad._calls.request import Request
+from ndpad._calls.stores import is_store
 from ndpad._calls.types import Array
 from ndpad._calls.windows import WindowRequest
 from ndpad._fronts.front import Front
-from ndpad._fronts.numpy.pads import pad_array
+from ndpad._fronts.numpy.pads import pad_array, pad_with_stores
 from ndpad._joins.joiner import Arrays, mixed_kinds
 from ndpad._joins.text import with_room_for_text
 from ndpad._numpy.halo import fill_by_route
@@ -34,24 +35,33 @@ class NumpyFront(Front):
     _true = np.ones(1, bool)
 
     def apply(self, request: Request) -> Any:
-        operation, array, _, pad_width, mode, options, _, _ = request
+        operation, array, _, pad_width, mode, options, out, _ = request
         if operation == "fill_halo":
             return _fill_halo(array, pad_width, mode, options)
         if operation != "pad":
             return _gradient(request)
+        if out is not None and (is_store(out) or is_store(array)):
+            return pad_with_stores(request)
         return pad_array(Request(operation, as_array(array), *request[2:]))
 
     window_addends = staticmethod(addends)
     add_windows = staticmethod(add_windows)
 
     def window_source(self, array: Any) -> Any:
-        return array if type(array) is np.ndarray else as_array(array)
+        return array if type(array) is np.ndarray or is_store(array) else as_array(array)
 
     def windows(self, array: Any, starts: Any, request: WindowRequest, out: Any) -> Any:
         viewed = np.asarray(out) if type(out) is np.memmap else out
+        if not isinstance(array, np.ndarray):
+            from ndpad._chunks.windows import read_windows  # Few calls need what it imports.
+
+            result = read_windows(
+                array, starts, request, viewed if type(viewed) is np.ndarray else None
+            )
+            return out if result is viewed else self.moved(result, out)
         result = cut_windows(array, starts, request, viewed)
         if result is NotImplemented:
-            return self._moved(cut_windows(array, starts, request), out)
+            return self.moved(cut_windows(array, starts, request), out)
         return result if out is None else out
 
     def items(self, arrays: Arrays) -> _core.Items | None:

@@ -8,13 +8,12 @@ from torch.compiler import is_dynamo_compiling
 
 from ndpad import _core
 from ndpad._calls.access import kernels_run_on
-from ndpad._calls.errors import refusal
 from ndpad._calls.padding import Padding
 from ndpad._calls.request import Operation
 from ndpad._fronts.torch import operators, private
 from ndpad._fronts.torch.autograd import NdPad, Step
 from ndpad._fronts.torch.lowered import loses_checks, run_lowered
-from ndpad._fronts.torch.memory import TensorAccess, compute, is_dense
+from ndpad._fronts.torch.memory import TensorAccess, check_dense, compute
 
 
 def dispatch(
@@ -28,10 +27,7 @@ def dispatch(
             made = compute(operation, tensor, padding, order, None), padding
             return LinearPad.apply(tensor, made)
         return NdPad.apply(Step(operation, padding, order, compute, dispatch), tensor, primal)
-    if not is_dense(tensor):
-        raise refusal(
-            TypeError, "the tensor must be dense, not sparse, nested or quantized", operation
-        )
+    check_dense(tensor, operation)
     if is_out_of_reach(tensor):
         return run_lowered(operation, tensor, padding, order, primal)
     return operators.call(operation, tensor, padding, order, primal)
