@@ -29,6 +29,9 @@ add_library(ndpad STATIC
   src/api/targets.cpp
   src/api/windows.cpp
   src/cpu/aliases.cpp
+  src/cpu/banded.cpp
+  src/cpu/compute/border_lines.cpp
+  src/cpu/compute/bundles.cpp
   src/cpu/compute/lines.cpp
   src/cpu/compute/long_median.cpp
   src/cpu/compute/median.cpp
@@ -52,11 +55,13 @@ add_library(ndpad STATIC
   src/cpu/memory.cpp
   src/cpu/pieces.cpp
   src/cpu/platform.cpp
+  src/cpu/rimmed.cpp
   src/cpu/simd.cpp
   src/cpu/slabbed.cpp
   src/cpu/threads.cpp
   src/cpu/windows/add.cpp
   src/cpu/windows/cut.cpp
+  src/plan/bands.cpp
   src/plan/box.cpp
   src/plan/boxes.cpp
   src/plan/chunked_axis.cpp
@@ -72,6 +77,7 @@ add_library(ndpad STATIC
   src/plan/poles.cpp
   src/plan/ramp_lines.cpp
   src/plan/request.cpp
+  src/plan/rims.cpp
   src/plan/runs.cpp
   src/plan/slabs.cpp
   src/plan/staging.cpp

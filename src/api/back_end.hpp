@@ -3,9 +3,11 @@
 
 #include <variant>
 
+#include "cpu/banded.hpp"
 #include "cpu/executable.hpp"
 #include "cpu/gradient/executable.hpp"
 #include "cpu/halo.hpp"
+#include "cpu/rimmed.hpp"
 #include "cpu/slabbed.hpp"
 #include "cuda/executable.hpp"
 #include "plan/request.hpp"
@@ -24,9 +26,11 @@ class BackEnd {
   void run(const Buffers& buffers, cuda::Stream stream) const;
 
  private:
-  using Executable = std::variant<cpu::Executable, cpu::Slabbed, cpu::GradientExecutable,
-                                  cpu::HaloExecutable, cuda::Executable>;
+  using Executable = std::variant<cpu::Executable, cpu::Banded, cpu::Rimmed, cpu::Slabbed,
+                                  cpu::GradientExecutable, cpu::HaloExecutable, cuda::Executable>;
 
+  static Executable compile_pad(const Layout& input, const Spec& spec, const Layout& output,
+                                cpu::Isa isa);
   static Executable compile(const Request& request, const Layout& output, cpu::Isa isa);
 
   Executable executable_;

@@ -35,6 +35,26 @@ bool find_lines(BorderPass& pass, std::size_t axis, const Dims& shape, const Spe
   return true;
 }
 
+// The CPU's kernels are quick with one fill. So beside a constant, the copy gives that to the
+// computed borders too, where it would otherwise have to skip them row by row.
+std::optional<Spec> with_one_fill(const Spec& spec) {
+  if (spec.fill || spec.lon_axis || !any_side(spec, computes_border)) return std::nullopt;
+  const Side* constant = nullptr;
+  for (const AxisSpec& axis : spec.axes) {
+    for (const Side* side : {&axis.before, &axis.after}) {
+      if (side->mode == Mode::constant && side->width > 0) constant = side;
+    }
+  }
+  if (constant == nullptr) return std::nullopt;
+  Spec filled = spec;
+  for (AxisSpec& axis : filled.axes) {
+    for (Side* side : {&axis.before, &axis.after}) {
+      if (computes_border(*side)) *side = {side->width, Mode::constant, constant->value};
+    }
+  }
+  return filled;
+}
+
 }  // namespace
 
 void merge_lines(std::vector<LineAxis>& axes) {
@@ -81,7 +101,8 @@ std::vector<BorderPass> plan_passes(const Dims& shape, const Spec& spec, const L
 PadPlan plan_in_place(const Layout& input, const Spec& spec, const Layout& output, Device device) {
   PadPlan plan;
   plan.dtype = input.dtype;
-  plan.copies = plan_copies(input, spec, output, device);
+  const std::optional<Spec> filled = device == Device::cpu ? with_one_fill(spec) : std::nullopt;
+  plan.copies = plan_copies(input, filled ? *filled : spec, output, device);
   if (!plan.copies.empty()) plan.passes = plan_passes(input.shape, spec, output);
   return plan;
 }

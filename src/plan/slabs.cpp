@@ -20,6 +20,8 @@ bool is_untouched(const Spec& spec, std::size_t axis) {
          !(spec.fill && spec.fill->axis == axis) && !(spec.negate && spec.negate->axis == axis);
 }
 
+}  // namespace
+
 bool is_slowest(const Layout& layout, std::size_t axis) {
   const std::int64_t own = std::abs(layout.strides[axis]);
   for (std::size_t other = 0; other < layout.shape.size(); ++other) {
@@ -27,8 +29,6 @@ bool is_slowest(const Layout& layout, std::size_t axis) {
   }
   return true;
 }
-
-}  // namespace
 
 std::optional<Slabs> find_slabs(const Layout& input, const Spec& spec, const Layout& output) {
   const auto bytes_of = [](const Layout& first, const Layout& second) {

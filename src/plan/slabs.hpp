@@ -28,6 +28,9 @@ struct Slabs {
   std::int64_t count = 1;
 };
 
+// Whether no other axis has a longer stride. A broadcast one counts as the slowest.
+bool is_slowest(const Layout& layout, std::size_t axis);
+
 // Nothing if the arrays are small, or have no such axes.
 std::optional<Slabs> find_slabs(const Layout& input, const Spec& spec, const Layout& output);
 

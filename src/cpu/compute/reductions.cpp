@@ -1,5 +1,6 @@
 #include "cpu/compute/reductions.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -17,13 +18,14 @@ struct Reducer {
   using T = typename Statistic::Value;
   using Partial = typename Statistic::Partial;
   using Kernel = void (*)(Lines, std::int64_t, Partial*);
+  using AcrossKernel = void (*)(Lines, std::int64_t, Partial*, bool);
   static constexpr std::int64_t size = sizeof(T);
 
   // Sums of 8-byte numbers have no precision to spare, and keep NumPy's order.
   static constexpr bool reorders = size < 8 || (size == 8 && Statistic::is_extreme);
 
   static constexpr std::int64_t lines_at_once = most_lines(size);
-  static constexpr std::int64_t pixels_at_once = 32;
+  static constexpr std::int64_t pixels_at_once = shortest_reordered / 2;
 
   static Partial lift(const std::byte* cell) { return Statistic::lift(load<T>(cell)); }
 
@@ -86,7 +88,6 @@ struct Reducer {
   // Sums are halved down to leaves, and a leaf is summed in 8 lanes. That bounds the error, and
   // is NumPy's order, which decides how the means of large 64-bit integers round.
   static constexpr std::int64_t leaf_cells = 128;
-  static constexpr std::int64_t first_half(std::int64_t cells) { return cells / 16 * 8; }
 
   [[gnu::always_inline]] static Partial leaf_sum(const std::byte* line, std::int64_t cells) {
     if constexpr (Half<T>) {
@@ -153,13 +154,7 @@ struct Reducer {
     std::array<Partial, branches> partials;
     parallel_for({branches, workers_for(cells * size / reduction_penalty), cells * size},
                  [&](std::int64_t branch, int /*worker*/) {
-                   std::int64_t first = 0;
-                   std::int64_t count = cells;
-                   for (std::int64_t bit = branches / 2; bit > 0; bit /= 2) {
-                     const std::int64_t half = first_half(count);
-                     first += (branch & bit) != 0 ? half : 0;
-                     count = (branch & bit) != 0 ? count - half : half;
-                   }
+                   const auto [first, count] = branch_of(cells, branch, branches);
                    kernel({line + first * size, size, 1, 0}, count, &partials[branch]);
                  });
     for (std::int64_t count = branches / 2; count > 0; count /= 2) {
@@ -172,49 +167,66 @@ struct Reducer {
 
   // Takes the same cell of every line at once. Four cells a round cut the traffic to `partials`.
   template <bool side_by_side>
-  static void across(Lines lines, std::int64_t cells, Partial* __restrict partials) {
+  static void across(Lines lines, std::int64_t cells, Partial* __restrict partials,
+                     bool continues) {
     const std::int64_t stride = side_by_side ? size : lines.stride;
     const std::byte* row = lines.first;
-    for (std::int64_t i = 0; i < lines.count; ++i) partials[i] = lift(row + i * stride);
-    for (row += lines.step; cells > 4; cells -= 4, row += 4 * lines.step) {
+    if (!continues) {
+      for (std::int64_t i = 0; i < lines.count; ++i) partials[i] = lift(row + i * stride);
+      row += lines.step;
+      --cells;
+    }
+    for (; cells >= 4; cells -= 4, row += 4 * lines.step) {
       for (std::int64_t i = 0; i < lines.count; ++i) {
-        Partial partial = partials[i];
-        for (int cell = 0; cell < 4; ++cell) {
-          partial = Statistic::combine(partial, lift(row + cell * lines.step + i * stride));
+        const std::byte* const first = row + i * stride;
+        if constexpr (!Statistic::is_extreme && std::is_integral_v<Partial>) {
+          std::int32_t subtotal = 0;  // As in exact_sum().
+          for (int cell = 0; cell < 4; ++cell) subtotal += load<T>(first + cell * lines.step);
+          partials[i] += subtotal;
+        } else {
+          Partial partial = partials[i];
+          for (int cell = 0; cell < 4; ++cell) {
+            partial = Statistic::combine(partial, lift(first + cell * lines.step));
+          }
+          partials[i] = partial;
         }
-        partials[i] = partial;
       }
     }
-    for (; cells > 1; --cells, row += lines.step) absorb(partials, row, stride, lines.count);
+    for (; cells > 0; --cells, row += lines.step) absorb(partials, row, stride, lines.count);
+  }
+
+  static void combine(void* partials, const void* later, std::int64_t count) {
+    auto* __restrict own = static_cast<Partial*>(partials);
+    for (std::int64_t i = 0; i < count; ++i) {
+      own[i] = Statistic::combine(own[i], static_cast<const Partial*>(later)[i]);
+    }
   }
 
   // Threads that each took some of the lines would share cache lines, so they take rows.
-  static void across_in_parallel(Kernel kernel, Lines lines, std::int64_t cells,
+  static void across_in_parallel(AcrossKernel kernel, Lines lines, std::int64_t cells,
                                  Partial* partials) {
-    constexpr std::int64_t bands = 4;
-    Uninitialized<Partial, reorders ? (bands - 1) * lines_at_once : 1> later;
+    constexpr std::int64_t parts = parts_of_sum(INT64_MAX, 1);
+    Uninitialized<Partial, reorders ? (parts - 1) * lines_at_once : 1> later;
     const std::int64_t bytes = cells * lines.count * size;
-    parallel_for({bands, workers_for(bytes / reduction_penalty), bytes},
-                 [&](auto band, int /*worker*/) {
-                   const std::int64_t first = cells * band / bands;
-                   kernel(lines.from(first), cells * (band + 1) / bands - first,
-                          band == 0 ? partials : &later[(band - 1) * lines_at_once]);
+    parallel_for({parts, workers_for(bytes / reduction_penalty), bytes},
+                 [&](auto part, int /*worker*/) {
+                   const auto [first, count] = part_of(cells, part, parts);
+                   kernel(lines.from(first), count,
+                          part == 0 ? partials : &later[(part - 1) * lines_at_once], false);
                  });
-    for (std::int64_t band = 0; band < bands - 1; ++band) {
-      for (std::int64_t i = 0; i < lines.count; ++i) {
-        partials[i] = Statistic::combine(partials[i], later[band * lines_at_once + i]);
-      }
+    for (std::int64_t part = 1; part < parts; ++part) {
+      combine(partials, &later[(part - 1) * lines_at_once], lines.count);
     }
   }
 
   // Too few channels to fill a vector, so each is first reduced as many interleaved lines.
-  static void across_pixels(Kernel kernel, Lines lines, std::int64_t cells, Partial* partials) {
+  static void across_pixels(AcrossKernel kernel, Lines lines, std::int64_t cells,
+                            Partial* partials) {
     const std::int64_t channels = lines.count;
     kernel({lines.first, pixels_at_once * lines.step, pixels_at_once * channels, size},
-           cells / pixels_at_once, partials);
+           cells / pixels_at_once, partials, false);
     for (std::int64_t half = pixels_at_once / 2 * channels; half >= channels; half /= 2) {
-      for (std::int64_t i = 0; i < half; ++i)
-        partials[i] = Statistic::combine(partials[i], partials[half + i]);
+      combine(partials, partials + half, half);
     }
     for (std::int64_t cell = cells - cells % pixels_at_once; cell < cells; ++cell) {
       absorb(partials, lines.from(cell).first, size, channels);
@@ -228,40 +240,76 @@ struct Reducer {
     }
   }
 
-  static void reduce(Isa isa, Lines lines, std::int64_t cells, std::byte* results) {
-    Uninitialized<Partial, lines_at_once> partials;
+  // `partials` has room for `lines_at_once`.
+  static void find_partials(Isa isa, Lines lines, std::int64_t cells, Partial* partials) {
     // The order of a sum may follow the strides, but not the count, which follows the threads.
     if (lines.stride == size) {
-      const Kernel kernel = vectorized<T, across<true>>(isa);
-      if (reorders && lines.are_channels(size) && cells >= 2 * pixels_at_once) {
-        across_pixels(kernel, lines, cells, &partials[0]);
-      } else if (reorders && cells >= 512) {
-        across_in_parallel(kernel, lines, cells, &partials[0]);
+      const AcrossKernel kernel = vectorized<T, across<true>>(isa);
+      if (reorders && lines.are_channels(size) && cells >= shortest_reordered) {
+        across_pixels(kernel, lines, cells, partials);
+      } else if (reorders && parts_of_sum(cells, 1) > 1) {
+        across_in_parallel(kernel, lines, cells, partials);
       } else {
-        kernel(lines, cells, &partials[0]);
+        kernel(lines, cells, partials, false);
       }
-    } else if (lines.step != size || cells < 8) {
-      across<false>(lines, cells, &partials[0]);
+    } else if (lines.step != size || cells < shortest_summed_along) {
+      across<false>(lines, cells, partials, false);
     } else if (const Kernel kernel = vectorized<T, along>(isa); cells < 1 << 15) {
-      kernel(lines, cells, &partials[0]);
+      kernel(lines, cells, partials);
     } else {
       for (std::int64_t i = 0; i < lines.count; ++i) {
         partials[i] = along_in_parallel(kernel, lines.first + i * lines.stride, cells);
       }
     }
-    vectorized<T, finish>(isa)(&partials[0], lines.count, cells, results);
+  }
+
+  static void finish_any(Isa isa, const void* partials, std::int64_t count, std::int64_t cells,
+                         std::byte* results) {
+    vectorized<T, finish>(isa)(static_cast<const Partial*>(partials), count, cells, results);
+  }
+
+  static void reduce(Isa isa, Lines lines, std::int64_t cells, std::byte* results) {
+    Uninitialized<Partial, lines_at_once> partials;
+    find_partials(isa, lines, cells, &partials[0]);
+    finish_any(isa, &partials[0], lines.count, cells, results);
+  }
+
+  static void absorb_rows(Isa isa, Lines lines, std::int64_t cells, void* partials,
+                          bool continues) {
+    if (lines.count >= wide_row) {
+      vectorized<T, across<true>>(isa)(lines, cells, static_cast<Partial*>(partials), continues);
+    } else {
+      Uninitialized<Partial, lines_at_once> found;
+      if (lines.count == 1) lines.stride = 0;  // It is read along itself.
+      find_partials(isa, lines, cells, &found[0]);
+      std::copy_n(&found[0], lines.count, static_cast<Partial*>(partials));
+    }
   }
 };
 // NOLINTEND(clang-analyzer-core.CallAndMessage,clang-analyzer-core.UndefinedBinaryOperatorResult)
+
+// Calls visit(Reducer).
+template <class Visitor>
+void visit_reducer(DType dtype, Mode mode, Visitor visit) {
+  visit_number(dtype, [&]<class T>(std::type_identity<T>) {
+    if (mode == Mode::maximum) visit(Reducer<Extreme<T, true>>());
+    if (mode == Mode::minimum) visit(Reducer<Extreme<T, false>>());
+    if (mode == Mode::mean) visit(Reducer<Mean<T>>());
+  });
+}
 
 }  // namespace
 
 Reduction find_reduction(DType dtype, Mode mode) {
   Reduction found = nullptr;
-  visit_number(dtype, [&]<class T>(std::type_identity<T>) {
-    if (mode == Mode::maximum) found = Reducer<Extreme<T, true>>::reduce;
-    if (mode == Mode::minimum) found = Reducer<Extreme<T, false>>::reduce;
-    if (mode == Mode::mean) found = Reducer<Mean<T>>::reduce;
+  visit_reducer(dtype, mode, [&]<class R>(R) { found = R::reduce; });
+  return found;
+}
+
+Accumulator find_accumulator(DType dtype, Mode mode) {
+  Accumulator found{};
+  visit_reducer(dtype, mode, [&]<class R>(R) {
+    found = {sizeof(typename R::Partial), R::absorb_rows, R::combine, R::finish_any};
   });
   return found;
 }

@@ -1,0 +1,27 @@
+// Pads floats whose ramps of one cell are constants, as long as the input's numbers are tame.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/executable.hpp"
+#include "ndpad/view.hpp"
+
+namespace ndpad::cpu {
+
+class Rimmed {
+ public:
+  // `plain` is the plan of rims_as_constants(), and `exact` that of the ramps.
+  Rimmed(const Layout& input, PadPlan plain, PadPlan exact, Isa isa);
+
+  void run(const std::byte* input, std::byte* output) const;
+
+ private:
+  void (*look_)(const std::byte* cells, std::int64_t count, bool* is_tame) = nullptr;
+  std::int64_t element_size_;
+  std::int64_t bytes_;
+  Executable plain_;
+  Executable exact_;
+};
+
+}  // namespace ndpad::cpu
