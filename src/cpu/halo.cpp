@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 
 #include "cpu/threads.hpp"
@@ -117,7 +118,9 @@ void Sweeper::run_rows(std::byte* array, std::int64_t begin, std::int64_t end) c
 }
 
 void Sweeper::run(std::byte* array) const {
-  const int workers = workers_for(rows_ * row_cost / reuse_penalty);
+  // A row on a page of its own also waits for its address, so threads pay sooner.
+  const bool are_far_apart = std::abs(sweep_.rows.back().stride) >= 4096;
+  const int workers = workers_for(rows_ * row_cost / (are_far_apart ? 1 : reuse_penalty));
   if (workers == 1) return run_rows(array, 0, rows_);
   const std::int64_t per_task = ceil_div(rows_, std::int64_t{4} * workers);
   parallel_for({ceil_div(rows_, per_task), workers, rows_ * row_cost},
