@@ -154,12 +154,9 @@ void Banded::run(const std::byte* input, std::byte* output) const {
       write_then_absorb(part_at(input, output, task, parts), partials + task * stride, workers);
     }
   } else {
-    split_among_threads(
-        tasks, workers, bytes, [&](std::int64_t task, std::int64_t last, int /*worker*/) {
-          for (; task < last; ++task) {
-            write_and_absorb(part_at(input, output, task, parts), partials + task * stride);
-          }
-        });
+    parallel_for({tasks, workers, bytes}, [&](std::int64_t task, int /*worker*/) {
+      write_and_absorb(part_at(input, output, task, parts), partials + task * stride);
+    });
   }
   for (std::int64_t block = 0; block < bands_.blocks; ++block) {
     std::byte* const first = partials + block * parts * stride;

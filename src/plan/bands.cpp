@@ -82,7 +82,7 @@ std::optional<Bands> find_bands(const Layout& input, const Spec& spec, const Lay
       spec.fill || spec.negate || spec.lon_axis) {
     return std::nullopt;
   }
-  Dims order = axes_in_memory_order(output);
+  const Dims order = axes_in_memory_order(output);
   if (!is_dense(output, order)) return std::nullopt;
   Layout block = input;
   std::int64_t blocks = 1;
@@ -113,7 +113,7 @@ std::optional<Bands> find_bands(const Layout& input, const Spec& spec, const Lay
   return Bands{input,
                output,
                std::move(inner),
-               std::move(order),
+               order,
                axis,
                {before.width, after.width},
                mode,

@@ -22,8 +22,8 @@ void move_cells(const CopyKernels& kernels, const Bundle& bundle, std::byte* sta
   std::array<Axis, 3> axes{Axis{cells, bundle.rows.size * row_bytes, bundle.step},
                            Axis{bundle.rows.size, row_bytes, bundle.rows.stride},
                            Axis{bundle.columns.size, bundle.run_bytes, bundle.columns.stride}};
-  // A kernel takes two axes, and the shortest is left to the loop here. It transposes from its
-  // rows to its columns.
+  // A kernel takes the last two axes, so a short one goes first. To transpose, it needs the second
+  // to be contiguous in the source, and the third in the target.
   const bool transposes = bundle.step == bundle.run_bytes && cells * bundle.step >= 16 &&
                           std::has_single_bit<std::uint64_t>(bundle.step) && bundle.step < 16;
   if (transposes || axes[1].count < axes[0].count) std::swap(axes[0], axes[1]);

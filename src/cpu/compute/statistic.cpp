@@ -46,7 +46,7 @@ Batches statistic_batches(const BorderPass& pass, std::int64_t size) {
 // gathers its lines by itself.
 std::optional<Bundles> statistic_bundles(const BorderPass& pass, DType dtype) {
   const std::int64_t cells = pass.along.size;
-  if (cells >= shortest_reordered) return std::nullopt;
+  if (cells == 0 || cells >= shortest_reordered) return std::nullopt;
   // Wide integers are quick enough one at a time.
   bool packs_singles =
       (has_nan(dtype) || dtype.size <= 2) && (pass.along.stride != dtype.size || cells < 32);
