@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -80,6 +81,23 @@ void write_cells(const Ramp<T, Work>& given, const Work* __restrict along,
     }
   }
   std::byte* const target = lines.first;
+  if constexpr (std::is_same_v<T, std::int64_t>) {
+    // Vectors cannot convert to 64-bit integers, but adding this leaves one in the low bits.
+    constexpr double shift = 0x1.8p52;
+    const double steepest = 0x1p49 / static_cast<double>(ramp.width);
+    std::int64_t is_large = std::abs(ramp.end) < 0x1p49 ? 0 : 1;
+    for (std::int64_t i = 0; i < lines.count; ++i)
+      is_large |= std::abs(slopes[i]) < steepest ? 0 : 1;
+    if (is_large == 0) {
+      const Ramp<double, double> exact{ramp.end, ramp.width};
+      for_each_cell<sizeof(T)>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
+        const double shifted = std::floor(exact.value(along[cell], slopes[line])) + shift;
+        store(target + line * stride + cell * step,
+              std::bit_cast<T>(shifted) - std::bit_cast<T>(shift));
+      });
+      return;
+    }
+  }
   for_each_cell<sizeof(T)>(lines, cells, [=](auto line, auto cell, auto stride, auto step) {
     store(target + line * stride + cell * step, value_of(ramp, along[cell], slopes[line]));
   });
@@ -142,6 +160,16 @@ template <class T, class Work>
 void find_along(const Ramp<T, Work>& given, std::int64_t first, std::int64_t direction,
                 std::int64_t cells, Work* __restrict along) {
   const Ramp<T, Work> ramp = given;
+  if constexpr (std::is_same_v<Work, double>) {
+    // Vectors can convert only 32-bit integers.
+    if (ramp.width <= INT32_MAX) {
+      for (std::int64_t i = 0; i < cells; ++i) {
+        const auto distance = static_cast<double>(static_cast<std::int32_t>(first + i * direction));
+        along[i] = ramp.any_flat ? divide(distance, ramp.width) : distance;
+      }
+      return;
+    }
+  }
   for (std::int64_t i = 0; i < cells; ++i) along[i] = ramp.along(first + i * direction);
 }
 

@@ -27,6 +27,13 @@ def test_many_short_axes_equal_numpy(dtype, mode):
         assert_equals_numpy(array, widths, mode, **options.get(mode, {}))
 
 
+@pytest.mark.parametrize("bits", range(44, 63, 2))
+def test_ramps_of_large_integers(bits):
+    array = np.random.default_rng(0).integers(-(1 << bits), 1 << bits, (3, 50))
+    for end in (0, -(1 << bits) + 1):
+        assert_equals_numpy(array, (2, 9), "linear_ramp", end_values=end)
+
+
 def test_ramps_from_each_float16():
     array = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     for end in (0.0, 1e-7, -0.1, 60000.0):
