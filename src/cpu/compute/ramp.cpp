@@ -163,10 +163,11 @@ void find_along(const Ramp<T, Work>& given, std::int64_t first, std::int64_t dir
   if constexpr (std::is_same_v<Work, double>) {
     // Vectors can convert only 32-bit integers.
     if (ramp.width <= INT32_MAX) {
-      for (std::int64_t i = 0; i < cells; ++i) {
-        const auto distance = static_cast<double>(static_cast<std::int32_t>(first + i * direction));
-        along[i] = ramp.any_flat ? divide(distance, ramp.width) : distance;
-      }
+      const auto step = static_cast<std::int32_t>(direction);
+      auto distance = static_cast<std::int32_t>(first);
+      for (std::int64_t i = 0; i < cells; ++i, distance += step) along[i] = distance;
+      if (!ramp.any_flat) return;
+      for (std::int64_t i = 0; i < cells; ++i) along[i] = divide(along[i], ramp.width);
       return;
     }
   }
