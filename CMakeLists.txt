@@ -41,6 +41,8 @@ add_library(ndpad STATIC
   src/cpu/copy/kernels.cpp
   src/cpu/copy/program.cpp
   src/cpu/copy/schedule.cpp
+  src/cpu/copy/tiles.cpp
+  src/cpu/copy/tiling.cpp
   src/cpu/copy/walker.cpp
   src/cpu/executable.cpp
   src/cpu/gradient/executable.cpp
@@ -66,6 +68,7 @@ add_library(ndpad STATIC
   src/plan/halo_plan.cpp
   src/plan/interior.cpp
   src/plan/layout.cpp
+  src/plan/merge_axes.cpp
   src/plan/negation.cpp
   src/plan/pad_plan.cpp
   src/plan/pieces.cpp

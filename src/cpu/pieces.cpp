@@ -1,11 +1,13 @@
 #include "cpu/pieces.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <memory>
 
+#include "cpu/copy/walker.hpp"
 #include "cpu/executable.hpp"
 #include "cpu/memory.hpp"
-#include "cpu/run_writer.hpp"
 #include "cpu/split.hpp"
 #include "rules/modes.hpp"
 
@@ -26,15 +28,55 @@ constexpr std::int64_t streamed_per_worker = 8 << 20;
 constexpr std::int64_t widest_tile = 64;
 constexpr std::int64_t most_tile_bytes = 128 << 10;  // For the L2 cache.
 
+// Lays a piece's course on the stack, so that the walker writes it with no plan of its own.
+class PieceWriter {
+ public:
+  PieceWriter(const Pieces& pieces, const Frame& frame, const Pattern* fills,
+              const CopyKernels& kernels, Stores stores)
+      : pieces_(pieces),
+        frame_(frame),
+        fills_(fills),
+        kernels_(kernels),
+        walker_({&kernels, {axes_.data(), frame.axes.size()}, levels_.data(), runs_.data()}, {},
+                stores) {}
+
+  // Writes the indices [begin, end) of the piece's slowest axis. Index 0 would go to `target`.
+  void write(std::size_t piece, std::byte* target, std::int64_t begin, std::int64_t end) {
+    const std::byte* source = pieces_.list[piece].source;
+    const std::size_t rank = frame_.axes.size();
+    if (rank == 0) return kernels_.copy(target, source, frame_.element_size, Stores::cached);
+    for (std::size_t level = 0; level < rank; ++level) {
+      const auto& [index, out_stride, before, after] = frame_.axes[level];
+      const auto [size, out_size, shift, in_stride] = pieces_.at(piece, index);
+      axes_[level] = {{size, out_size, shift, before, after}, in_stride, out_stride};
+      if (level > 0) std::construct_at(&runs_[level], axes_[level], 0, out_size);
+    }
+    measure_levels({axes_.data(), rank}, frame_.element_size, levels_.data());
+    walker_.range(0, {source, target, fills_}, Runs(axes_[0], begin, end), begin, end);
+  }
+
+ private:
+  const Pieces& pieces_;
+  const Frame& frame_;
+  const Pattern* fills_;
+  const CopyKernels& kernels_;
+  // Left unset, since few of them are ever used.
+  union {
+    std::array<CopyAxis, max_rank> axes_;
+  };
+  union {
+    std::array<Runs, max_rank> runs_;
+  };
+  std::array<Level, max_rank + 1> levels_;
+  Walker walker_;
+};
+
 class FrameJob {
  public:
   FrameJob(const Pieces& pieces, const Frame& frame, std::byte* output)
       : pieces_(pieces), frame_(frame), output_(output) {
     for (const Scalar& value : frame.fills) {
-      FillSource& fill =
-          fills_.emplace_back(FillSource{make_pattern(value.bytes(), pieces.dtype.size),
-                                         std::vector<std::byte>(frame.element_size)});
-      kernels_.fill(fill.element.data(), fill.pattern, frame.element_size, Stores::cached);
+      fills_.push_back(make_pattern(value.bytes(), pieces.dtype.size));
     }
     if (kernels_.can_stream &&
         pieces.bytes >= std::min(workers_ * streamed_per_worker, smallest_streamed_output)) {
@@ -79,7 +121,7 @@ class FrameJob {
     if (interleaved) bands = std::min(bands, ceil_div(length(0), fewest_band_rows));
     if (frame_.axes.empty() || bands == 0) bands = 1;
     in_parallel(count_ * bands, [&](std::int64_t first, std::int64_t last, int /*worker*/) {
-      RunWriter writer(pieces_, frame_, fills_, kernels_, stores_);
+      PieceWriter writer(pieces_, frame_, fills_.data(), kernels_, stores_);
       for (std::int64_t unit = first; unit < last; ++unit) {
         const std::int64_t piece = interleaved ? unit % count_ : unit / bands;
         const std::int64_t each = ceil_div(length(piece), bands);
@@ -106,7 +148,7 @@ class FrameJob {
     const std::int64_t groups = ceil_div(count_, group);
     in_parallel(
         groups * ceil_div(length(0), rows), [&](std::int64_t unit, std::int64_t last, int worker) {
-          RunWriter writer(pieces_, staged, fills_, kernels_, Stores::cached);
+          PieceWriter writer(pieces_, staged, fills_.data(), kernels_, Stores::cached);
           std::byte* const tile = static_cast<std::byte*>(tiles.get()) + worker * tile_bytes;
           for (; unit < last; ++unit) {
             const std::int64_t first = unit % groups * group;
@@ -134,7 +176,7 @@ class FrameJob {
   std::int64_t count_ = std::ssize(pieces_.list);
   int workers_ = workers_for(pieces_.bytes);
   Stores stores_ = Stores::cached;
-  std::vector<FillSource> fills_;
+  std::vector<Pattern> fills_;
 };
 
 bool is_worth_plans(const Pieces& pieces, const Frame& frame) {

@@ -12,7 +12,7 @@ namespace ndpad {
 namespace {
 
 // In bytes. A box takes a kernel call for each contiguous span, so short ones are not worth it.
-constexpr std::int64_t shortest_span = 256;
+constexpr std::int64_t shortest_span = 4096;
 
 // The outer axes whose borders are worth boxes of their own, slowest first.
 Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
@@ -21,7 +21,7 @@ Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
   if (any_side(spec, crops)) return axes;
   for (const std::int64_t axis : axes_in_memory_order(output)) {
     const std::int64_t border = output.shape[axis] - input.shape[axis];
-    if (border > input.shape[axis] / 8 && any_side(spec.axes[axis], reads_input) &&
+    if (border > 2 * input.shape[axis] &&
         border * std::abs(output.strides[axis]) >= shortest_span) {
       axes.push_back(axis);
     }
@@ -29,8 +29,8 @@ Dims split_axes(const Layout& input, const Spec& spec, const Layout& output) {
   return axes;
 }
 
-// Changing the memory order is slow, so those borders are copied from the part of the output that
-// is already there.
+// Threads share a change of memory order by the input's tiles, which may be few. So borders that
+// dwarf the input are copied from the part of the output that is already there.
 void add_in_two_steps(std::vector<BoxCopy>& copies, Box rest, const Dims& axes, Device device) {
   std::int64_t body_offset = 0;
   for (std::size_t axis = 0; !axes.empty() && axis < rest.spec.axes.size(); ++axis) {

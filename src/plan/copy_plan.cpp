@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "plan/merge_axes.hpp"
 #include "rules/modes.hpp"
 
 namespace ndpad {
@@ -33,27 +34,6 @@ std::int64_t sort_key(const CopyAxis& axis) {
   return axis.out_size == 1 ? INT64_MAX : std::abs(axis.out_stride);
 }
 
-void append_or_merge(std::vector<CopyAxis>& axes, const CopyAxis& inner) {
-  if (axes.empty() || axes.back().has_border() || inner.has_border() || axes.back().picks_fill ||
-      inner.picks_fill || axes.back().in_stride != inner.in_stride * inner.size ||
-      axes.back().out_stride != inner.out_stride * inner.size) {
-    axes.push_back(inner);
-    return;
-  }
-  const std::int64_t size = axes.back().size * inner.size;
-  axes.back() = {{size, size}, inner.in_stride, inner.out_stride};
-}
-
-void merge_last_axis(CopyPlan& plan) {
-  const CopyAxis& last = plan.axes.back();
-  const std::int64_t size = plan.element_size;
-  if (plan.axes.size() > 1 && !last.has_border() && last.in_stride == size &&
-      last.out_stride == size && last.size * size <= widest_merged_element) {
-    plan.element_size *= last.size;
-    plan.axes.pop_back();
-  }
-}
-
 }  // namespace
 
 std::optional<std::size_t> transposed_axis(const CopyPlan& plan) {
@@ -74,7 +54,7 @@ CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output) 
   plan.readable = extent_of(input);
   if (extent_of(output).end == 0) return plan;
 
-  std::vector<CopyAxis> axes;
+  std::vector<CopyAxis>& axes = plan.axes;
   axes.reserve(spec.axes.size());
   for (std::size_t i = 0; i < spec.axes.size(); ++i) {
     const auto& [before, after] = spec.axes[i];
@@ -99,14 +79,10 @@ CopyPlan plan_copy(const Layout& input, const Spec& spec, const Layout& output) 
     axes.insert(std::partition_point(axes.begin(), axes.end(), is_outer), axis);
   }
 
-  plan.axes.reserve(axes.size() + 1);
   const bool has_values = std::ranges::any_of(plan.fills, &Fill::has_value);
-  for (CopyAxis& axis : axes) {
-    axis.picks_fill = axis.picks_fill && has_values;
-    append_or_merge(plan.axes, axis);
-  }
-  if (plan.axes.empty()) plan.axes.push_back({{}, plan.element_size, plan.element_size});
-  merge_last_axis(plan);
+  for (CopyAxis& axis : axes) axis.picks_fill = axis.picks_fill && has_values;
+  if (axes.empty()) axes.push_back({{}, plan.element_size, plan.element_size});
+  merge_axes(plan, 0);
   return plan;
 }
 

@@ -9,6 +9,9 @@
 
 namespace ndpad::cpu {
 
+void run_copy(const Schedule& schedule, const std::byte* input, std::byte* output, Stores stores,
+              int workers);
+
 class Copier {
  public:
   static constexpr int runs_before_tuning = 4;

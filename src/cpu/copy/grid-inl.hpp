@@ -38,17 +38,31 @@ void copy_strips(Grid grid) {
 
 #if !NDPAD_PORTABLE
 
-// A square of 16-byte vectors. Interleaving the two halves log2(side) times transposes it.
-template <class Lane>
-HWY_INLINE void transpose_square(std::byte* target, std::int64_t target_stride,
-                                 const std::byte* source, std::int64_t source_stride) {
+// A vector of `width` bytes, of which each 16 have their own address.
+template <std::int64_t width>
+HWY_INLINE auto load_blocks(const std::byte* source, std::int64_t stride) {
+  if constexpr (width == 16) {
+    return load_vector<Bytes16>(source);
+  } else {
+    return hn::Combine(hn::CappedTag<std::uint8_t, width>(),
+                       load_blocks<width / 2>(source + width / 32 * stride, stride),
+                       load_blocks<width / 2>(source, stride));
+  }
+}
+
+// Squares of 16 bytes a side, as many as `width` bytes of the target's rows have room for.
+// Interleaving the two halves of a square log2(side) times transposes it.
+template <class Lane, std::int64_t width>
+HWY_INLINE void transpose_squares(std::byte* target, std::int64_t target_stride,
+                                  const std::byte* source, std::int64_t source_stride) {
   constexpr int side = 16 / sizeof(Lane);
-  const hn::Full128<Lane> lanes;
+  using Tag = hn::CappedTag<std::uint8_t, width>;
+  const hn::Repartition<Lane, Tag> lanes;
   // std::array's constructor would lack the instruction set that a vector's needs.
   hn::Vec<decltype(lanes)> rows[side];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 16
-  for (int i = 0; i < side; ++i) {
-    rows[i] = hn::BitCast(lanes, load_vector<Bytes16>(source + i * source_stride));
+  for (int i = 0; i < side; ++i, source += source_stride) {
+    rows[i] = hn::BitCast(lanes, load_blocks<width>(source, side * source_stride));
   }
 #pragma GCC unroll 4
   for (int round = 1; round < side; round *= 2) {
@@ -62,30 +76,69 @@ HWY_INLINE void transpose_square(std::byte* target, std::int64_t target_stride,
     for (int i = 0; i < side; ++i) rows[i] = mixed[i];
   }
 #pragma GCC unroll 16
-  for (int i = 0; i < side; ++i) {
-    store_vector(target + i * target_stride, hn::BitCast(Bytes16(), rows[i]));
+  for (int i = 0; i < side; ++i, target += target_stride) {
+    store_vector(target, hn::BitCast(Tag(), rows[i]));
   }
 }
 
 // Rows are contiguous in the source and columns in the target. Squares overlap at ragged edges.
-template <class Lane>
-void transpose(Grid grid) {
+template <class Lane, std::int64_t width = vector_bytes>
+HWY_NOINLINE void transpose_strip(const Grid& grid) {
   constexpr std::int64_t size = sizeof(Lane);
   constexpr std::int64_t side = 16 / size;
-  constexpr std::int64_t strip = line_bytes / size;
-  const auto [rows, columns] = std::pair(grid.rows, grid.columns);
-  for (std::int64_t first = 0; first < columns.count; first += strip) {
-    const std::int64_t last = std::min(first + strip, columns.count);
-    for (std::int64_t r = 0; r < rows.count; r += side) {
-      const std::int64_t row = std::min(r, rows.count - side);
-      for (std::int64_t c = first; c < last; c += side) {
-        const std::int64_t column = std::min(c, columns.count - side);
-        transpose_square<Lane>(
-            grid.target + row * rows.target_stride + column * size, rows.target_stride,
-            grid.source + row * size + column * columns.source_stride, columns.source_stride);
-      }
+  constexpr std::int64_t breadth = width / size;
+  const auto [source, target, element_size, rows, columns] = grid;
+  if constexpr (width > 16) {
+    if (columns.count < breadth) return transpose_strip<Lane, width / 2>(grid);
+  }
+  for (std::int64_t r = 0; r < rows.count; r += side) {
+    const std::int64_t row = std::min(r, rows.count - side);
+    for (std::int64_t c = 0; c < columns.count; c += breadth) {
+      const std::int64_t column = std::min(c, columns.count - breadth);
+      transpose_squares<Lane, width>(
+          target + row * rows.target_stride + column * size, rows.target_stride,
+          source + row * size + column * columns.source_stride, columns.source_stride);
     }
   }
+}
+
+// Calls visit(first, count) on parts of `length`, and on a last one of up to half as much more.
+template <class Visitor>
+HWY_INLINE void in_parts(std::int64_t total, std::int64_t length, Visitor visit) {
+  for (std::int64_t first = 0, count = 0; first < total; first += count) {
+    count = total - first <= length + length / 2 ? total - first : length;
+    visit(first, count);
+  }
+}
+
+// In strips of columns, whose lines stay cached until all their rows are taken. Columns that are a
+// large power of two apart would evict each other, so those are first copied side by side.
+template <class Lane>
+void transpose(const Grid& grid) {
+  constexpr std::int64_t size = sizeof(Lane);
+  constexpr std::int64_t strip = std::max<std::int64_t>(32, line_bytes / size);
+  constexpr std::int64_t band_bytes = 8192 / strip;
+  const Grid::Axis rows = grid.rows;
+  const Grid::Axis columns = grid.columns;
+  const bool evicts = columns.source_stride % 1024 == 0 && columns.count > 8;
+  alignas(line_bytes) std::array<std::byte, strip * band_bytes * 9 / 4> gathered;
+  in_parts(columns.count, strip, [&](std::int64_t column, std::int64_t breadth) HWY_ATTR {
+    Grid part = grid;
+    part.source += column * columns.source_stride;
+    part.target += column * size;
+    part.columns.count = breadth;
+    if (!evicts) return transpose_strip<Lane>(part);
+    in_parts(rows.count, band_bytes / size, [&](std::int64_t row, std::int64_t depth) HWY_ATTR {
+      const std::int64_t bytes = depth * size;
+      for (std::int64_t i = 0; i < breadth; ++i) {
+        const std::byte* source = part.source + i * columns.source_stride + row * size;
+        copy_cached(&gathered[i * bytes], source, bytes);
+      }
+      transpose_strip<Lane>({gathered.data(), part.target + row * rows.target_stride, size,
+                             Grid::Axis{depth, size, rows.target_stride},
+                             Grid::Axis{breadth, bytes, size}});
+    });
+  });
 }
 
 #endif
@@ -144,7 +197,7 @@ bool try_stepping(const Grid& grid) {
 }
 
 template <class Lane>
-void copy_lanes(Grid grid) {
+void copy_lanes(const Grid& grid) {
   constexpr std::int64_t size = sizeof(Lane);
   if constexpr (size < 8) {
     if (try_pixels<Lane, 2>(grid) || try_pixels<Lane, 3>(grid) || try_pixels<Lane, 4>(grid)) return;
@@ -152,13 +205,11 @@ void copy_lanes(Grid grid) {
 #if !NDPAD_PORTABLE
   if (std::abs(grid.rows.source_stride) == size && grid.columns.target_stride == size &&
       std::min(grid.rows.count, grid.columns.count) * size >= 16) {
-    if (grid.rows.source_stride < 0) {
-      grid.source += (grid.rows.count - 1) * grid.rows.source_stride;
-      grid.target += (grid.rows.count - 1) * grid.rows.target_stride;
-      grid.rows = {grid.rows.count, size, -grid.rows.target_stride};
-    }
-    transpose<Lane>(grid);
-    return;
+    if (grid.rows.source_stride > 0) return transpose<Lane>(grid);
+    const auto [count, source_stride, target_stride] = grid.rows;
+    return transpose<Lane>({grid.source + (count - 1) * source_stride,
+                            grid.target + (count - 1) * target_stride, size,
+                            Grid::Axis{count, size, -target_stride}, grid.columns});
   }
 #endif
   if (!try_stepping<Lane, -1>(grid) && !try_stepping<Lane, 2>(grid)) copy_strips<size>(grid);

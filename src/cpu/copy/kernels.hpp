@@ -15,7 +15,8 @@ namespace ndpad::cpu {
 // Streaming stores bypass the caches, which saves reading the lines that they replace.
 enum class Stores : std::uint8_t { cached, streamed };
 
-// Outputs from this size on would not stay in the caches anyway.
+// Outputs from this size on would not stay in the caches anyway. Below it, what reads the result
+// next loses more than the pad gains.
 inline constexpr std::int64_t smallest_streamed_output = std::int64_t{32} << 20;
 
 // A value to repeat.
@@ -48,7 +49,10 @@ struct Sheets {
   std::span<const Run> runs;
   std::int64_t block_stride;  // In the input.
   const Pattern* fills;
-  std::uint64_t fill_mask;  // Applies to the fills inside a program.
+  // Where the sheets or the blocks are channels, how far apart their fills are.
+  std::int64_t sheet_fills_step;
+  std::int64_t block_fills_step;
+  int masked_fill;  // The fill whose word applies to those inside a program, if any.
   std::byte* target;
   std::byte* target_end;
   const std::byte* readable_begin;

@@ -35,11 +35,15 @@ struct Window {
 
 class Compiler {
  public:
-  Compiler(const CopyPlan& plan, Shuffle shuffle, std::size_t level)
+  Compiler(const CopyPlan& plan, Shuffle shuffle, std::size_t level, std::int64_t bytes)
       : plan_(plan),
         shuffle_(shuffle),
         lane_(std::gcd(plan.element_size, 8)),
         is_masked_(std::ranges::any_of(plan.axes, &CopyAxis::picks_fill)) {
+    if (bytes / lane_ > std::ssize(few_cells_)) {
+      many_cells_.resize(bytes / lane_);
+      cells_ = many_cells_;
+    }
     for (const CopyAxis& axis : std::span(plan.axes).subspan(level)) {
       program_.has_fill |= axis.before.fill != no_fill || axis.after.fill != no_fill;
     }
@@ -50,7 +54,11 @@ class Compiler {
       add_range(level, 0, plan_.axes[level].out_size, source, fill);
       return;
     }
-    for (std::int64_t at = 0; at < plan_.element_size; at += lane_) {
+    add_bytes(source, plan_.element_size, fill);
+  }
+
+  void add_bytes(std::int64_t source, std::int64_t bytes, int fill) {
+    for (std::int64_t at = 0; at < bytes; at += lane_) {
       add_cell({fill == no_fill ? source + at : (count_ - section_) * lane_, fill});
     }
   }
@@ -117,7 +125,7 @@ class Compiler {
   }
 
  private:
-  void add_cell(Cell cell) { cells_.at(count_++) = cell; }
+  void add_cell(Cell cell) { cells_[count_++] = cell; }
 
   void reads(std::int64_t offset, std::int64_t bytes) {
     program_.loads.begin = std::min(program_.loads.begin, offset);
@@ -181,22 +189,24 @@ class Compiler {
   Program program_;
   std::int64_t count_ = 0;    // Of the cells.
   std::int64_t section_ = 0;  // The first cell of the head or tail that is being added.
-  std::array<Cell, most_shuffled_bytes> cells_;
+  std::array<Cell, usual_shuffled_bytes> few_cells_;
+  std::vector<Cell> many_cells_;
+  std::span<Cell> cells_ = few_cells_;
 };
 
 }  // namespace
 
 Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level, std::int64_t count,
                        std::int64_t step) {
-  Compiler compiler(plan, shuffle, level);
+  Compiler compiler(plan, shuffle, level, count * plan.block_bytes(level));
   for (std::int64_t i = 0; i < count; ++i) compiler.add_block(level, i * step, no_fill);
   return compiler.finish(count);
 }
 
 Program compile_spread(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
                        std::int64_t count) {
-  Compiler compiler(plan, shuffle, level);
   const std::int64_t blocks = count * (plan.axes[level].gap + 1);
+  Compiler compiler(plan, shuffle, level, blocks * plan.block_bytes(level + 1));
   compiler.add_run(level, {Run::Kind::spread, 1, no_fill, blocks, 0}, 0, no_fill);
   return compiler.finish(blocks);
 }
@@ -204,11 +214,31 @@ Program compile_spread(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
 Program compile_row(const CopyPlan& plan, Shuffle shuffle) {
   const std::size_t level = plan.axes.size() - 1;
   const CopyAxis& axis = plan.axes[level];
-  Compiler compiler(plan, shuffle, level);
-  compiler.add_range(level, 0, axis.body_begin(), 0, no_fill);
-  compiler.add_body((axis.body_begin() - axis.shift) * plan.element_size,
-                    (axis.body_end() - axis.body_begin()) * plan.element_size);
-  compiler.add_range(level, axis.body_end(), axis.out_size, 0, no_fill);
+  const std::int64_t size = plan.element_size;
+  // The step of a thin border has room for some of the body, which the plain copy then leaves out.
+  const auto cells_beside = [&](Border border, std::int64_t cells) -> std::int64_t {
+    if (cells * size > shuffle.window) return 0;
+    const bool shares_windows = cells * size <= shuffle.window / 2 && border.mode != Mode::wrap;
+    const std::int64_t room = std::min<std::int64_t>(shuffle.width - cells * size,
+                                                     (shares_windows ? 2L : 1L) * shuffle.window);
+    return std::min(room / size, (axis.body_end() - axis.body_begin() - 1) / 2);
+  };
+  const std::int64_t begin = axis.body_begin() + cells_beside(axis.before, axis.body_begin());
+  const std::int64_t end =
+      axis.body_end() - cells_beside(axis.after, axis.out_size - axis.body_end());
+  Compiler compiler(plan, shuffle, level, (axis.out_size - (end - begin)) * size);
+  compiler.add_range(level, 0, begin, 0, no_fill);
+  compiler.add_body((begin - axis.shift) * size, (end - begin) * size);
+  compiler.add_range(level, end, axis.out_size, 0, no_fill);
+  return compiler.finish(1);
+}
+
+Program compile_element(const CopyPlan& plan, Shuffle shuffle) {
+  const std::int64_t end = plan.element_size - shuffle.width;
+  Compiler compiler(plan, shuffle, plan.axes.size(), 2L * shuffle.width);
+  compiler.add_bytes(0, shuffle.width, no_fill);
+  compiler.add_body(shuffle.width, end - shuffle.width);
+  compiler.add_bytes(end, shuffle.width, no_fill);
   return compiler.finish(1);
 }
 

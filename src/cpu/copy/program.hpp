@@ -51,7 +51,7 @@ struct Program {
   std::vector<Step> steps;  // The tail's stores count from the tail's start.
   std::size_t head_steps = 0;
   // For each step a vector of indices and, with fills, a vector of their bytes. Where an outer axis
-  // picks the fill, those are all ones, and Sheets::fill_mask has the value.
+  // picks the fill, those are all ones, and Sheets::masked_fill has the value.
   Tables tables;
 
   std::int64_t head_bytes = 0;
@@ -63,7 +63,9 @@ struct Program {
   [[nodiscard]] std::int64_t bytes() const { return head_bytes + body_bytes + tail_bytes; }
 };
 
-inline constexpr std::int64_t most_shuffled_bytes = 2048;
+// A program of the usual size is compiled on the stack.
+inline constexpr std::int64_t usual_shuffled_bytes = 2048;
+inline constexpr std::int64_t most_shuffled_bytes = 16384;
 
 // For `count` consecutive blocks of the axes from `level` on, `step` bytes apart in the input.
 Program compile_blocks(const CopyPlan& plan, Shuffle shuffle, std::size_t level, std::int64_t count,
@@ -76,5 +78,8 @@ Program compile_spread(const CopyPlan& plan, Shuffle shuffle, std::size_t level,
 // For one row of the last axis, which is contiguous in the input. Head and tail have a step each
 // at least.
 Program compile_row(const CopyPlan& plan, Shuffle shuffle);
+
+// For one element of more than two vectors, such as a row that is only cropped.
+Program compile_element(const CopyPlan& plan, Shuffle shuffle);
 
 }  // namespace ndpad::cpu

@@ -3,6 +3,8 @@
 template <class Sink>
 inline constexpr bool is_cached = std::is_same_v<Sink, CachedSink>;
 
+inline constexpr Pattern unmasked{.word = UINT64_MAX};
+
 template <bool has_fill>
 class Replayer {
   static constexpr std::int64_t window = Shuffler::shape.window;
@@ -24,18 +26,19 @@ class Replayer {
     const std::int64_t block_bytes = programs.block_bytes;
     const std::byte* sheet = sheets.source;
     for (std::int64_t i = 0; i < sheets.count; ++i, sheet += sheets.source_step) {
+      const Pattern* fills = sheets.fills + i * sheets.sheet_fills_step;
       for (const Run& run : sheets.runs) {
         const std::int64_t bytes = run.count * block_bytes;
         const std::byte* source = sheet + run.source * sheets.block_stride;
         const std::int64_t step = run.step * sheets.block_stride;
         if (run.kind == Run::Kind::fill) {
-          sink.fill(sheets.fills[run.fill], bytes);
+          sink.fill(fills[run.fill], bytes);
         } else if (run.kind == Run::Kind::repeat) {
           if constexpr (is_cached<Sink>) sink.repeat(run.source * block_bytes, bytes);
         } else if (run.kind == Run::Kind::spread) {
-          sink = spread(sink, programs, sheets, source, run.count);
+          sink = spread(sink, programs, sheets, fills, source, run.count);
         } else if (const Program* program = programs.by_step[run.step + 1]) {
-          Replayer(*program, sheets)
+          Replayer(*program, sheets, fills + run.source * sheets.block_fills_step)
               .copy_run(sink, source, step * program->blocks, whole_times(*program, run.count),
                         bytes);
         } else if (step == 0) {
@@ -52,21 +55,22 @@ class Replayer {
   // A spec with gaps has one fill. The sink goes by value, so that the caller's stays in registers.
   template <class Sink>
   static HWY_NOINLINE Sink spread(Sink sink, const Programs& programs, const Sheets& sheets,
-                                  const std::byte* source, std::int64_t blocks) {
+                                  const Pattern* fills, const std::byte* source,
+                                  std::int64_t blocks) {
     const std::int64_t bytes = programs.block_bytes;
     const std::int64_t period = programs.gap + 1;
     if (const Program* whole = programs.spread) {
-      Replayer<true>(*whole, sheets)
+      Replayer<true>(*whole, sheets, fills)
           .copy_run(sink, source, whole->blocks / period * sheets.block_stride,
                     blocks / whole->blocks, blocks * bytes);
     } else {
       for (; blocks > 0; blocks -= period, source += sheets.block_stride) {
         if (const Program* one = programs.by_step[2]) {
-          Replayer(*one, sheets).copy_run(sink, source, 0, whole_times(*one, 1), bytes);
+          Replayer(*one, sheets, fills).copy_run(sink, source, 0, whole_times(*one, 1), bytes);
         } else {
           sink.template copy<copy_cached>(source, bytes);
         }
-        sink.fill(sheets.fills[0], programs.gap * bytes);
+        sink.fill(fills[0], programs.gap * bytes);
       }
     }
     return sink;
@@ -75,9 +79,10 @@ class Replayer {
   template <bool>
   friend class Replayer;
 
-  HWY_INLINE Replayer(const Program& program, const Sheets& sheets)
+  HWY_INLINE Replayer(const Program& program, const Sheets& sheets, const Pattern* fills)
       : sheets_(sheets),
-        fill_mask_(sheets.fill_mask),
+        mask_(sheets.masked_fill == no_fill ? &unmasked : fills + sheets.masked_fill),
+        mask_step_(has_fill ? sheets.block_fills_step : 0),
         head_{program.steps.data(), program.steps.data() + program.head_steps,
               program.tables.data(), program.head_bytes},
         tail_{head_.end, head_.begin + program.steps.size(),
@@ -107,7 +112,7 @@ class Replayer {
   // `bytes`.
   template <class Sink>
   HWY_INLINE void copy_run(Sink& sink, const std::byte* source, std::int64_t step,
-                           std::int64_t count, std::int64_t bytes) const {
+                           std::int64_t count, std::int64_t bytes) {
     bytes -= count * block_bytes_;
     while (count > 0) {
       // Only the very ends need care, so usually all are clear, or all but the last.
@@ -126,11 +131,12 @@ class Replayer {
         clear_blocks(sink, source, step, clear);
       }
       source += clear * step;
+      mask_ += clear * mask_step_;
       count -= clear;
     }
     if (bytes == 0) return;
     if (HWY_LIKELY(is_clear(sink, source, source, bytes))) {
-      section(sink, head_, source, bytes);
+      section(sink, head_, source, bytes, mask_->word);
     } else {
       careful_block(sink, source, bytes);
     }
@@ -139,19 +145,22 @@ class Replayer {
   template <class Sink>
   HWY_INLINE void clear_blocks(Sink& sink, const std::byte* source, std::int64_t step,
                                std::int64_t count) const {
+    const Pattern* mask = mask_;
     if (body_bytes_ == 0) {
       if constexpr (is_cached<Sink>) {
         if (count >= 8 && count * block_bytes_ >= 16 * vector_bytes)
           return in_two_halves(sink, source, step, count);
       }
-      for (; count > 0; --count, source += step) section(sink, head_, source, head_.bytes);
-    } else if (tail_.end - head_.begin == 2) {
+      for (; count > 0; --count, source += step, mask += mask_step_) {
+        section(sink, head_, source, head_.bytes, mask->word);
+      }
+    } else if (tail_.end - head_.begin == 2 && mask_step_ == 0) {
       thin_rows(sink, source, step, count);
     } else {
-      for (; count > 0; --count, source += step) {
-        section(sink, head_, source, head_.bytes);
+      for (; count > 0; --count, source += step, mask += mask_step_) {
+        section(sink, head_, source, head_.bytes, mask->word);
         sink.template copy<copy_overshooting>(source + body_source_, body_bytes_);
-        section(sink, tail_, source, tail_.bytes);
+        section(sink, tail_, source, tail_.bytes, mask->word);
       }
     }
   }
@@ -165,17 +174,19 @@ class Replayer {
     // The first half ends by overshooting into the second, whose start is put back afterwards.
     const std::int64_t early = half / 2;
     std::byte* const middle = sink.cursor() + target_gap;
+    const Pattern* mask = mask_;
     const auto pairs = [&](std::int64_t left) {
-      for (; left > 0; --left, source += step) {
+      for (; left > 0; --left, source += step, mask += mask_step_) {
+        const std::array<std::uint64_t, 2> words{mask->word, mask[half * mask_step_].word};
         std::byte* target = sink.cursor();
         const std::byte* table = head_.tables;
         for (const Step* at = head_.begin; at != head_.end; ++at, table += table_bytes) {
-          const Shuffler shuffler = Shuffler::load<has_fill>(table, fill_mask_);
+          const Shuffler shuffler = Shuffler::load<has_fill>(table);
           const auto [first, second] = at->loads;
           const std::int64_t store = at->store;
-          shuffler.apply<has_fill>(target + store, source + first, source + second);
+          shuffler.apply<has_fill>(target + store, source + first, source + second, words[0]);
           shuffler.apply<has_fill>(target + target_gap + store, source + source_gap + first,
-                                   source + source_gap + second);
+                                   source + source_gap + second, words[1]);
         }
         sink.advance(block_bytes_);
       }
@@ -185,36 +196,37 @@ class Replayer {
     pairs(early);
     store_vector(middle, start_of_second);
     sink.advance(target_gap);
-    if (count % 2 != 0) section(sink, head_, source + source_gap, head_.bytes);
+    if (count % 2 != 0)
+      section(sink, head_, source + source_gap, head_.bytes, mask[half * mask_step_].word);
   }
 
   // The commonest rows have one step on each side, whose tables can stay in registers.
   template <class Sink>
   HWY_INLINE void thin_rows(Sink& sink, const std::byte* source, std::int64_t step,
                             std::int64_t count) const {
-    const Shuffler head = Shuffler::load<has_fill>(head_.tables, fill_mask_);
-    const Shuffler tail = Shuffler::load<has_fill>(tail_.tables, fill_mask_);
+    const Shuffler head = Shuffler::load<has_fill>(head_.tables);
+    const Shuffler tail = Shuffler::load<has_fill>(tail_.tables);
+    const std::uint64_t word = mask_->word;
     const auto head_loads = head_.begin->loads;
     const auto tail_loads = tail_.begin->loads;
     for (; count > 0; --count, source += step) {
-      head.apply<has_fill>(sink.cursor(), source + head_loads[0], source + head_loads[1]);
+      head.apply<has_fill>(sink.cursor(), source + head_loads[0], source + head_loads[1], word);
       sink.advance(head_.bytes);
       sink.template copy<copy_overshooting>(source + body_source_, body_bytes_);
-      tail.apply<has_fill>(sink.cursor(), source + tail_loads[0], source + tail_loads[1]);
+      tail.apply<has_fill>(sink.cursor(), source + tail_loads[0], source + tail_loads[1], word);
       sink.advance(tail_.bytes);
     }
   }
 
   template <class Sink>
-  HWY_INLINE void section(Sink& sink, Section section, const std::byte* source,
-                          std::int64_t bytes) const {
+  HWY_INLINE void section(Sink& sink, Section section, const std::byte* source, std::int64_t bytes,
+                          std::uint64_t mask) const {
     std::byte* target = sink.cursor();
     const std::byte* table = section.tables;
     const Step* step = section.begin;
     do {
-      Shuffler::load<has_fill>(table, fill_mask_)
-          .template apply<has_fill>(target + step->store, source + step->loads[0],
-                                    source + step->loads[1]);
+      Shuffler::load<has_fill>(table).template apply<has_fill>(
+          target + step->store, source + step->loads[0], source + step->loads[1], mask);
       table += table_bytes;
     } while (++step != section.end && (bytes == section.bytes || step->store < bytes));
     sink.advance(bytes);
@@ -223,11 +235,11 @@ class Replayer {
   template <class Sink>
   HWY_INLINE void careful_block(Sink& sink, const std::byte* source,
                                 std::int64_t head_bytes) const {
-    careful_steps(head_, sheets_, source, sink.cursor(), head_bytes);
+    careful_steps(head_, sheets_, source, sink.cursor(), head_bytes, mask_->word);
     sink.advance(head_bytes);
     if (body_bytes_ == 0) return;
     sink.template copy<copy_cached>(source + body_source_, body_bytes_);
-    careful_steps(tail_, sheets_, source, sink.cursor(), tail_.bytes);
+    careful_steps(tail_, sheets_, source, sink.cursor(), tail_.bytes, mask_->word);
     sink.advance(tail_.bytes);
   }
 
@@ -246,23 +258,24 @@ class Replayer {
 
   static HWY_NOINLINE void careful_steps(Section section, const Sheets& sheets,
                                          const std::byte* source, std::byte* target,
-                                         std::int64_t room) {
+                                         std::int64_t room, std::uint64_t mask) {
     std::array<Spare, 3> spares{};
     const std::byte* table = section.tables;
     for (const Step* step = section.begin; step != section.end && step->store < room;
          ++step, table += table_bytes) {
       const std::int64_t fits = room - step->store;
       std::byte* to = target + step->store;
-      Shuffler::load<has_fill>(table, sheets.fill_mask)
-          .template apply<has_fill>(fits < width ? spares[2].data() : to,
-                                    readable(source + step->loads[0], sheets, spares[0]),
-                                    readable(source + step->loads[1], sheets, spares[1]));
+      Shuffler::load<has_fill>(table).template apply<has_fill>(
+          fits < width ? spares[2].data() : to,
+          readable(source + step->loads[0], sheets, spares[0]),
+          readable(source + step->loads[1], sheets, spares[1]), mask);
       if (fits < width) copy_short<width / 2>(to, spares[2].data(), fits);
     }
   }
 
   const Sheets& sheets_;
-  std::uint64_t fill_mask_;
+  const Pattern* mask_;  // That of the next block.
+  std::int64_t mask_step_;
   Section head_;
   Section tail_;
   std::int64_t body_source_;

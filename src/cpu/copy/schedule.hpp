@@ -6,10 +6,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "cpu/copy/kernels.hpp"
 #include "cpu/copy/program.hpp"
+#include "cpu/copy/tiling.hpp"
 #include "plan/copy_plan.hpp"
 
 namespace ndpad::cpu {
@@ -17,15 +19,29 @@ namespace ndpad::cpu {
 struct Level {
   std::int64_t elements;  // In one block.
   std::int64_t bytes;
-  bool dense;    // The block is contiguous in the output, and has no axis that picks the fill.
-  int top_fill;  // The highest fill inside the block.
+  bool dense;    // The block is contiguous in the output.
+  int top_fill;  // The highest fill inside the block. Above all, if an axis of it picks the fill.
 };
+
+// Writes one level more than there are axes.
+void measure_levels(std::span<const CopyAxis> axes, std::int64_t element_size, Level* levels);
 
 struct Replay {
   std::size_t level = 0;
   std::vector<Program> compiled;  // `programs` points into it.
-  std::optional<Programs> programs;
+  Programs programs;
+  int masked_fill = no_fill;  // One whose channels differ.
   bool takes_sheets = false;  // The kernel can run the whole axis above `level` by itself.
+};
+
+// What a walker follows. It owns nothing, so a caller without a schedule can lay one on its stack.
+struct Course {
+  const CopyKernels* kernels;
+  std::span<const CopyAxis> axes;
+  const Level* levels;
+  const Runs* runs;
+  const Replay* replay = nullptr;
+  std::int64_t fills_per_channel = 0;
 };
 
 // Compiling a byte of a program costs as much as replaying it a hundred times, so small arrays
@@ -38,17 +54,23 @@ struct Schedule {
   Schedule(const Schedule&) = delete;
   Schedule(Schedule&&) = default;
 
+  [[nodiscard]] Course course() const {
+    return {&kernels,
+            plan.axes,
+            levels.data(),
+            runs.data(),
+            replay ? &*replay : nullptr,
+            std::ssize(plan.fills)};
+  }
+
   const CopyKernels& kernels;
-  CopyPlan plan;
+  std::optional<Tiling> tiling;
+  CopyPlan plan;               // If the tiles are transposed, it reads their stage.
   std::vector<Runs> runs;      // Of each whole axis.
   std::vector<Level> levels;   // One more than there are axes.
   std::vector<Pattern> fills;  // All of the plan's, for each channel in turn.
   std::int64_t channels = 1;   // Those that an axis picks from.
-  int masked_fill = no_fill;   // One whose channels differ.
-  Replay replay;
-  // The last axis but one is the input's fastest, and the two are copied together in bands.
-  bool transposes = false;
-  std::int64_t band = 1;
+  std::optional<Replay> replay;
 };
 
 }  // namespace ndpad::cpu

@@ -82,7 +82,7 @@ class StreamedSink {
   }
 
   HWY_INLINE void fill(const Pattern& pattern, std::int64_t bytes) {
-    if (bytes <= most_shuffled_bytes) {
+    if (bytes <= usual_shuffled_bytes) {
       fill_span(cursor(), pattern, bytes, Stores::cached);
       advance(bytes);
     } else {

@@ -42,15 +42,15 @@ HWY_INLINE Vector looked_up(const std::byte* table, const std::byte* indices) {
 struct Shuffler {
   static constexpr Shuffle shape{vector_bytes, vector_bytes};
   const std::byte* table;
-  std::uint64_t fill_mask;
 
   template <bool has_fill>
-  static Shuffler load(const std::byte* table, std::uint64_t fill_mask) {
-    return {table, fill_mask};
+  static Shuffler load(const std::byte* table) {
+    return {table};
   }
 
   template <bool has_fill>
-  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second) const {
+  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second,
+                        std::uint64_t fill_mask) const {
     std::array<std::byte, 2 * vector_bytes> windows;
     std::memcpy(windows.data(), first, vector_bytes);
     std::memcpy(&windows[vector_bytes], second, vector_bytes);
@@ -103,14 +103,13 @@ struct Shuffler {
   Vector fill;
 
   template <bool has_fill>
-  static HWY_INLINE Shuffler load(const std::byte* table, std::uint64_t fill_mask) {
-    return {load_vector(table),
-            has_fill ? hn::And(load_vector(table + shape.width), broadcast(fill_mask))
-                     : hn::Zero(Bytes())};
+  static HWY_INLINE Shuffler load(const std::byte* table) {
+    return {load_vector(table), has_fill ? load_vector(table + shape.width) : hn::Zero(Bytes())};
   }
 
   template <bool has_fill>
-  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second) const {
+  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second,
+                        std::uint64_t fill_mask) const {
     using Window = hn::Half<Bytes>;
     const Vector windows =
         hn::Combine(Bytes(), load_vector<Window>(second), load_vector<Window>(first));
@@ -118,7 +117,7 @@ struct Shuffler {
     Vector result{_mm512_permutexvar_epi8(indices.raw, windows.raw)};
     if constexpr (has_fill) {
       const Vector marker = hn::Set(Bytes(), std::to_integer<std::uint8_t>(from_fill));
-      result = hn::IfThenElse(hn::Eq(indices, marker), fill, result);
+      result = hn::IfThenElse(hn::Eq(indices, marker), hn::And(fill, broadcast(fill_mask)), result);
     }
     store_vector(target, result);
   }
@@ -136,14 +135,13 @@ struct Shuffler {
   hn::Vec<Tag> fill;
 
   template <bool has_fill>
-  static HWY_INLINE Shuffler load(const std::byte* table, std::uint64_t fill_mask) {
+  static HWY_INLINE Shuffler load(const std::byte* table) {
     const hn::RebindToSigned<Tag> signed_tag;
     const auto indices = hn::BitCast(signed_tag, load_vector<Tag>(table));
     const auto in_second = hn::VecFromMask(signed_tag, hn::Gt(indices, hn::Set(signed_tag, 15)));
     return {hn::BitCast(Tag(), hn::Or(indices, in_second)),
             hn::BitCast(Tag(), hn::Sub(indices, hn::Set(signed_tag, 16))),
-            has_fill ? hn::And(load_vector<Tag>(table + shape.width), broadcast<Tag>(fill_mask))
-                     : hn::Zero(Tag())};
+            has_fill ? load_vector<Tag>(table + shape.width) : hn::Zero(Tag())};
   }
 
   static HWY_INLINE hn::Vec<Tag> look_up(const std::byte* window, hn::Vec<Tag> indices) {
@@ -152,9 +150,10 @@ struct Shuffler {
   }
 
   template <bool has_fill>
-  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second) const {
+  HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second,
+                        std::uint64_t fill_mask) const {
     const auto result = hn::Or(look_up(first, from_first), look_up(second, from_second));
-    store_vector(target, has_fill ? hn::Or(result, fill) : result);
+    store_vector(target, has_fill ? hn::OrAnd(result, fill, broadcast<Tag>(fill_mask)) : result);
   }
 };
 

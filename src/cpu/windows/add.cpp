@@ -8,9 +8,9 @@
 
 #include "cpu/copy/kernels.hpp"
 #include "cpu/gradient/kernels.hpp"
+#include "cpu/loops.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/split.hpp"
-#include "cpu/windows/loops.hpp"
 #include "cpu/windows/windows.hpp"
 #include "plan/window_boxes.hpp"
 #include "rules/gradient.hpp"

@@ -4,8 +4,8 @@
 
 #include "cpu/copy/kernels.hpp"
 #include "cpu/executable.hpp"
+#include "cpu/loops.hpp"
 #include "cpu/split.hpp"
-#include "cpu/windows/loops.hpp"
 #include "cpu/windows/windows.hpp"
 #include "plan/window_boxes.hpp"
 #include "rules/shape.hpp"

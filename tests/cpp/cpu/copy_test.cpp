@@ -7,6 +7,32 @@ namespace {
 
 using Copy = OnEachSimd;
 
+// A batch of images, with the channels first or last on either side.
+CopyCase random_planes(Random& random) {
+  const DType dtype{Kind::opaque, random.pick<std::int64_t>({1, 2, 4, 8})};
+  const std::int64_t side = random.pick<std::int64_t>({7, 14, 32, 45, 128});
+  const Dims shape{random.between(1, 2), random.between(2, 2 + 40000 / side / side),
+                   side + random.between(0, 1), side};
+  const Mode mode =
+      random.pick({Mode::constant, Mode::constant, Mode::edge, Mode::reflect, Mode::wrap});
+  const auto widths = [&] { return Widths{random.between(-1, 4), random.between(0, 4)}; };
+  Spec spec(std::vector<Widths>{{}, {}, widths(), widths()}, mode);
+  if (mode == Mode::constant) {
+    spec.fill = {1, {}};
+    std::generate_n(std::back_inserter(spec.fill->values), shape[1],
+                    [&] { return random_fill(random, dtype); });
+  }
+  const auto layout = [&](const Dims& sizes) {
+    Layout dense{dtype, sizes, sizes};
+    std::int64_t stride = dtype.size;
+    for (const std::int64_t axis : random.one_in(2) ? Dims{3, 2, 1, 0} : Dims{1, 3, 2, 0}) {
+      dense.strides[axis] = std::exchange(stride, stride * sizes[axis]);
+    }
+    return dense;
+  };
+  return {layout(shape), spec, layout(output_shape(shape, spec))};
+}
+
 TEST_P(Copy, SmallArrays) { check_copies(6000, 0, 8 << 10, pad_normally); }
 
 TEST_P(Copy, ReusedPlans) { check_copies(3000, 100, 40 << 10, pad_as_reused); }
@@ -14,6 +40,12 @@ TEST_P(Copy, ReusedPlans) { check_copies(3000, 100, 40 << 10, pad_as_reused); }
 TEST_P(Copy, ArraysThatThreadsShare) { check_copies(500, 64 << 10, 600 << 10, pad_normally); }
 
 TEST_P(Copy, StreamedStores) { check_copies(600, 4 << 10, 400 << 10, pad_streamed); }
+
+// Random cases seldom have several tiles, or many channels of whole planes.
+TEST_P(Copy, PlanesInEitherMemoryOrder) {
+  check_cases(60, random_planes, pad_normally);
+  check_cases(60, random_planes, pad_as_reused);
+}
 
 INSTANTIATE_TEST_SUITE_P(Simd, Copy, testing::ValuesIn(available_simd()));
 

@@ -119,11 +119,11 @@ inline const std::byte* expected_element(const GuardedArray& input, const Spec& 
 }
 
 // Compares all the memory around the output too, which must not change.
-template <class Pad>
-void check_copies(int count, std::int64_t fewest_bytes, std::int64_t most_bytes, Pad pad) {
+template <class Draw, class Pad>
+void check_cases(int count, Draw draw, Pad pad) {
   for (int seed = 0; seed < scaled(count); ++seed) {
     Random random(seed);
-    const CopyCase chosen = random_copy_case(random, fewest_bytes, most_bytes);
+    const CopyCase chosen = draw(random);
     const GuardedArray input(chosen.input, random);
     const GuardedArray output(chosen.output, random);
     std::vector<std::byte> expected(output.memory.begin(), output.memory.end());
@@ -137,6 +137,13 @@ void check_copies(int count, std::int64_t fewest_bytes, std::int64_t most_bytes,
     ASSERT_EQ(std::memcmp(expected.data(), output.memory.data(), expected.size()), 0)
         << "seed " << seed << ": " << describe(chosen.input, chosen.spec, chosen.output);
   }
+}
+
+template <class Pad>
+void check_copies(int count, std::int64_t fewest_bytes, std::int64_t most_bytes, Pad pad) {
+  check_cases(
+      count, [&](Random& random) { return random_copy_case(random, fewest_bytes, most_bytes); },
+      pad);
 }
 
 }  // namespace ndpad::test

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cpu/copy/copier.hpp"
-#include "cpu/copy/walker.hpp"
 #include "plan/boxes.hpp"
 #include "support/common.hpp"
 

@@ -35,6 +35,8 @@ class Loops {
 
   void push(const Loop& loop) { loops_[size_++] = loop; }
 
+  [[nodiscard]] std::size_t size() const { return size_; }
+
   // From the innermost. Past the outermost, each has one round.
   Loop operator[](std::size_t depth) const { return depth < size_ ? loops_[depth] : Loop{1, {}}; }
 
