@@ -21,8 +21,12 @@ Scalar channel_table(const ChannelFill& fill, DType dtype) {
 Border plan_border(const Side& side, const Spec& spec, DType dtype, std::vector<Fill>& fills) {
   if (is_index_map(side.mode)) return {side.mode, no_fill};
   Fill fill;
-  if (side.mode == Mode::constant) {
-    fill = spec.fill ? channel_table(*spec.fill, dtype) : side.value.to(dtype);
+  if (side.mode == Mode::constant && spec.fill) {
+    // All sides have the same table, which takes long to convert if it has many channels.
+    const auto made = std::ranges::find_if(fills, &Fill::has_value);
+    fill = made == fills.end() ? channel_table(*spec.fill, dtype) : *made;
+  } else if (side.mode == Mode::constant) {
+    fill = side.value.to(dtype);
   }
   // Equal neighbours in the order of precedence are one fill.
   if (fills.empty() || fills.back() != fill) fills.push_back(fill);

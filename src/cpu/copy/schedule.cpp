@@ -26,7 +26,8 @@ Budget shuffle_budget(const CopyPlan& plan, Effort effort) {
             usual_shuffled_bytes};
   }
   const std::int64_t block = std::clamp<std::int64_t>(bytes / 512, 128, usual_shuffled_bytes);
-  return {block, std::min(block, usual_shuffled_bytes / 4)};
+  return {std::clamp(bytes / 1024, block, most_shuffled_bytes),
+          std::min(block, usual_shuffled_bytes / 4)};
 }
 
 enum class RowStyle : std::uint8_t {

@@ -40,9 +40,39 @@ void Walker::range(std::size_t level, Place place, const Runs& runs, std::int64_
     replay(level, place, 0, 1, runs, (end - begin) * course_.levels[level + 1].bytes);
     return;
   }
+  if (has_plain_rows(level)) return row(place, runs, begin);
   for (const Run& run : runs) {
     one_run(level, place, run, begin);
     begin += run.count;
+  }
+}
+
+// Whether the blocks of this level are contiguous rows that no program writes.
+inline bool Walker::has_plain_rows(std::size_t level) const {
+  return level + 1 == course_.axes.size() && course_.replay == nullptr &&
+         course_.levels[level].dense && fills_stride(level) == 0;
+}
+
+// A short cut for the commonest runs of such a row, where the descent would take longer than they.
+inline void Walker::row(const Place& place, const Runs& runs, std::int64_t index) const {
+  const CopyAxis& axis = course_.axes.back();
+  const std::int64_t size = course_.levels[course_.axes.size()].bytes;
+  for (const Run& run : runs) {
+    std::byte* const target = place.target + index * size;
+    const std::byte* const source = place.source + run.source * axis.in_stride;
+    const std::int64_t step = run.step * axis.in_stride;
+    if (run.kind == Run::Kind::fill) {
+      const Pattern& pattern = place.fills[std::max(place.fill, run.fill)];
+      course_.kernels->fill(target, pattern, run.count * size, stores_);
+    } else if (run.kind != Run::Kind::copy || place.fill != no_fill ||
+               (step != size && step != 0)) {
+      one_run(course_.axes.size() - 1, place, run, index);
+    } else if (step == 0) {
+      course_.kernels->fill(target, make_pattern(source, size), run.count * size, stores_);
+    } else {
+      course_.kernels->copy(target, source, run.count * size, stores_);
+    }
+    index += run.count;
   }
 }
 
@@ -101,8 +131,9 @@ void Walker::blocks(std::size_t level, Place place, std::int64_t step, std::int6
     range(level, place, course_.runs[level], 0, course_.axes[level].out_size);
     return;
   }
+  const bool are_plain_rows = place.fill == no_fill && has_plain_rows(level);
   for (; count > 0; --count, place.source += step) {
-    blocks(level, place, 0, 1);
+    are_plain_rows ? row(place, course_.runs[level], 0) : blocks(level, place, 0, 1);
     place.target += course_.axes[level - 1].out_stride;
     place.fills += fills_stride(level - 1);
   }
@@ -143,11 +174,15 @@ inline bool Walker::filled_blocks(std::size_t level, Place place, std::int64_t c
     course_.kernels->fill(place.target, pattern, count * bytes, stores_);
     return true;
   }
-  const bool is_word = pattern.fits_word && bytes <= 8;
-  if (level < course_.axes.size() || (!is_word && pattern.size != bytes)) return false;
-  course_.kernels->copy_grid(
-      {is_word ? reinterpret_cast<const std::byte*>(&pattern.word) : pattern.item, place.target,
-       bytes, Grid::Axis{1, 0, 0}, Grid::Axis{count, 0, course_.axes[level - 1].out_stride}});
+  if (level < course_.axes.size()) return false;
+  const std::int64_t stride = course_.axes[level - 1].out_stride;
+  if (pattern.fits_word && bytes <= 8) {
+    course_.kernels->copy_grid({reinterpret_cast<const std::byte*>(&pattern.word), place.target,
+                                bytes, Grid::Axis{1, 0, 0}, Grid::Axis{count, 0, stride}});
+    return true;
+  }
+  for (; count > 0; --count, place.target += stride)
+    course_.kernels->fill(place.target, pattern, bytes, stores_);
   return true;
 }
 

@@ -48,6 +48,8 @@ class Walker {
     return course_.axes[level].picks_fill ? course_.fills_per_channel : 0;
   }
 
+  [[nodiscard]] inline bool has_plain_rows(std::size_t level) const;
+  inline void row(const Place& place, const Runs& runs, std::int64_t index) const;
   void spread(std::size_t level, Place place, std::int64_t count) const;
   void blocks(std::size_t level, Place place, std::int64_t step, std::int64_t count) const;
   [[nodiscard]] inline bool adjacent_blocks(std::size_t level, Place place, std::int64_t step,
