@@ -9,6 +9,7 @@ from bench import (
     batches,
     cases,
     chunks,
+    copies,
     corners,
     extras,
     gradients,
@@ -51,6 +52,7 @@ def _against_all_peers(run: Run) -> list[str]:
     groups: dict[str, list[Result]] = {}
     for group, each in {
         "Workloads": cases.workloads(),
+        "Realistic shapes": cases.realistic(run.seed, run.realistic),
         "Copying sweep": cases.sweep(run.seed, run.sweep, COPYING),
         "Computing sweep": cases.sweep(run.seed, run.sweep // 2, COMPUTING),
     }.items():
@@ -72,6 +74,26 @@ def _against_all_peers(run: Run) -> list[str]:
     return sections
 
 
+def _copies(run: Run) -> list[str]:
+    kinds = {
+        "Small planes": cases.small_planes(run.seed, run.realistic),
+        "A change of memory order": cases.other_orders(run.seed, run.realistic),
+        "Crops": cases.crops(run.seed, run.realistic // 2),
+    }
+    kernels = {
+        f"{kind}: time over the floor": copies.over_floor(run.chosen(each), run.copy_floor())
+        for kind, each in kinds.items()
+    }
+    read = {
+        "Realistic shapes and a reader: speed-up on the fastest peer": copies.with_a_reader(
+            run.chosen(cases.realistic(run.seed, run.realistic))
+        ),
+        "Streamed stores and a reader: speed-up on cached ones": copies.streamed_stores(run.floor),
+    }
+    first, second = report.comparisons(kernels, over_floor=True), report.comparisons(read)
+    return [f"{first[0]}\n\n{second[0]}", *first[1:], *second[1:]]
+
+
 def _gradients(run: Run) -> list[str]:
     title = "`pad_adjoint`: time over the floor"
     groups = run.by_source(lambda each: {title: gradients.over_floor(each, run.copy_floor())})
@@ -85,6 +107,7 @@ def _corners(run: Run) -> list[str]:
 
 SUITES: dict[str, Callable[[Run], list[str]]] = {
     "numpy": _against_all_peers,
+    "copies": _copies,
     "streams": lambda run: report.comparisons(streams.groups(run.seed, run.only)),
     "gradients": _gradients,
     "pytorch": lambda run: report.comparisons(run.by_source(pytorch.groups)),
@@ -106,6 +129,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("build/bench"))
     parser.add_argument("--seed", type=int, default=0, help="of the random cases")
     parser.add_argument("--sweep", type=int, default=80, help="random cases in the copying modes")
+    parser.add_argument("--realistic", type=int, default=30, help="cases from the six families")
     parser.add_argument("--corners", type=int, default=500, help="random cases of every kind")
     parser.add_argument("--only", default="", help="run the cases whose name has this text")
     parser.add_argument("--simd", choices=ndpad.info()["available_simd"], help="for Python's calls")

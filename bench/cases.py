@@ -3,7 +3,7 @@
 import json
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,13 +59,14 @@ class Case:
 
     @property
     def is_dense(self) -> bool:
-        return self.layout in ("C", "F", "permuted", "channels_last")
+        return self.layout in ("C", "F", "permuted", "channels_first", "channels_last")
 
     def make_input(self) -> Array:
         rank = len(self.shape)
         order = {
             "F": list(range(rank))[::-1],
             "permuted": [*range(1, rank), 0],
+            "channels_first": [0, rank - 1, *range(1, rank - 1)],
             "channels_last": [0, *range(2, rank), 1],
         }.get(self.layout, list(range(rank)))
         size = self.shape[order[-1]]
@@ -127,6 +128,45 @@ def realistic(seed: int, count: int) -> list[Case]:
         if case.input_bytes < case.output_bytes and 1 << 20 <= case.output_bytes <= 64 << 20:
             cases.append(case)
     return cases
+
+
+def small_planes(seed: int, count: int) -> list[Case]:
+    """Planes from 9x9 to 64x64 with thin borders, in 1, 2 and 4 bytes, and 2 to 10 MB in all."""
+    chance = random.Random(f"{seed} planes")
+    cases = []
+    for index in range(count):
+        side, width = round(9 * (64 / 9) ** chance.random()), chance.choice((1, 1, 2, 3))
+        dtype = ("uint8", "float16", "float32")[index % 3]
+        planes = chance.randint(2 * 10**6, 10**7) // (side + 2 * width) ** 2
+        shape = (planes // np.dtype(dtype).itemsize, side, side)
+        widths = ((0, 0), (width, width), (width, width))
+        cases.append(Case(f"planes-{index}", shape, dtype, chance.choice(COPYING), widths))
+    return cases
+
+
+def other_orders(seed: int, count: int) -> list[Case]:
+    """The realistic cases that have several axes, with their inputs in another memory order."""
+    cases = []
+    for index, case in enumerate(realistic(seed, count)):
+        layouts = ("F",) if len(case.shape) < 3 else ("F", "channels_first", "channels_last")
+        # A batch is seldom transposed whole.
+        layouts = layouts[len(case.shape) > 3 :]
+        if sum(size > 1 for size in case.shape) > 1:
+            cases.append(replace(case, layout=layouts[index // len(FAMILIES) % len(layouts)]))
+    return cases
+
+
+def crops(seed: int, count: int) -> list[Case]:
+    """The realistic cases backwards: each takes the borders off its padded array."""
+    return [
+        replace(
+            case,
+            shape=tuple(map(sum, zip(case.shape, map(sum, case.widths), strict=True))),
+            widths=tuple((-before, -after) for before, after in case.widths),
+            layout="C",
+        )
+        for case in realistic(seed, count)
+    ]
 
 
 def corners(seed: int, count: int) -> list[Case]:

@@ -16,6 +16,9 @@ _IMAGES = {
     "batch": ((32, 3, 224, 224), "float32", 1),
     "bands": ((256, 256, 200), "int16", -1),
     "features": ((16, 256, 28, 28), "float32", 1),
+    "small planes": ((64, 512, 7, 7), "float32", 1),
+    "half planes": ((64, 256, 14, 14), "float16", 1),
+    "thumbnails": ((2048, 3, 32, 32), "uint8", 1),
 }
 _SPREADS = {
     "signal": ((1 << 20,), (3,)),

@@ -13,6 +13,8 @@ from bench.peers import PEERS
 from bench.result import Result
 from bench.timing import cold_seconds, median_seconds
 
+_BUDGET = 0.03  # Seconds for one median.
+
 Floor = Callable[[int, int], float]  # From the bytes read and the bytes written to seconds.
 
 
@@ -40,8 +42,12 @@ def measure(case: Case, floor: Floor, *, in_detail: bool) -> Result:
             check(case, name, call(), expected)
 
     # The better of two rounds, so that a busy moment on the machine hurts no one library.
-    rounds = [{name: median_seconds(call) for name, call in (ours | peers).items()} for _ in "12"]
-    times = {name: min(each[name] for each in rounds) for name in rounds[0]}
+    # A peer that is far behind gets one, but for NumPy, whose time has ratios of its own.
+    times = {name: median_seconds(call, _BUDGET) for name, call in (ours | peers).items()}
+    close = 2 * min(times[name] for name in peers)
+    for name, call in (ours | peers).items():
+        if name in ours or name == "NumPy" or times[name] < close:
+            times[name] = min(times[name], median_seconds(call, _BUDGET))
     our_times = {name: times[name] for name in ours}
     threads = ndpad.info()["threads"]
     if in_detail:
@@ -50,7 +56,7 @@ def measure(case: Case, floor: Floor, *, in_detail: bool) -> Result:
         ndpad.set_num_threads(threads)
         our_times["cold"] = _cold(case, array, ndpad.pad)
         our_times["NumPy cold"] = _cold(case, array, np.pad)
-    fastest_copy = min(floor(case.read_bytes, case.output_bytes) for _ in rounds)
+    fastest_copy = min(floor(case.read_bytes, case.output_bytes) for _ in range(2))
     return Result(case, {name: times[name] for name in peers}, our_times, fastest_copy)
 
 
