@@ -148,9 +148,9 @@ def other_orders(seed: int, count: int) -> list[Case]:
     """The realistic cases that have several axes, with their inputs in another memory order."""
     cases = []
     for index, case in enumerate(realistic(seed, count)):
-        layouts = ("F",) if len(case.shape) < 3 else ("F", "channels_first", "channels_last")
         # A batch is seldom transposed whole.
-        layouts = layouts[len(case.shape) > 3 :]
+        layouts = ["F"] * (len(case.shape) < 4)
+        layouts += ["channels_first", "channels_last"] * (len(case.shape) > 2)
         if sum(size > 1 for size in case.shape) > 1:
             cases.append(replace(case, layout=layouts[index // len(FAMILIES) % len(layouts)]))
     return cases
