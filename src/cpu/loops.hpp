@@ -42,6 +42,8 @@ class Loops {
 
   void lengthen_first(std::int64_t rounds) { loops_[0].count += rounds; }
 
+  [[nodiscard]] std::size_t size() const { return size_; }
+
   // From the innermost. Past the outermost, each has one round.
   const Loop& operator[](std::size_t depth) const { return depth < size_ ? loops_[depth] : once; }
 
