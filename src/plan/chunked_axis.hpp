@@ -17,7 +17,7 @@ struct ChunkRead {
 };
 
 // Some cells of the output: the reads, joined and then padded by `widths` in `mode`. A ramp spans
-// its side's whole width. A statistic has no reads, and repeats that of its side's window.
+// its side's whole width. A statistic has no reads, and repeats that of its side's basis.
 struct ChunkPad {
   int side;  // -1 before the input, 0 in it, and 1 after it.
   std::int64_t count;

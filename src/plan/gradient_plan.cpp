@@ -119,28 +119,27 @@ class Planner {
     const AxisSpec& sides = spec_.axes[axis];
     const std::int64_t size = output_.shape[axis];
     AxisAdjoint borders{grad.layout.shape[axis], 0, {}};
-    std::vector<SharePass::Window> windows;
+    std::vector<SharePass::Basis> bases;
     for (const bool is_before : {true, false}) {
       const Side& side = is_before ? sides.before : sides.after;
       if (!needs_share_pass(side) || border_sum(size, sides, is_before, 0).length == 0) continue;
       const std::int64_t cells = std::min(side.stat_length, size);
-      const bool same = !windows.empty() && windows[0].mode == side.mode && cells == size &&
-                        windows[0].cells == size;
-      if (!same)
-        windows.push_back({side.mode, is_before ? 0 : size - cells, cells, borders.size++});
+      const bool same =
+          !bases.empty() && bases[0].mode == side.mode && cells == size && bases[0].cells == size;
+      if (!same) bases.push_back({side.mode, is_before ? 0 : size - cells, cells, borders.size++});
       borders.stretches.push_back(border_sum(size, sides, is_before, borders.size - 1));
     }
     const std::vector<Axis> linear{{axis, adjoint_of(size, sides)}};
-    if (windows.empty())
+    if (bases.empty())
       return folds_.adjoint(grad, linear, is_last ? Target::result : Target::temporary);
 
     std::optional<Operand> values;
     if (any_side(sides, selects_by_value)) values = values_before(waiting);
     const Operand sums = folds_.adjoint(grad, {{axis, borders}}, Target::temporary);
-    for (SharePass::Window& window : windows) window.sums_offset *= sums.layout.strides[axis];
+    for (SharePass::Basis& basis : bases) basis.sums_offset *= sums.layout.strides[axis];
     Operand result =
         folds_.adjoint(grad, linear, is_last ? Target::unrounded_result : Target::temporary);
-    steps_.share(sums, values ? &*values : nullptr, axis, std::move(windows), result);
+    steps_.share(sums, values ? &*values : nullptr, axis, std::move(bases), result);
     return result;
   }
 

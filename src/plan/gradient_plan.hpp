@@ -52,7 +52,7 @@ struct SharePass {
     std::int64_t values_stride;
     std::int64_t target_stride;
   };
-  struct Window {
+  struct Basis {
     Mode mode;
     std::int64_t first;
     std::int64_t cells;        // At least 1.
@@ -61,8 +61,8 @@ struct SharePass {
 
   DType values;  // A real float. The sums and the target, which is dense, have its sum_dtype().
   Axis along;
-  std::vector<Axis> across;     // The lines: at least one axis, by falling target stride.
-  std::vector<Window> windows;  // One or two, which may overlap.
+  std::vector<Axis> across;  // The lines: at least one axis, by falling target stride.
+  std::vector<Basis> bases;  // One or two, which may overlap.
 };
 
 struct GradientStep {

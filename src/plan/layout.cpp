@@ -48,20 +48,20 @@ Dims axes_by_stride(const Layout& layout) {
 }
 
 // The bytes that an array touches within each `period` of addresses.
-struct Window {
+struct Footprint {
   std::int64_t start;
   std::int64_t length;
 };
 
-Window window_in(std::int64_t period, std::int64_t address, Layout layout) {
+Footprint footprint_in(std::int64_t period, std::int64_t address, Layout layout) {
   for (std::int64_t& stride : layout.strides) stride %= period;
   const Extent extent = extent_of(layout);
   return {address + extent.begin, extent.end - extent.begin};
 }
 
 bool separated_by(std::int64_t period, const Layout& a, const Layout& b, std::int64_t b_address) {
-  const Window first = window_in(period, 0, a);
-  const Window second = window_in(period, b_address, b);
+  const Footprint first = footprint_in(period, 0, a);
+  const Footprint second = footprint_in(period, b_address, b);
   const std::int64_t gap = ((second.start - first.start) % period + period) % period;
   return gap >= first.length && gap + second.length <= period;
 }

@@ -260,7 +260,7 @@ class Stager : Uncropped {
     const bool is_before = range.begin < 0;
     const Side& border = side(axis, is_before);
     const int64_t cells = cells_read(axis, border);
-    const Range window = is_before ? Range{0, cells} : Range{size(axis) - cells, size(axis)};
+    const Range basis = is_before ? Range{0, cells} : Range{size(axis) - cells, size(axis)};
     const auto fits_with = [&](int64_t more) {
       return fits(with(region, axis, {0, range.size() + more}));
     };
@@ -268,15 +268,15 @@ class Stager : Uncropped {
     const int64_t fewest = std::min(cells, 2 * std::min(range.size(), cells / 2) + 2);
     const auto cut = find_cut(region);
     if (cut &&
-        !(is_statistic(border.mode) ? can_read(with(region, axis, window)) : fits_with(fewest))) {
+        !(is_statistic(border.mode) ? can_read(with(region, axis, basis)) : fits_with(fewest))) {
       const auto [other, position] = *cut;
       write_range(region, target, other, {region[other].begin, position});
       write_range(region, target, other, {position, region[other].end});
     } else if (is_statistic(border.mode)) {
-      read(with(region, axis, window),
+      read(with(region, axis, basis),
            [&](const Cells& source) { add_statistic(source, axis, border, target); });
     } else if (cells == fewest || fits_with(cells)) {
-      extend(region, target, axis, {{0, window.begin, window.end}}, range.begin - window.begin);
+      extend(region, target, axis, {{0, basis.begin, basis.end}}, range.begin - basis.begin);
     } else {
       write_images(region, target, axis);
     }

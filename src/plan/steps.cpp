@@ -151,14 +151,14 @@ void Steps::fold(Operand source, const std::vector<AxisTerms>& axes, const Opera
 }
 
 void Steps::share(const Operand& sums, const Operand* values, std::size_t axis,
-                  std::vector<SharePass::Window> windows, const Operand& target) {
+                  std::vector<SharePass::Basis> bases, const Operand& target) {
   const auto axis_at = [&](std::size_t i) -> SharePass::Axis {
     return {target.layout.shape[i], sums.layout.strides[i],
             values == nullptr ? 0 : values->layout.strides[i], target.layout.strides[i]};
   };
   const DType part = summed_part(target.layout.dtype);
   SharePass pass{
-      values == nullptr ? part : values->layout.dtype, axis_at(axis), {}, std::move(windows)};
+      values == nullptr ? part : values->layout.dtype, axis_at(axis), {}, std::move(bases)};
   for (const std::int64_t other : order_) {
     if (static_cast<std::size_t>(other) != axis) append_or_merge(pass.across, axis_at(other));
   }

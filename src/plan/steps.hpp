@@ -39,7 +39,7 @@ class Steps {
   void negate(const Negation& chosen, const Operand& array);
   void fold(Operand source, const std::vector<AxisTerms>& axes, const Operand& target);
   void share(const Operand& sums, const Operand* values, std::size_t axis,
-             std::vector<SharePass::Window> windows, const Operand& target);
+             std::vector<SharePass::Basis> bases, const Operand& target);
 
   // Moves `result` to the output, unless it is there.
   GradientPlan finish(Operand result);

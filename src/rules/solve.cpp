@@ -92,7 +92,7 @@ std::vector<Widths> widths_for_same(const Dims& shape, const Dims& kernel, const
         if (__builtin_mul_overflow(kernel[i] - 1, dilation[i % dilation.size()], &reach)) {
           overflow("kernel", kernel);
         }
-        // The cells that follow the last window's first need no padding.
+        // The cells that follow the last kernel's first need no padding.
         const std::int64_t following = size == 0 ? reach : (size - 1) % stride[i % stride.size()];
         return std::max<std::int64_t>(reach - following, 0);
       });

@@ -17,8 +17,8 @@ struct Cell {
   int fill;
 };
 
-// The offsets of the first and last lane that a window must reach.
-struct Window {
+// The offsets of the first and last lane that a pane must reach.
+struct Pane {
   std::int64_t low = INT64_MAX;
   std::int64_t high = INT64_MIN;
 
@@ -132,23 +132,23 @@ class Compiler {
     program_.loads.end = std::max(program_.loads.end, offset + bytes);
   }
 
-  // Each step takes as many cells as its two windows reach.
+  // Each step takes as many cells as its two panes reach.
   void add_steps(std::span<const Cell> cells) {
-    const std::int64_t reach = shuffle_.window - lane_ + 1;
+    const std::int64_t reach = shuffle_.pane - lane_ + 1;
     const std::size_t per_vector = shuffle_.width / lane_;
     std::int64_t bytes = 0;
     do {
-      std::array<Window, 2> windows;
+      std::array<Pane, 2> panes;
       const std::size_t most = std::min(cells.size(), per_vector);
       std::size_t count = 0;
       for (; count < most; ++count) {
         const auto [offset, fill] = cells[count];
-        if (fill == no_fill && !windows[0].take(offset, reach) && !windows[1].take(offset, reach))
+        if (fill == no_fill && !panes[0].take(offset, reach) && !panes[1].take(offset, reach))
           break;
       }
-      const std::int64_t first = windows[0].start_or(0);
-      program_.steps.push_back({{first, windows[1].start_or(first)}, bytes});
-      for (const std::int64_t load : program_.steps.back().loads) reads(load, shuffle_.window);
+      const std::int64_t first = panes[0].start_or(0);
+      program_.steps.push_back({{first, panes[1].start_or(first)}, bytes});
+      for (const std::int64_t load : program_.steps.back().loads) reads(load, shuffle_.pane);
       bytes += static_cast<std::int64_t>(count) * lane_;
       cells = cells.subspan(count);
     } while (!cells.empty());
@@ -158,7 +158,7 @@ class Compiler {
   void write_table(std::byte* table, const Step& step, std::span<const Cell> cells) const {
     constexpr std::uint64_t ones = 0x0101010101010101;
     constexpr std::uint64_t counting = 0x0706050403020100;
-    const auto [window, width] = shuffle_;
+    const auto [pane, width] = shuffle_;
     std::array<std::byte, widest_step + sizeof(ones)> indices{};
     std::array<std::byte, widest_step + sizeof(ones)> values{};
     std::int64_t at = 0;
@@ -166,7 +166,7 @@ class Compiler {
       std::uint64_t word = ones * static_cast<std::uint8_t>(from_fill);
       if (cell.fill == no_fill) {
         std::int64_t index = cell.offset - step.loads[0];
-        if (index < 0 || index + lane_ > window) index = window + cell.offset - step.loads[1];
+        if (index < 0 || index + lane_ > pane) index = pane + cell.offset - step.loads[1];
         word = ones * index + counting;
       } else if (const Fill& fill = plan_.fills[cell.fill]) {
         const std::int64_t size = fill->dtype().size;
@@ -217,10 +217,10 @@ Program compile_row(const CopyPlan& plan, Shuffle shuffle) {
   const std::int64_t size = plan.element_size;
   // The step of a thin border has room for some of the body, which the plain copy then leaves out.
   const auto cells_beside = [&](Border border, std::int64_t cells) -> std::int64_t {
-    if (cells * size > shuffle.window) return 0;
-    const bool shares_windows = cells * size <= shuffle.window / 2 && border.mode != Mode::wrap;
+    if (cells * size > shuffle.pane) return 0;
+    const bool shares_panes = cells * size <= shuffle.pane / 2 && border.mode != Mode::wrap;
     const std::int64_t room = std::min<std::int64_t>(shuffle.width - cells * size,
-                                                     (shares_windows ? 2L : 1L) * shuffle.window);
+                                                     (shares_panes ? 2L : 1L) * shuffle.pane);
     return std::min(room / size, (axis.body_end() - axis.body_begin() - 1) / 2);
   };
   const std::int64_t begin = axis.body_begin() + cells_beside(axis.before, axis.body_begin());

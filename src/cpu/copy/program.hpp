@@ -12,10 +12,10 @@
 
 namespace ndpad::cpu {
 
-// What the instruction set can do in one step: load two windows of the input, and arrange any of
+// What the instruction set can do in one step: load two panes of the input, and arrange any of
 // their bytes into `width` bytes of output.
 struct Shuffle {
-  int window;
+  int pane;
   int width;
 };
 
@@ -25,7 +25,7 @@ struct Step {
   std::int64_t store;
 };
 
-// In place of an index into the windows: the byte comes from a fill.
+// In place of an index into the panes: the byte comes from a fill.
 inline constexpr std::byte from_fill{0xff};
 
 // Bytes that start on a cache line. An aligned allocation would take as long as a small pad.
@@ -58,7 +58,7 @@ struct Program {
   std::int64_t body_source = 0;
   std::int64_t body_bytes = 0;
   std::int64_t tail_bytes = 0;
-  Extent loads;  // What a block reads, with the unused parts of its windows.
+  Extent loads;  // What a block reads, with the unused parts of its panes.
 
   [[nodiscard]] std::int64_t bytes() const { return head_bytes + body_bytes + tail_bytes; }
 };

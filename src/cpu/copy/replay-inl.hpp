@@ -7,7 +7,7 @@ inline constexpr Pattern unmasked{.word = UINT64_MAX};
 
 template <bool has_fill>
 class Replayer {
-  static constexpr std::int64_t window = Shuffler::shape.window;
+  static constexpr std::int64_t pane = Shuffler::shape.pane;
   static constexpr std::int64_t width = Shuffler::shape.width;
   static constexpr std::int64_t table_bytes = has_fill ? 2 * width : width;
 
@@ -245,14 +245,14 @@ class Replayer {
 
   using Spare = std::array<std::byte, width>;
 
-  // A window that crosses an end of the input is read from a copy of the part inside.
+  // A pane that crosses an end of the input is read from a copy of the part inside.
   static HWY_INLINE const std::byte* readable(const std::byte* from, const Sheets& sheets,
                                               Spare& spare) {
-    if (HWY_LIKELY(from >= sheets.readable_begin && from + window <= sheets.readable_end))
+    if (HWY_LIKELY(from >= sheets.readable_begin && from + pane <= sheets.readable_end))
       return from;
     const std::int64_t begin = std::max<std::int64_t>(sheets.readable_begin - from, 0);
-    const std::int64_t end = std::min<std::int64_t>(sheets.readable_end - from, window);
-    if (begin < end) copy_short<window / 2>(spare.data() + begin, from + begin, end - begin);
+    const std::int64_t end = std::min<std::int64_t>(sheets.readable_end - from, pane);
+    if (begin < end) copy_short<pane / 2>(spare.data() + begin, from + begin, end - begin);
     return spare.data();
   }
 

@@ -138,7 +138,7 @@ std::optional<Replay> choose_replay(const Schedule& schedule, Budget budget) {
     const bool are_elements = level == plan.axes.size();
     // Scattered elements gain nothing from shuffles, and large ones nothing from replaying.
     const std::int64_t gap = std::abs(plan.axes.back().in_stride) - bytes;
-    if (are_elements && (bytes > budget.group || gap >= shuffle.window)) {
+    if (are_elements && (bytes > budget.group || gap >= shuffle.pane)) {
       return std::nullopt;
     }
     if (are_elements || (can_span_parent() && 2 * bytes <= budget.group)) {

@@ -51,13 +51,13 @@ struct Shuffler {
   template <bool has_fill>
   HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second,
                         std::uint64_t fill_mask) const {
-    std::array<std::byte, 2 * vector_bytes> windows;
-    std::memcpy(windows.data(), first, vector_bytes);
-    std::memcpy(&windows[vector_bytes], second, vector_bytes);
+    std::array<std::byte, 2 * vector_bytes> panes;
+    std::memcpy(panes.data(), first, vector_bytes);
+    std::memcpy(&panes[vector_bytes], second, vector_bytes);
     for (std::int64_t i = 0; i < vector_bytes; ++i) {
       const bool filled = has_fill && table[i] == from_fill;
       target[i] = filled ? table[vector_bytes + i] & static_cast<std::byte>(fill_mask >> i % 8 * 8)
-                         : windows[std::to_integer<int>(table[i])];
+                         : panes[std::to_integer<int>(table[i])];
     }
   }
 };
@@ -110,11 +110,10 @@ struct Shuffler {
   template <bool has_fill>
   HWY_INLINE void apply(std::byte* target, const std::byte* first, const std::byte* second,
                         std::uint64_t fill_mask) const {
-    using Window = hn::Half<Bytes>;
-    const Vector windows =
-        hn::Combine(Bytes(), load_vector<Window>(second), load_vector<Window>(first));
+    using Pane = hn::Half<Bytes>;
+    const Vector panes = hn::Combine(Bytes(), load_vector<Pane>(second), load_vector<Pane>(first));
     // Highway 1.0.3 has no byte lookup across the whole vector.
-    Vector result{_mm512_permutexvar_epi8(indices.raw, windows.raw)};
+    Vector result{_mm512_permutexvar_epi8(indices.raw, panes.raw)};
     if constexpr (has_fill) {
       const Vector marker = hn::Set(Bytes(), std::to_integer<std::uint8_t>(from_fill));
       result = hn::IfThenElse(hn::Eq(indices, marker), hn::And(fill, broadcast(fill_mask)), result);
@@ -125,7 +124,7 @@ struct Shuffler {
 
 #else
 
-// Byte lookups stay within 16-byte blocks, so each window is loaded into every block. An index
+// Byte lookups stay within 16-byte blocks, so each pane is loaded into every block. An index
 // with its top bit set gives zero, which lets the two lookups and the fill be merged by OR.
 struct Shuffler {
   using Tag = hn::CappedTag<std::uint8_t, 32>;
@@ -144,8 +143,8 @@ struct Shuffler {
             has_fill ? load_vector<Tag>(table + shape.width) : hn::Zero(Tag())};
   }
 
-  static HWY_INLINE hn::Vec<Tag> look_up(const std::byte* window, hn::Vec<Tag> indices) {
-    const auto bytes = hn::LoadDup128(Tag(), reinterpret_cast<const std::uint8_t*>(window));
+  static HWY_INLINE hn::Vec<Tag> look_up(const std::byte* pane, hn::Vec<Tag> indices) {
+    const auto bytes = hn::LoadDup128(Tag(), reinterpret_cast<const std::uint8_t*>(pane));
     return hn::TableLookupBytesOr0(bytes, indices);
   }
 

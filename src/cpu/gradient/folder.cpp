@@ -84,7 +84,7 @@ void Folder::choose_leaf(DType dtype, Isa isa) {
   const std::size_t row = axes.size() - (has_channels ? 2 : 1);
 
   const bool is_short = schedule_.cells_from[row] <= longest_program_row;
-  // Among wide or repeated borders, a wider window finds no more sources for a vector.
+  // Among wide or repeated borders, a wider pane finds no more sources for a vector.
   const auto repeats = [](const Term& term) { return term.repeats > 1; };
   const bool is_sparse = is_short ? 2 * axes[row].source_size > 3 * axes[row].size
                                   : std::ranges::any_of(axes[row].terms, repeats);

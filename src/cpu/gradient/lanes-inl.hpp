@@ -25,10 +25,10 @@ struct OneLane {
   static void write(std::byte* target, Vector vector) { store(target, cast<T>(vector)); }
 
   struct Tap {
-    Tap(const TapProgram::Tap& tap, std::int64_t /*readable_bytes*/) : window(tap.windows[0]) {}
-    Vector read(const std::byte* block) const { return OneLane::read(block + window); }
+    Tap(const TapProgram::Tap& tap, std::int64_t /*readable_bytes*/) : pane(tap.panes[0]) {}
+    Vector read(const std::byte* block) const { return OneLane::read(block + pane); }
 
-    std::int64_t window;
+    std::int64_t pane;
   };
 };
 
@@ -117,13 +117,13 @@ struct Lanes<T, most_lanes> {
    public:
     HWY_INLINE Tap(const TapProgram::Tap& tap, std::int64_t readable_bytes)
         : indices_(_mm512_load_si512(tap.bytes.data())),
-          window_(tap.windows[0]),
+          pane_(tap.panes[0]),
           used_(tap.used),
           readable_(_bzhi_u64(UINT64_MAX, readable_bytes)) {}
 
     HWY_INLINE Vector read(const std::byte* block) const {
-      const __m512i window = _mm512_maskz_loadu_epi8(readable_, block + window_);
-      const hn::Vec512<std::uint8_t> bytes{_mm512_maskz_permutexvar_epi8(used_, indices_, window)};
+      const __m512i pane = _mm512_maskz_loadu_epi8(readable_, block + pane_);
+      const hn::Vec512<std::uint8_t> bytes{_mm512_maskz_permutexvar_epi8(used_, indices_, pane)};
       if constexpr (Half<T>) {
         return widened(hn::LowerHalf(bytes));
       } else {
@@ -133,27 +133,27 @@ struct Lanes<T, most_lanes> {
 
    private:
     __m512i indices_;
-    std::int64_t window_;
+    std::int64_t pane_;
     __mmask64 used_;
     __mmask64 readable_;
   };
 #else
-  // Byte lookups stay within 16-byte blocks, which is why a window is no wider.
+  // Byte lookups stay within 16-byte blocks, which is why a pane is no wider.
   class Tap {
    public:
     HWY_INLINE Tap(const TapProgram::Tap& tap, std::int64_t /*readable_bytes*/)
         : indices_(read_as(Bytes(), tap.bytes.data())),
-          first_(tap.windows[0]),
-          second_(tap.windows[1]) {}
+          first_(tap.panes[0]),
+          second_(tap.panes[1]) {}
 
     HWY_INLINE Vector read(const std::byte* block) const {
-      const hn::Full128<std::uint8_t> window;
-      if constexpr (shape.windows == 2) {
+      const hn::Full128<std::uint8_t> pane;
+      if constexpr (shape.panes == 2) {
         const auto both =
-            hn::Combine(Bytes(), read_as(window, block + second_), read_as(window, block + first_));
+            hn::Combine(Bytes(), read_as(pane, block + second_), read_as(pane, block + first_));
         return widened(hn::TableLookupBytesOr0(both, indices_));
       } else {
-        return widened(hn::TableLookupBytesOr0(read_as(window, block + first_), indices_));
+        return widened(hn::TableLookupBytesOr0(read_as(pane, block + first_), indices_));
       }
     }
 

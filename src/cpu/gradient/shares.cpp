@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::int64_t batch_lines = most_lines(sizeof(long double));
 
-// The cells of one window, on some neighbouring lines.
+// The cells of one basis, on some neighbouring lines.
 struct Batch {
   ShareArrays arrays;
   SharePass::Axis lines;
@@ -187,8 +187,8 @@ struct Sharer {
 
 std::int64_t scratch_per_worker(const SharePass& pass) {
   std::int64_t cells = 0;
-  for (const SharePass::Window& window : pass.windows) {
-    if (window.mode == Mode::median) cells = std::max(cells, window.cells);
+  for (const SharePass::Basis& basis : pass.bases) {
+    if (basis.mode == Mode::median) cells = std::max(cells, basis.cells);
   }
   return 2 * cells * sum_dtype(pass.values).size;
 }
@@ -259,12 +259,12 @@ void add_shares(const SharePass& pass, ShareArrays arrays, std::span<std::byte> 
     const std::int64_t end = std::min((task + 1) * batching.per_task, batching.count);
     for (std::int64_t index = task * batching.per_task; index < end; ++index) {
       const Batch whole = batching.at(pass, arrays, index);
-      for (const SharePass::Window& window : pass.windows) {
+      for (const SharePass::Basis& basis : pass.bases) {
         Batch batch = whole;
-        batch.move(batch.cells, window.first);
-        batch.cells.size = window.cells;
-        batch.arrays.sums = whole.arrays.sums + window.sums_offset;
-        share(window.mode, batch, scratch.data() + worker * each, isa);
+        batch.move(batch.cells, basis.first);
+        batch.cells.size = basis.cells;
+        batch.arrays.sums = whole.arrays.sums + basis.sums_offset;
+        share(basis.mode, batch, scratch.data() + worker * each, isa);
       }
     }
   });

@@ -8,7 +8,7 @@
 namespace ndpad::cpu {
 namespace {
 
-// No instruction set reads less of a window.
+// No instruction set reads less of a pane.
 constexpr std::int64_t smallest_block = 16;
 // More would take longer than a pass for each border.
 constexpr std::int64_t most_end_taps = 4;
@@ -51,7 +51,7 @@ class Compiler {
     }
     block_ = extent_of(source);
     program_.source_bytes = block_.end - block_.begin;
-    program_.readable_bytes = std::min(shape.window_bytes, program_.source_bytes);
+    program_.readable_bytes = std::min(shape.pane_bytes, program_.source_bytes);
   }
 
   [[nodiscard]] bool is_able() const {
@@ -74,7 +74,7 @@ class Compiler {
     program_.vectors.push_back({cell, 0});
     while (program_.vectors.back().taps < fewest || !std::ranges::all_of(lanes, &Lane::empty)) {
       program_.taps.emplace_back().bytes.fill(0x80);
-      for (std::int64_t window = 0; window < shape_.windows; ++window) serve(lanes, window);
+      for (std::int64_t pane = 0; pane < shape_.panes; ++pane) serve(lanes, pane);
       ++program_.vectors.back().taps;
     }
   }
@@ -83,19 +83,19 @@ class Compiler {
   using Lane = std::span<const Contribution>;
   using Lanes = std::array<Lane, 16>;
 
-  // The window starts at the lowest source that its lanes still wait for.
-  void serve(Lanes& all, std::int64_t window) {
-    const std::int64_t count = shape_.lanes / shape_.windows;
-    const std::span lanes(&all[window * count], count);
+  // The pane starts at the lowest source that its lanes still wait for.
+  void serve(Lanes& all, std::int64_t pane) {
+    const std::int64_t count = shape_.lanes / shape_.panes;
+    const std::span lanes(&all[pane * count], count);
     std::int64_t start = block_.end - program_.readable_bytes;
     for (const Lane& lane : lanes) {
       if (!lane.empty()) start = std::min(start, lane.front().offset);
     }
     TapProgram::Tap& tap = program_.taps.back();
-    tap.windows[window] = start;
-    std::int64_t byte = window * shape_.window_bytes;
+    tap.panes[pane] = start;
+    std::int64_t byte = pane * shape_.pane_bytes;
     for (Lane& lane : lanes) {
-      if (!lane.empty() && lane.front().offset + element_size_ <= start + shape_.window_bytes) {
+      if (!lane.empty() && lane.front().offset + element_size_ <= start + shape_.pane_bytes) {
         for (std::int64_t i = 0; i < element_size_; ++i) {
           tap.bytes[byte + i] = static_cast<std::uint8_t>(lane.front().offset - start + i);
           tap.used |= std::uint64_t{1} << (byte + i);

@@ -12,19 +12,19 @@
 
 namespace ndpad::cpu {
 
-// A vector of `lanes` sums is fed by one or two windows, each for some of the lanes.
+// A vector of `lanes` sums is fed by one or two panes, each for some of the lanes.
 struct TapShape {
   std::int64_t lanes;
-  std::int64_t windows;
-  std::int64_t window_bytes;
+  std::int64_t panes;
+  std::int64_t pane_bytes;
 };
 
 struct TapProgram {
   struct alignas(64) Tap {
-    // For each byte of each window, the byte that it takes, or 0x80 for zero.
+    // For each byte of each pane, the byte that it takes, or 0x80 for zero.
     std::array<std::uint8_t, 64> bytes;
     std::uint64_t used;  // A bit for each byte that takes one.
-    std::array<std::int64_t, 2> windows;
+    std::array<std::int64_t, 2> panes;
   };
   struct Vector {
     std::int64_t cell;
@@ -36,7 +36,7 @@ struct TapProgram {
   std::vector<Vector> vectors;
   std::vector<Tap> taps;
   std::int64_t source_bytes = 0;
-  std::int64_t readable_bytes = 0;  // Of each window. Only one of 64 bytes can exceed the block.
+  std::int64_t readable_bytes = 0;  // Of each pane. Only one of 64 bytes can exceed the block.
 };
 
 // Each cell's sources are added in the order of their addresses, whatever the shape. Nothing if

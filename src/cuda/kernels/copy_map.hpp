@@ -66,9 +66,9 @@ struct CopyParameters {
   std::array<Straight<Index>, 5> straights;
   Divisor<Index> seams;
   Narrow seam_fraction = 0;  // The fraction of the blocks that write seams, times 2^32.
-  // Five words are readable at each of `window_count` offsets, from `window_begin` on.
-  Index window_begin = 0;
-  Index window_count = 0;
+  // Five words are readable at each of `pane_count` offsets, from `pane_begin` on.
+  Index pane_begin = 0;
+  Index pane_count = 0;
 
   // A thread of CopyRepeats writes `repeats` vectors, a round apart.
   Divisor<Index> round;  // The vectors in one round.

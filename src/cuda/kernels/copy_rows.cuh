@@ -16,7 +16,7 @@ struct CopyRows {
   static constexpr unsigned lanes = vector_bytes / sizeof(T);
 
   // Small units are read as whole words, and shifted into place once all loads are under way.
-  struct Window {
+  struct Pane {
     Vector vector{};
     std::uint32_t next = 0;
     unsigned shift = 0;
@@ -29,8 +29,8 @@ struct CopyRows {
     }
   };
 
-  NDPAD_DEVICE static Window fetch(const Parameters& map, const std::byte* source,
-                                   const Location<Index>& place, Index stride) {
+  NDPAD_DEVICE static Pane fetch(const Parameters& map, const std::byte* source,
+                                 const Location<Index>& place, Index stride) {
     std::array<T, lanes> values;
     if (place.fill != no_fill) {
       NDPAD_UNROLLED
@@ -40,7 +40,7 @@ struct CopyRows {
     const std::byte* const first = source + as_signed(place.source);
     if constexpr (sizeof(T) < 4) {
       const unsigned skew = misalignment(first, 4);
-      if (stride == sizeof(T) && place.source - skew - map.window_begin < map.window_count) {
+      if (stride == sizeof(T) && place.source - skew - map.pane_begin < map.pane_count) {
         const auto word = [&](unsigned i) { return read_input<Unit<4>>(first - skew + 4 * i); };
         return {{{word(0), word(1), word(2), word(3)}}, word(4), 8 * skew};
       }
@@ -77,14 +77,14 @@ struct CopyRows {
         places[i].fill = greater(places[i].fill, straight.fill);
       }
     }
-    std::array<Window, count> windows;
+    std::array<Pane, count> panes;
     NDPAD_UNROLLED
     for (unsigned i = 0; i < count; ++i) {
-      if (inside[i]) windows[i] = fetch(map, pointers.source, places[i], strides[i]);
+      if (inside[i]) panes[i] = fetch(map, pointers.source, places[i], strides[i]);
     }
     NDPAD_UNROLLED
     for (unsigned i = 0; i < count; ++i) {
-      if (inside[i]) write(pointers.target + positions[i] * sizeof(T), windows[i].shifted());
+      if (inside[i]) write(pointers.target + positions[i] * sizeof(T), panes[i].shifted());
     }
   }
 

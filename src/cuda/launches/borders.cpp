@@ -88,12 +88,12 @@ class BorderPlanner {
   // Leaves the statistic of each line in `values`.
   void reduce(const ComputedBorder& border, std::int64_t cells, Place values, std::int64_t unused) {
     const Mode mode = border.side.mode;
-    const Window window{lines_, cells, cell(border.is_before ? 0 : pass_.along.size - cells)};
+    const Basis basis{lines_, cells, cell(border.is_before ? 0 : pass_.along.size - cells)};
     if (mode == Mode::median) {
-      add_selection(program_, select_entry(dtype_), cells / 2, 8 * dtype_.size / digit_bits, window,
+      add_selection(program_, select_entry(dtype_), cells / 2, 8 * dtype_.size / digit_bits, basis,
                     values, unused);
     }
-    add_reduction(program_, reduce_entry(dtype_, mode), mode, window, values, unused);
+    add_reduction(program_, reduce_entry(dtype_, mode), mode, basis, values, unused);
   }
 
   [[nodiscard]] Place cell(std::int64_t index) const { return first_ + index * pass_.along.stride; }

@@ -202,8 +202,8 @@ class CopyPlanner {
     map_.seams = Divisor<Index>(seams);
     map_.seam_fraction = ((__uint128_t(seam_blocks) << 32) + blocks - 1) / blocks;
     const auto [begin, end] = plan_.readable;
-    map_.window_begin = begin - plan_.in_offset;
-    map_.window_count = std::max<std::int64_t>(end - begin - (vector_bytes + 4) + 1, 0);
+    map_.pane_begin = begin - plan_.in_offset;
+    map_.pane_count = std::max<std::int64_t>(end - begin - (vector_bytes + 4) + 1, 0);
     return launch(CopyKernel::rows, blocks);
   }
 

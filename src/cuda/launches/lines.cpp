@@ -47,19 +47,18 @@ struct Stages {
   StatisticParameters cells;
   StatisticParameters merge;
 
-  Stages(Window window, const Tuning& tuning)
-      : lines(static_cast<std::int64_t>(window.lines.count)) {
+  Stages(Basis basis, const Tuning& tuning) : lines(static_cast<std::int64_t>(basis.lines.count)) {
     const std::int64_t threads = 2 * tuning.busy_threads;
-    cells.lines = window.lines;
-    cells.cells = window.cells;
+    cells.lines = basis.lines;
+    cells.cells = basis.cells;
     Teams& teams = cells.teams;
-    teams = make_teams(lines, side_by_side(window.lines), window.cells, threads);
+    teams = make_teams(lines, side_by_side(basis.lines), basis.cells, threads);
     // Slicing takes a further launch, so it must at least quarter a thread's work.
-    const std::int64_t slices = std::min(threads / (lines * teams.size()),
-                                         window.cells / (2 * fewest_cells * teams.size()));
+    const std::int64_t slices =
+        std::min(threads / (lines * teams.size()), basis.cells / (2 * fewest_cells * teams.size()));
     if (slices >= 4)
-      teams.slice_cells = divide_up(window.cells, slices * teams.size()) * teams.size();
-    teams.slices = Divisor<Narrow>(divide_up(window.cells, teams.slice_cells));
+      teams.slice_cells = divide_up(basis.cells, slices * teams.size()) * teams.size();
+    teams.slices = Divisor<Narrow>(divide_up(basis.cells, teams.slice_cells));
     merge = cells;
     merge.merges = true;
     merge.teams = make_teams(lines, 1, teams.slices.value, threads);
@@ -91,11 +90,11 @@ CellThreads cell_threads(const Lines& lines, std::int64_t cells) {
   return {Divisor<Broad>(side_by_side(lines)), Divisor<Broad>(cells)};
 }
 
-void add_reduction(Program& program, Entry<StatisticParameters> entry, Mode mode, Window window,
+void add_reduction(Program& program, Entry<StatisticParameters> entry, Mode mode, Basis basis,
                    Place target, std::int64_t unused) {
-  Stages stages(window, program.tuning);
+  Stages stages(basis, program.tuning);
   stages.cells.mode = stages.merge.mode = mode;
-  Places at{window.first, target};
+  Places at{basis.first, target};
   if (stages.slices() > 1) {
     at.scratch = program.reserve(unused, stages.lines * stages.slices() * partial_bytes);
   }
@@ -103,9 +102,9 @@ void add_reduction(Program& program, Entry<StatisticParameters> entry, Mode mode
 }
 
 void add_selection(Program& program, Entry<StatisticParameters> entry, std::int64_t rank,
-                   int digits, Window window, Place target, std::int64_t unused) {
-  Stages stages(window, program.tuning);
-  Places at{window.first, target};
+                   int digits, Basis basis, Place target, std::int64_t unused) {
+  Stages stages(basis, program.tuning);
+  Places at{basis.first, target};
   if (stages.slices() > 1) {
     const std::int64_t counts = stages.slices() * digit_values * sizeof(Broad);
     at.scratch = program.reserve(unused, stages.lines * (selection_bytes + counts));

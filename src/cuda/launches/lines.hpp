@@ -19,16 +19,16 @@ inline std::int64_t cell_blocks(const Lines& lines, std::int64_t cells) {
 }
 
 // The first `cells` cells of some lines, at least one.
-struct Window {
+struct Basis {
   const Lines& lines;
   std::int64_t cells;
   Place first;
 };
 
 // Both leave a result for each line in `target`.
-void add_reduction(Program& program, Entry<StatisticParameters> entry, Mode mode, Window window,
+void add_reduction(Program& program, Entry<StatisticParameters> entry, Mode mode, Basis basis,
                    Place target, std::int64_t unused);
 void add_selection(Program& program, Entry<StatisticParameters> entry, std::int64_t rank,
-                   int digits, Window window, Place target, std::int64_t unused);
+                   int digits, Basis basis, Place target, std::int64_t unused);
 
 }  // namespace ndpad::cuda

@@ -13,33 +13,33 @@ Lines lines_of(const SharePass& pass, std::int64_t SharePass::Axis::*stride) {
   return make_lines(across, pass.along.*stride);
 }
 
-void add_window(Program& program, const SharePass& pass, const SharePass::Window& window, Places at,
-                std::int64_t unused) {
+void add_basis(Program& program, const SharePass& pass, const SharePass::Basis& basis, Places at,
+               std::int64_t unused) {
   ShareParameters job;
-  job.mode = window.mode;
-  job.cells = window.cells;
-  job.cell_lists = window.mode == Mode::median ? 2 - static_cast<int>(window.cells % 2) : 0;
+  job.mode = basis.mode;
+  job.cells = basis.cells;
+  job.cell_lists = basis.mode == Mode::median ? 2 - static_cast<int>(basis.cells % 2) : 0;
   job.sums = lines_of(pass, &SharePass::Axis::sums_stride);
   job.values = lines_of(pass, &SharePass::Axis::values_stride);
   job.target = lines_of(pass, &SharePass::Axis::target_stride);
-  at.source = at.source + window.sums_offset;
-  at.values = at.values + window.first * job.values.step;
-  at.target = at.target + window.first * job.target.step;
+  at.source = at.source + basis.sums_offset;
+  at.values = at.values + basis.first * job.values.step;
+  at.target = at.target + basis.first * job.target.step;
 
-  if (window.mode != Mode::mean) {
-    const Window values{job.values, window.cells, at.values};
+  if (basis.mode != Mode::mean) {
+    const Basis values{job.values, basis.cells, at.values};
     const std::int64_t tallies = job.values.count * sizeof(Tally);
     const std::int64_t list = job.values.count * sizeof(std::int64_t);
     at.scratch = program.reserve(unused, tallies + job.cell_lists * list);
-    add_reduction(program, tally_entry(pass.values), window.mode, values, at.scratch, unused);
+    add_reduction(program, tally_entry(pass.values), basis.mode, values, at.scratch, unused);
     const std::int64_t bits =
-        8 * pass.values.size + std::bit_width(static_cast<std::uint64_t>(window.cells - 1));
+        8 * pass.values.size + std::bit_width(static_cast<std::uint64_t>(basis.cells - 1));
     for (int i = 0; i < job.cell_lists; ++i) {
-      add_selection(program, select_cell_entry(pass.values), window.cells / 2 - i,
+      add_selection(program, select_cell_entry(pass.values), basis.cells / 2 - i,
                     divide_up(bits, digit_bits), values, at.scratch + (tallies + i * list), unused);
     }
   }
-  const std::int64_t cells = window.mode == Mode::median ? job.cell_lists : window.cells;
+  const std::int64_t cells = basis.mode == Mode::median ? job.cell_lists : basis.cells;
   job.threads = cell_threads(job.target, cells);
   program.launches.emplace_back(share_entry(pass.values), cell_blocks(job.target, cells), job, at);
 }
@@ -47,8 +47,7 @@ void add_window(Program& program, const SharePass& pass, const SharePass::Window
 }  // namespace
 
 void add_shares(Program& program, const SharePass& pass, Places at, std::int64_t unused) {
-  for (const SharePass::Window& window : pass.windows)
-    add_window(program, pass, window, at, unused);
+  for (const SharePass::Basis& basis : pass.bases) add_basis(program, pass, basis, at, unused);
 }
 
 }  // namespace ndpad::cuda
