@@ -29,6 +29,9 @@ add_library(ndpad STATIC
   src/api/targets.cpp
   src/api/windows.cpp
   src/cpu/aliases.cpp
+  src/cpu/banded.cpp
+  src/cpu/compute/border_lines.cpp
+  src/cpu/compute/bundles.cpp
   src/cpu/compute/lines.cpp
   src/cpu/compute/long_median.cpp
   src/cpu/compute/median.cpp
@@ -41,6 +44,8 @@ add_library(ndpad STATIC
   src/cpu/copy/kernels.cpp
   src/cpu/copy/program.cpp
   src/cpu/copy/schedule.cpp
+  src/cpu/copy/tiles.cpp
+  src/cpu/copy/tiling.cpp
   src/cpu/copy/walker.cpp
   src/cpu/executable.cpp
   src/cpu/gradient/executable.cpp
@@ -52,11 +57,13 @@ add_library(ndpad STATIC
   src/cpu/memory.cpp
   src/cpu/pieces.cpp
   src/cpu/platform.cpp
+  src/cpu/rimmed.cpp
   src/cpu/simd.cpp
   src/cpu/slabbed.cpp
   src/cpu/threads.cpp
   src/cpu/windows/add.cpp
   src/cpu/windows/cut.cpp
+  src/plan/bands.cpp
   src/plan/box.cpp
   src/plan/boxes.cpp
   src/plan/chunked_axis.cpp
@@ -66,12 +73,14 @@ add_library(ndpad STATIC
   src/plan/halo_plan.cpp
   src/plan/interior.cpp
   src/plan/layout.cpp
+  src/plan/merge_axes.cpp
   src/plan/negation.cpp
   src/plan/pad_plan.cpp
   src/plan/pieces.cpp
   src/plan/poles.cpp
   src/plan/ramp_lines.cpp
   src/plan/request.cpp
+  src/plan/rims.cpp
   src/plan/runs.cpp
   src/plan/slabs.cpp
   src/plan/staging.cpp

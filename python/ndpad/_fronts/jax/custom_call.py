@@ -26,7 +26,7 @@ class Attributes(NamedTuple):
 
 
 def register(primitive: Any, batch: Any, in_jax: Any, attributes: Any) -> None:
-    """``attributes`` takes the primitive's parameters, and gives None if no kernel serves them."""
+    """``attributes`` takes the first operand and the parameters. None means that no kernel serves."""
     batching.fancy_primitive_batchers[primitive] = partial(_batch_if_able, batch, in_jax)
     lower_on = partial(_lower_on, in_jax, attributes)
     mlir.register_lowering(primitive, partial(lower_on, None))
@@ -56,7 +56,7 @@ def _lower_on(
     in_jax: Any, attributes: Any, platform: str | None, context: Any, *operands: Any, **given: Any
 ) -> Any:
     try:
-        call = attributes(**given)
+        call = attributes(context.avals_in[0], **given)
         if platform and call and _can_call(platform, context):
             return _lower_to_kernels(platform, call, context, operands)
         return _lower_in_jax(partial(in_jax, **given), context, operands)

@@ -34,7 +34,7 @@ _primitive: Any = Primitive("ndpad") if HAS_PRIMITIVES else None
 
 
 def bind(operation: Step, array: Any, padding: Padding, primal: Any = None) -> Any:
-    if operation != "pad" and array.dtype.name.startswith(("float8", "float6", "float4")):
+    if operation != "pad" and array.dtype.name.startswith(("float8_", "float6_", "float4_")):
         # The core only copies these types, and a gradient adds.
         wide = [None if each is None else each.astype("float32") for each in (array, primal)]
         return bind(operation, wide[0], padding.without_fills(), wide[1]).astype(array.dtype)
@@ -130,8 +130,17 @@ def _in_jax(
     return keeping_sharding(compute, array, primal)
 
 
-def _attributes(*, operation: Step, padding: Padding) -> Attributes | None:
-    if operation == "pad_tangent" or not are_known(*padding.widths):
+def _is_small_slice(grad: Any, padding: Padding) -> bool:
+    """XLA fuses such a gradient with its reader, and even alone it beats the call of a kernel."""
+    is_slice = min(padding.widths, default=0) >= 0 and not padding.rules.gaps
+    only_fills = not any(rule.reads_input for rule in padding.shown_rules())
+    return is_slice and only_fills and grad.size * grad.dtype.itemsize < 256 << 10
+
+
+def _attributes(array: Any, *, operation: Step, padding: Padding) -> Attributes | None:
+    if operation == "pad_tangent" or not are_known(*array.shape, *padding.widths):
+        return None
+    if operation == "pad_adjoint" and _is_small_slice(array, padding):
         return None
     return Attributes(operation, padding.rules, padding.widths)
 

@@ -176,7 +176,7 @@ def _in_jax(*operands: Any, windowing: Windowing, adds: bool, has_float64: bool)
         return lower_cut(_OPS, operands[0], operands[1], windowing)
 
 
-def _attributes(*, windowing: Windowing, adds: bool) -> Attributes | None:
+def _attributes(_array: Any, *, windowing: Windowing, adds: bool) -> Attributes | None:
     size, step, axes, batch_axis, rules = windowing
     if not are_known(*size):
         return None
