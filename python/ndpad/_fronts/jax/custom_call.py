@@ -26,7 +26,7 @@ class Attributes(NamedTuple):
 
 
 def register(primitive: Any, batch: Any, in_jax: Any, attributes: Any) -> None:
-    """``attributes`` takes the first operand and the parameters. None means that no kernel serves."""
+    """``attributes`` takes the first operand and the parameters, and gives None for no kernel."""
     batching.fancy_primitive_batchers[primitive] = partial(_batch_if_able, batch, in_jax)
     lower_on = partial(_lower_on, in_jax, attributes)
     mlir.register_lowering(primitive, partial(lower_on, None))
