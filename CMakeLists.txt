@@ -116,6 +116,10 @@ target_compile_options(ndpad PRIVATE -fno-fast-math -ffp-contract=off -fno-trapp
 set_source_files_properties(src/cpu/windows/add.cpp src/cpu/windows/cut.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
+# Their stages are larger than a guard page, which a small stack must not be able to skip.
+set_source_files_properties(src/cpu/copy/tiles.cpp src/cpu/gradient/folder.cpp
+  PROPERTIES COMPILE_OPTIONS -fstack-clash-protection)
+
 # For the targets of this project, which see the private headers too.
 function(ndpad_internal target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")

@@ -12,3 +12,7 @@ add_compile_options(-O1 -UNDEBUG -gline-tables-only -fno-omit-frame-pointer
   -fno-sanitize-coverage=trace-cmp,indirect-calls)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=address,undefined)
+
+# With so much inlined and instrumented, optimising these would take longer than all the tests.
+set_source_files_properties(src/cpu/copy/kernels.cpp src/cpu/gradient/kernels.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)

@@ -37,8 +37,7 @@ class PieceWriter {
         frame_(frame),
         fills_(fills),
         kernels_(kernels),
-        walker_({&kernels, {axes_.data(), frame.axes.size()}, levels_.data(), runs_.data()}, {},
-                stores) {}
+        walker_(course(), {}, stores) {}
 
   // Writes the indices [begin, end) of the piece's slowest axis. Index 0 would go to `target`.
   void write(std::size_t piece, std::byte* target, std::int64_t begin, std::int64_t end) {
@@ -56,6 +55,10 @@ class PieceWriter {
   }
 
  private:
+  Course course() {
+    return {&kernels_, {axes_.data(), frame_.axes.size()}, levels_.data(), runs_.data()};
+  }
+
   const Pieces& pieces_;
   const Frame& frame_;
   const Pattern* fills_;

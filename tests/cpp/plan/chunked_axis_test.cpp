@@ -9,7 +9,10 @@ namespace {
 constexpr double side_value = 7;
 
 Line padded_line(const Line& line, const AxisSpec& sides) {
-  if (line.empty()) return Line(sides.before.width + sides.after.width, side_value);
+  if (line.empty()) {
+    Line borders(sides.before.width + sides.after.width, side_value);
+    return borders;
+  }
   Dims shape{std::ssize(line)};
   return pad_axis(line, shape, 0, sides);
 }
