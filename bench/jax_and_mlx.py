@@ -62,7 +62,8 @@ def _eager(case: Case, pad: Pad) -> Callable[[], Any]:
 def _gradient(case: Case, pad: Pad) -> Callable[[], Any]:
     array = jnp.asarray(case.make_input())
     grad, pull_back = jax.vjp(_for_case(case, pad), array)
-    return _awaited(jax.jit(lambda grad: pull_back(grad)[0]), grad)
+    small = grad / 1024  # So that sums of float16 stay finite.
+    return _awaited(jax.jit(lambda grad: pull_back(grad)[0]), small)
 
 
 def _evaluated(case: Case, pad: Pad) -> Callable[[], Any]:

@@ -123,7 +123,9 @@ def _crops(
 
     def sliced(image: Any, start: Any) -> Any:
         padded = jnp.pad(image, ((0, 0), (padding, padding), (padding, padding)), mode)
-        return jax.lax.dynamic_slice(padded, (0, *(start + padding)), (len(image), size, size))
+        return jax.lax.dynamic_slice(
+            padded, (start[0] * 0, *(start + padding)), (len(image), size, size)
+        )
 
     arrays = jnp.asarray(images.numpy()), jnp.asarray(starts.int().numpy())
     jitted = (partial(_finished, jax.jit(each), arrays) for each in (jax.vmap(sliced), cut))
