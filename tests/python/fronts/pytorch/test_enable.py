@@ -10,6 +10,7 @@ from functools import partial
 import pytest
 import torch
 import torch.nn.functional as F
+from support import run_python
 from torch import nn
 from torch.nn.functional import pad as imported_earlier
 from torch.utils.checkpoint import checkpoint
@@ -52,6 +53,11 @@ def before_and_after(function, *arguments):
 
 
 def test_the_switch_is_idempotent_and_leaves_nothing():
+    # Before PyTorch 2.9 that holds only without other threads, and pytest may have some.
+    run_python("-c", f"import runpy; runpy.run_path({__file__!r})['check_the_switch']()")
+
+
+def check_the_switch():
     def state():
         tables = [torch._C._dispatch_dump(f"aten::{name}") for name in ("pad", "constant_pad_nd")]
         return tables, set(vars(torch.utils.checkpoint._CheckpointFrame))
